@@ -1,0 +1,19 @@
+#pragma once
+
+namespace timbre {
+
+enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
+
+InstructionSet BestInstructionSet();
+
+// Whether the processor multiplies bfloat16 in hardware.
+bool CpuHasBf16();
+
+// The cores that this process may run on.
+int AvailableCores();
+
+// Makes malloc keep freed memory. A network frees and asks again for the same large blocks at every step,
+// and by default each comes back from the kernel page by page.
+void KeepFreedMemory();
+
+}  // namespace timbre

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "base/format.h"
+
+namespace timbre {
+
+// A failure that the user can act on: it names the file, line or key, and the cure. Exit status 1.
+class Error : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit Error(std::format_string<const Args&...> format, const Args&... args)
+      : std::runtime_error(Format(format, args...)) {}
+};
+
+// A wrong command line. Exit status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Calls `function`, and puts "`where`: " before the message of any Error that it throws.
+template <class Function>
+auto WithContext(const std::string& where, Function function) {
+  try {
+    return function();
+  } catch (const Error& error) {
+    throw Error("{}: {}", where, error.what());
+  }
+}
+
+// The system's words for the current errno.
+std::string SystemErrorText();
+
+}  // namespace timbre

@@ -1,0 +1,158 @@
+#include "base/input.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace timbre {
+
+namespace {
+constexpr size_t kBufferBytes = 16384;
+}
+
+Input::Input(const std::string& rxfilename) : name_(rxfilename) {
+  const std::string_view trimmed = Trim(rxfilename);
+  const size_t colon = rxfilename.find_last_not_of("0123456789");
+  if (trimmed.empty() || trimmed == "-") {
+    name_ = "standard input";
+    source_ = STDIN_FILENO;
+  } else if (trimmed.ends_with('|')) {
+    command_ = Trim(trimmed.substr(0, trimmed.size() - 1));
+    pipe_.reset(popen(command_.c_str(), "re"));
+    if (!pipe_) throw Error("cannot start {}: {}", Quote(command_), SystemErrorText());
+    source_ = fileno(pipe_.get());
+  } else if (colon < rxfilename.size() - 1 && rxfilename[colon] == ':') {
+    Open(rxfilename.substr(0, colon));
+    const auto offset = ParseNumber<int64_t>(rxfilename.substr(colon + 1));
+    if (offset >= size_)
+      throw Error("the offset in {} is past the end of the file. Write the archive and its scp again",
+                  Quote(rxfilename));
+    Seek(offset);
+  } else {
+    Open(rxfilename);
+  }
+}
+
+Input Input::OpenFile(const std::string& path) {
+  Input input;
+  input.name_ = path;
+  input.Open(path);
+  return input;
+}
+
+void Input::Open(const std::string& path) {
+  path_ = path;
+  file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  source_ = file_.Get();
+  struct stat status{};
+  if (source_ < 0 || fstat(source_, &status) != 0) throw Error("cannot open {}: {}", Quote(path), SystemErrorText());
+  if (S_ISDIR(status.st_mode)) throw Error("{} is a directory, where a file is expected", Quote(path));
+  if (S_ISREG(status.st_mode)) size_ = status.st_size;
+}
+
+size_t Input::ReadFromSource(char* destination, size_t count) {
+  while (source_ >= 0) {
+    const ssize_t got = read(source_, destination, count);
+    if (got > 0) return got;
+    if (got == 0) break;
+    if (errno != EINTR) throw Error("cannot read {}: {}", Quote(name_), SystemErrorText());
+  }
+  EndCommand();
+  return 0;
+}
+
+void Input::EndCommand() {
+  if (!pipe_) return;
+  source_ = -1;
+  command_status_ = pclose(pipe_.release());
+  CheckCommandStatus(command_, command_status_);
+}
+
+std::string_view Input::Peek(size_t count) {
+  if (end_ - begin_ < count) {
+    buffer_.erase(buffer_.begin(), buffer_.begin() + static_cast<ptrdiff_t>(begin_));
+    buffer_.resize(std::max(count, kBufferBytes));
+    buffer_offset_ = Tell();
+    end_ -= std::exchange(begin_, 0);
+    for (size_t got = 1; end_ < count && got > 0; end_ += got)
+      got = ReadFromSource(&buffer_[end_], buffer_.size() - end_);
+  }
+  return {buffer_.data() + begin_, std::min(count, end_ - begin_)};
+}
+
+std::string_view Input::PeekSome() {
+  Peek(1);
+  return {buffer_.data() + begin_, end_ - begin_};
+}
+
+void Input::Read(void* destination, size_t count) {
+  auto* next = static_cast<char*>(destination);
+  while (count > 0) {
+    size_t got = 0;
+    if (begin_ == end_ && count >= kBufferBytes) {
+      got = ReadFromSource(next, count);
+      buffer_offset_ += static_cast<int64_t>(got);
+    } else {
+      got = PeekSome().copy(next, count);
+      Skip(got);
+    }
+    if (got == 0)
+      throw Error("{} is cut short: it ends at byte {}, in the middle of an item. Write it again", Quote(name_),
+                  Tell());
+    next += got;
+    count -= got;
+  }
+}
+
+std::string Input::ReadRest() {
+  std::string rest;
+  while (!AtEnd()) {
+    rest += PeekSome();
+    begin_ = end_;
+  }
+  return rest;
+}
+
+void Input::Seek(int64_t offset) {
+  if (lseek(source_, offset, SEEK_SET) < 0) throw Error("cannot seek in {}: {}", Quote(name_), SystemErrorText());
+  buffer_offset_ = offset;
+  begin_ = end_ = 0;
+}
+
+void Input::MakeSeekable() {
+  if (IsFile()) return;
+  std::string path = std::filesystem::temp_directory_path() / "timbre-XXXXXX";
+  Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
+  const auto failure = [&] {
+    return Error("cannot copy {} to {} for random access: {}. Point TMPDIR at a disk with room", Quote(name_),
+                 Quote(path), SystemErrorText());
+  };
+  if (copy.Get() < 0 || unlink(path.c_str()) != 0) throw failure();
+  while (!AtEnd()) {
+    const std::string_view bytes = PeekSome();
+    const ssize_t written = write(copy.Get(), bytes.data(), bytes.size());
+    if (written < 0) throw failure();
+    Skip(written);
+  }
+  file_ = std::move(copy);
+  source_ = file_.Get();
+  path_ = Format("/proc/self/fd/{}", source_);
+  size_ = lseek(source_, 0, SEEK_CUR);
+  Seek(0);
+}
+
+void Input::Close() {
+  // Closing a pipe early would kill its command, whose own status would then be lost.
+  while (pipe_ && !AtEnd()) begin_ = end_;
+  CheckCommandStatus(command_, command_status_);
+}
+
+}  // namespace timbre

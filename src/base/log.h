@@ -1,0 +1,33 @@
+// Messages on standard error, each as "tool: LEVEL: text". Safe to call from any thread.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/format.h"
+
+namespace timbre {
+
+void SetProgramName(std::string name);
+void SetVerbosity(int level);
+int Verbosity();
+
+void WriteLog(std::string_view level, std::string_view message);
+
+// True the first time that it is called with `topic`: for what should be said once a run.
+bool FirstMention(const std::string& topic);
+
+// Keeps `text` on the terminal's last line, below any messages. An empty text clears it.
+void SetStatusLine(std::string text);
+
+template <class... Args>
+void Log(std::format_string<const Args&...> format, const Args&... args) {
+  if (Verbosity() >= 0) WriteLog("LOG", Format(format, args...));
+}
+
+template <class... Args>
+void Warn(std::format_string<const Args&...> format, const Args&... args) {
+  WriteLog("WARNING", Format(format, args...));
+}
+
+}  // namespace timbre

@@ -1,0 +1,133 @@
+#include "base/output.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace timbre {
+
+namespace {
+
+namespace fs = std::filesystem;
+constexpr size_t kBufferBytes = 65536;
+
+// Follows links, dangling ones too: Kaldi recipes spread archives over disks with them.
+fs::path FollowLinks(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  for (int i = 0; i < kMostLinks && fs::is_symlink(path, ignored); ++i)
+    path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+}  // namespace
+
+Output::Output(const std::string& wxfilename) : name_(wxfilename) {
+  const std::string_view trimmed = Trim(wxfilename);
+  if (trimmed.empty() || trimmed == "-" || trimmed == "/dev/stdout") {
+    name_ = "standard output";
+    sink_ = STDOUT_FILENO;
+  } else if (trimmed.starts_with('|')) {
+    command_ = Trim(trimmed.substr(1));
+    pipe_ = popen(command_.c_str(), "we");
+    if (pipe_ == nullptr) Fail();
+    sink_ = fileno(pipe_);
+  } else if (trimmed.ends_with('|')) {
+    throw UsageError("{} is an input pipe. An output pipe is written \"| command\"", Quote(name_));
+  } else {
+    WithContext("cannot write " + Quote(name_), [&] { OpenFile(wxfilename); });
+  }
+}
+
+void Output::OpenFile(const std::string& path) {
+  struct stat earlier{};
+  const bool exists = stat(path.c_str(), &earlier) == 0;
+  // Devices, named pipes and open descriptors cannot be replaced by a rename.
+  if (exists && (!S_ISREG(earlier.st_mode) || path == "/dev/stderr" || path.starts_with("/dev/fd/"))) {
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (file_.Get() < 0) throw Error("{}", SystemErrorText());
+  } else {
+    // One temporary name for each output: a rerun takes over what a killed run left.
+    const fs::path target = FollowLinks(path);
+    const std::string temporary = target.parent_path() / Format(".{}.tmp", target.filename().string());
+    std::optional<Descriptor> file = OpenLocked(temporary);
+    if (!file) throw Error("it is being written already. Wait for that job, or choose another name");
+    file_ = std::move(*file);
+    if (ftruncate(file_.Get(), 0) != 0) throw Error("{}", SystemErrorText());
+    if (exists) fchmod(file_.Get(), (earlier.st_mode & ACCESSPERMS) | S_IWUSR);
+    path_ = target;
+    temporary_path_ = temporary;
+  }
+  sink_ = file_.Get();
+}
+
+Output::~Output() {
+  if (committed_) return;
+  struct stat status{};
+  if (IsFile()) {
+    unlink(temporary_path_.c_str());
+  } else if (sink_ >= 0) {
+    if (fstat(sink_, &status) == 0 && S_ISFIFO(status.st_mode)) buffer_ += last_words_;
+    std::ignore = write(sink_, buffer_.data(), buffer_.size());
+  }
+  if (pipe_ != nullptr) pclose(pipe_);
+}
+
+void Output::Fail() {
+  const std::string cause = SystemErrorText();
+  const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  sink_ = -1;
+  if (pipe_ != nullptr) CheckCommandStatus(command_, pclose(std::exchange(pipe_, nullptr)));
+  throw Error("cannot write {}: {}{}", Quote(name_), cause, full ? ". Make room and run again" : "");
+}
+
+void Output::Send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(sink_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) Fail();
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+void Output::Write(std::string_view bytes) {
+  position_ += std::ssize(bytes);
+  if (buffer_.size() + bytes.size() > kBufferBytes) Flush();
+  if (bytes.size() > kBufferBytes) return Send(bytes);
+  buffer_ += bytes;
+}
+
+void Output::Flush() {
+  Send(buffer_);
+  buffer_.clear();
+}
+
+void Output::Sync() {
+  Flush();
+  if (IsFile() && fsync(sink_) != 0) Fail();
+}
+
+void Output::RemoveEarlier() const {
+  if (IsFile()) unlink(path_.c_str());
+}
+
+void Output::Commit() {
+  Sync();
+  if (IsFile() && rename(temporary_path_.c_str(), path_.c_str()) != 0) Fail();
+  committed_ = true;
+  file_ = Descriptor();
+  if (pipe_ != nullptr) CheckCommandStatus(command_, pclose(std::exchange(pipe_, nullptr)));
+}
+
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes) {
+  Output output(wxfilename);
+  output.Write(bytes);
+  output.Commit();
+}
+
+}  // namespace timbre

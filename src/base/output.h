@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "base/file.h"
+
+namespace timbre {
+
+// Bytes to what Kaldi calls a wxfilename: a path, "-" (standard output) or "| command".
+// A file grows under a temporary name and appears only on Commit, so a failure leaves an earlier one whole.
+class Output {
+ public:
+  explicit Output(const std::string& wxfilename);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  void Write(std::string_view bytes);
+  template <class T>
+  void WriteValues(const T* values, size_t count) {
+    Write({reinterpret_cast<const char*>(values), count * sizeof(T)});
+  }
+  template <class T>
+  void WriteValue(T value) {
+    WriteValues(&value, 1);
+  }
+
+  int64_t Tell() const { return position_; }
+  bool IsFile() const { return !temporary_path_.empty(); }
+
+  void Flush();
+  // Puts everything on the disk, so that only the rename is left for Commit.
+  void Sync();
+  // Removes the earlier file of this name, if there is one.
+  void RemoveEarlier() const;
+  void Commit();
+
+  // If this is a pipe and is destroyed uncommitted, `bytes` go last, to tell the reader so.
+  void SetLastWords(std::string bytes) { last_words_ = std::move(bytes); }
+
+ private:
+  void OpenFile(const std::string& path);
+  void Send(std::string_view bytes);
+  [[noreturn]] void Fail();
+
+  std::string name_;
+  std::string path_;
+  std::string temporary_path_;
+  std::string command_;
+  FILE* pipe_ = nullptr;
+  Descriptor file_;
+  int sink_ = -1;
+  std::string buffer_;
+  std::string last_words_;
+  int64_t position_ = 0;
+  bool committed_ = false;
+};
+
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes);
+
+}  // namespace timbre

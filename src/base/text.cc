@@ -1,0 +1,75 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace timbre {
+
+namespace {
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view Trim(std::string_view text) {
+  const size_t first = text.find_first_not_of(kWhitespace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kWhitespace) - first + 1);
+}
+
+std::string Lowercase(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::vector<std::string_view> Split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (size_t begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {
+    const size_t end = text.find_first_of(separators, begin);
+    pieces.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string Join(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string result;
+  for (size_t i = 0; i < pieces.size(); ++i) result.append(i > 0 ? separator : "").append(pieces[i]);
+  return result;
+}
+
+std::string Quote(std::string_view text) {
+  constexpr size_t kMostShown = 200;
+  std::string result = "\"";
+  for (const unsigned char byte : text.substr(0, kMostShown)) {
+    result += byte < ' ' ? Format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
+  }
+  return result + (text.size() > kMostShown ? "...\"" : "\"");
+}
+
+std::string ShellQuote(std::string_view text) {
+  std::string result = "'";
+  for (const char letter : text) result += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return result + "'";
+}
+
+std::string Nearest(std::string_view name, const std::vector<std::string>& candidates) {
+  const auto best =
+      std::ranges::min_element(candidates, {}, [&](const std::string& other) { return EditDistance(name, other); });
+  return best == candidates.end() ? "" : *best;
+}
+
+}  // namespace timbre

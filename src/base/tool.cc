@@ -1,0 +1,117 @@
+#include "base/tool.h"
+
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <new>
+
+#include "base/cpu.h"
+#include "base/log.h"
+#include "base/output.h"
+
+namespace timbre {
+
+namespace {
+
+// Thrown for --help and --version, which print and do nothing else.
+struct Answered : std::exception {};
+
+[[noreturn]] void Answer(const std::string& text) {
+  WriteWholeFile("-", text);
+  throw Answered();
+}
+
+// Turns a closed pipe and a file-size limit into failed writes. SIG_IGN would pass on to our commands.
+void SurviveWriteSignals() {
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+}
+
+}  // namespace
+
+CommandLine::CommandLine(std::vector<std::string> words, std::string_view usage)
+    : words_(std::move(words)), usage_(usage) {}
+
+std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
+  bool help = false;
+  bool version = false;
+  bool print_args = false;
+  int verbose = 0;
+  std::vector<std::string> config_files;
+  AddRepeated("config", &config_files, "File of options, one a line; may be repeated");
+  Add("verbose", &verbose, "Below 0, only warnings and errors; above 0, a line for each item");
+  Add("print-args", &print_args, "Log the command line");
+  Add("help", &help, "Print this text");
+  Add("version", &version, "Check the other options, and print the version");
+
+  std::vector<std::string> arguments;
+  std::vector<Assignment> given;
+  bool options_ended = false;
+  for (const std::string& word : words_) {
+    if (options_ended || !(word.starts_with("--") || word == "-h")) {
+      arguments.push_back(word);
+    } else if (word == "--") {
+      options_ended = true;
+    } else {
+      given.push_back(ParseAssignment(word == "-h" ? "--help" : word));
+    }
+  }
+  for (const Assignment& option : given) {
+    if (option.name == "help" || option.name == "config") Set(option);
+  }
+  if (help) Answer(Help());
+
+  for (const std::string& file : std::vector(config_files)) {
+    for (const Assignment& option : ReadAssignments(file)) {
+      if (option.name == "config")
+        throw UsageError("{}: a config file cannot name another. Give --config twice", option.where);
+      Set(option);
+    }
+  }
+  for (const Assignment& option : given) Set(option);
+  if (version) Answer("Timbre " TIMBRE_VERSION "\n");
+  SetVerbosity(verbose);
+  if (print_args) Log("arguments: {}", Join(words_, " "));
+
+  if (arguments.size() < fewest || arguments.size() > most) {
+    std::cerr << Trim(usage_) << "\n\n";
+    throw UsageError("expected {}{} arguments, but got {}. --help lists the options", fewest == most ? "" : "at least ",
+                     fewest, arguments.size());
+  }
+  return arguments;
+}
+
+std::string CommandLine::Help() const {
+  std::string text = Format("{}\n\nOptions, with their defaults:\n", Trim(usage_));
+  for (const Option& option : All()) {
+    const std::string name = option.name == "help" ? "help" : Format("{}={}", option.name, option.get());
+    text += Format("  --{:<30} {}\n", name, option.help);
+  }
+  return text;
+}
+
+int RunTool(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& body) {
+  SetProgramName(std::filesystem::path(argv[0]).filename());
+  SurviveWriteSignals();
+  try {
+    CommandLine line({argv + 1, argv + argc}, usage);
+    body(line);
+    return 0;
+  } catch (const Answered&) {
+    return 0;
+  } catch (const UsageError& error) {
+    WriteLog("ERROR", error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    WriteLog("ERROR", "out of memory. Use smaller batches, fewer threads or shorter segments");
+  } catch (const std::exception& error) {
+    WriteLog("ERROR", error.what());
+  }
+  return 1;
+}
+
+void AddThreadsOption(Options& options, int* num_threads) {
+  *num_threads = AvailableCores();
+  options.Add("num-threads", num_threads, "Threads to compute on", {1, 1024});
+}
+
+}  // namespace timbre

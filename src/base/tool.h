@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/options.h"
+
+namespace timbre {
+
+// A tool's options and arguments, in Kaldi's syntax. The command line wins over --config files.
+class CommandLine : public Options {
+ public:
+  CommandLine(std::vector<std::string> words, std::string_view usage);
+
+  // Sets the options that were added, and returns between `fewest` and `most` arguments.
+  std::vector<std::string> Parse(size_t fewest, size_t most);
+
+  template <size_t Count>
+  std::array<std::string, Count> Parse() {
+    std::array<std::string, Count> arguments;
+    std::ranges::move(Parse(Count, Count), arguments.begin());
+    return arguments;
+  }
+
+ private:
+  std::string Help() const;
+
+  std::vector<std::string> words_;
+  std::string_view usage_;
+};
+
+// Runs `body` as a tool's main function, and returns the exit status: 0, 1 on failure, 2 on wrong usage.
+// `usage` says what the tool does, and has a "Usage:" line and an example.
+int RunTool(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& body);
+
+// Adds --num-threads, with all available cores as the default.
+void AddThreadsOption(Options& options, int* num_threads);
+
+}  // namespace timbre

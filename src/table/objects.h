@@ -1,0 +1,73 @@
+// The objects that tables hold, in Kaldi's binary and text forms.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/input.h"
+#include "base/output.h"
+#include "table/compressed_matrix.h"
+#include "table/matrix.h"
+
+namespace timbre {
+
+// How a T is stored. A specialisation that can be read has
+//   static T Read(Input&);                           // Leaves the input just past the object.
+//   static T Finish(T, std::string_view range);      // Applies an scp entry's "[range]" and checks the values.
+// and one that can be written has
+//   static void Write(Output&, const T&, bool binary);
+// A failure in Finish spoils one item; a failure in Read also spoils the rest of its archive.
+template <class T>
+struct Codec;
+
+// Reads float, double, compressed and text matrices alike.
+template <class Real>
+struct Codec<BasicMatrix<Real>> {
+  static BasicMatrix<Real> Read(Input& input);
+  static BasicMatrix<Real> Finish(BasicMatrix<Real> matrix, std::string_view range);
+  static void Write(Output& output, const BasicMatrix<Real>& matrix, bool binary);
+};
+
+template <class Real>
+struct Codec<std::vector<Real>> {
+  static std::vector<Real> Read(Input& input);
+  static std::vector<Real> Finish(std::vector<Real> vector, std::string_view range);
+  static void Write(Output& output, const std::vector<Real>& vector, bool binary);
+};
+
+template <>
+struct Codec<int32_t> {
+  static void Write(Output& output, int32_t value, bool binary);
+};
+
+template <>
+struct Codec<float> {
+  static float Read(Input& input);
+  static float Finish(float value, std::string_view range);
+  static void Write(Output& output, float value, bool binary);
+};
+
+// A matrix to be written compressed. In text it is written as it is.
+struct CompressedMatrix {
+  const Matrix& matrix;
+  Compression method;
+};
+
+template <>
+struct Codec<CompressedMatrix> {
+  static void Write(Output& output, const CompressedMatrix& value, bool binary);
+};
+
+// Whether a matrix or vector, binary or text, comes next.
+bool AtMatrixOrVector(Input& input);
+
+// Throws if a key and an object come next: the start of an archive where one object is expected.
+void RefuseWholeArchive(Input& input);
+
+// For objects that have no parts to select.
+void RefuseRange(std::string_view range);
+
+}  // namespace timbre

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/objects.h"
+#include "table/script.h"
+#include "table/specifier.h"
+
+namespace timbre {
+
+// Reads the one object at an rxfilename, which may end in "[range]".
+template <class T>
+T ReadObject(const std::string& where) {
+  const Location location = Location::Parse(where);
+  Input input(location.rxfilename);
+  if (input.Tell() == 0) RefuseWholeArchive(input);
+  T object = Codec<T>::Read(input);
+  input.Close();
+  return Codec<T>::Finish(std::move(object), location.range);
+}
+
+// An item of a table. `load` does the costly part of reading; call it once, on any thread.
+template <class T>
+struct Item {
+  std::string key;
+  std::string where;  // For messages: the list and line, or the archive.
+  std::function<T()> load;
+};
+
+// The key that comes next in an archive, leaving the input at its object; nothing at the end.
+std::optional<std::string> ReadArchiveKey(Input& archive);
+
+// The number of lines in a list that is a file; 0 for other tables, whose length is not known ahead.
+int64_t CountItems(const Rspecifier& specifier);
+
+// Reads a table from first to last, holding one item at a time.
+template <class T>
+class TableReader {
+ public:
+  explicit TableReader(const std::string& rspecifier) : specifier_(Rspecifier::Parse(rspecifier)) {
+    if (specifier_.is_script) {
+      script_ = std::make_unique<LineReader>(specifier_.rxfilename);
+    } else {
+      archive_ = std::make_unique<Input>(specifier_.rxfilename);
+    }
+  }
+
+  const Rspecifier& Specifier() const { return specifier_; }
+
+  std::optional<Item<T>> Next() {
+    if (archive_) return NextInArchive();
+    if (!script_ || !script_->Next()) return std::nullopt;
+    ScriptLine line = ParseScriptLine(*script_);
+    return Item<T>{std::move(line.key), script_->Where(),
+                   [where = std::move(line.value)] { return ReadObject<T>(where); }};
+  }
+
+ private:
+  std::optional<Item<T>> NextInArchive() {
+    const std::optional<std::string> key = ReadArchiveKey(*archive_);
+    if (!key) return std::nullopt;
+    Item<T> item{*key, archive_->Name(), {}};
+    try {
+      item.load = [object = Codec<T>::Read(*archive_)]() mutable { return Codec<T>::Finish(std::move(object), {}); };
+    } catch (const Error& error) {
+      // The next key cannot be found. Only "p" accepts losing an unknown number of items.
+      if (!specifier_.permissive) throw Error("{}: {}: {}", item.where, Quote(item.key), error.what());
+      std::exchange(archive_, nullptr)->Close();
+      item.load = [cause = std::string(error.what())]() -> T {
+        throw Error("{}. Anything after it in the archive is lost too", cause);
+      };
+    }
+    return item;
+  }
+
+  Rspecifier specifier_;
+  std::unique_ptr<LineReader> script_;
+  std::unique_ptr<Input> archive_;
+};
+
+}  // namespace timbre

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace timbre {
+
+// Where a table is read from: "ark:rxfilename" or "scp:rxfilename", with option letters before the colon.
+struct Rspecifier {
+  bool is_script = false;
+  std::string rxfilename;
+  bool sorted = false;         // s: the keys are in order.
+  bool called_sorted = false;  // cs: they will be asked for in order.
+  bool permissive = false;     // p: skip items that cannot be read.
+
+  static Rspecifier Parse(const std::string& text);
+};
+
+// Where a table is written: "ark:wxfilename", "ark,scp:file,wxfilename", or "scp:rxfilename" for a list that
+// says where each item goes.
+struct Wspecifier {
+  std::optional<std::string> archive;
+  std::optional<std::string> script;
+  bool binary = true;       // b, t
+  bool flush = false;       // f: after each item.
+  bool permissive = false;  // p: with "scp:", drop keys that the list lacks.
+
+  static Wspecifier Parse(const std::string& text);
+};
+
+// Whether `text` names a table rather than a single file.
+bool IsSpecifier(std::string_view text);
+
+}  // namespace timbre

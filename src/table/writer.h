@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "table/objects.h"
+#include "table/script.h"
+#include "table/specifier.h"
+
+namespace timbre {
+
+// A binary archive in a pipe ends with this key and no object if its writer failed, so that the next program
+// fails too instead of taking a part for the whole.
+inline constexpr std::string_view kFailedWriterKey = "TIMBRE-WRITER-FAILED";
+
+template <class T>
+void WriteObject(const std::string& wxfilename, const T& object, bool binary) {
+  Output output(wxfilename);
+  Codec<T>::Write(output, object, binary);
+  output.Commit();
+}
+
+// Writes a table. Its files appear on Commit.
+class TableWriter {
+ public:
+  explicit TableWriter(const std::string& wspecifier);
+
+  template <class T>
+  void Write(const std::string& key, const T& object) {
+    WriteWith(key, [&](Output& output) { Codec<T>::Write(output, object, specifier_.binary); });
+  }
+
+  void Commit();
+
+ private:
+  void WriteWith(const std::string& key, const std::function<void(Output&)>& write);
+  void WriteToListedFile(const std::string& key, const std::function<void(Output&)>& write) const;
+
+  Wspecifier specifier_;
+  std::string archive_name_;
+  std::unique_ptr<Output> archive_;
+  std::unique_ptr<Output> index_;
+  std::unique_ptr<Script> destinations_;
+};
+
+// A table that an option may ask for: with an empty wspecifier, it writes nothing.
+class OptionalTableWriter {
+ public:
+  explicit OptionalTableWriter(const std::string& wspecifier)
+      : writer_(wspecifier.empty() ? nullptr : std::make_unique<TableWriter>(wspecifier)) {}
+
+  template <class T>
+  void Write(const std::string& key, const T& object) {
+    if (writer_) writer_->Write(key, object);
+  }
+  void Commit() {
+    if (writer_) writer_->Commit();
+  }
+
+ private:
+  std::unique_ptr<TableWriter> writer_;
+};
+
+}  // namespace timbre

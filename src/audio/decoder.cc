@@ -1,0 +1,167 @@
+#include "audio/decoder.h"
+
+#include <sndfile.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <numeric>
+
+#include "audio/container.h"
+#include "base/log.h"
+
+namespace timbre {
+
+// libsndfile over a source's bytes.
+class Decoder::File {
+ public:
+  explicit File(const AudioSource& source) : bytes_(source) {
+    if (source.size == 0) throw Error("it is empty");
+    CheckContainer(bytes_);
+    SF_VIRTUAL_IO callbacks{.get_filelen = [](void* file) { return Self(file).bytes_.Size(); },
+                            .seek = SeekBytes,
+                            .read = ReadBytes,
+                            .write = nullptr,
+                            .tell = [](void* file) { return Self(file).byte_position_; }};
+    // libsndfile keeps the cause of a failed open in a global.
+    static std::mutex opening;
+    const std::scoped_lock lock(opening);
+    handle_.reset(sf_open_virtual(&callbacks, SFM_READ, &info_, this));
+    if (!handle_) throw Error("it is not audio in a known format, or is damaged ({})", sf_strerror(nullptr));
+  }
+
+  const SF_INFO& Info() const { return info_; }
+  bool IsMp3() const { return (info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG; }
+  bool DeclaresLength() const { return IsMp3() ? Mp3DeclaresLength(bytes_) : info_.frames != SF_COUNT_MAX; }
+
+  // Up to `count` samples from `first` on; fewer if the data end.
+  Vector Read(int64_t first, int64_t count, int channel) {
+    constexpr int64_t kBlockFrames = 16384;
+    constexpr int64_t kMostReserved = int64_t{1} << 24;
+    Vector samples;
+    if (first != position_ && sf_seek(handle_.get(), first, SEEK_SET) != first) return samples;
+    samples.reserve(std::min(count, kMostReserved));
+    const int64_t channels = info_.channels;
+    Vector block(std::min(count, kBlockFrames) * channels);
+    while (std::ssize(samples) < count) {
+      const int64_t done = std::ssize(samples);
+      const int64_t got = sf_readf_float(handle_.get(), block.data(), std::min(kBlockFrames, count - done));
+      if (got <= 0) break;
+      samples.resize(done + got);
+      for (int64_t i = 0; i < got; ++i) {
+        const float* frame = &block[i * channels];
+        samples[done + i] =
+            kFullScale * (channel >= 0 ? frame[channel] : std::accumulate(frame, frame + channels, 0.0F) / channels);
+      }
+      if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
+        throw Error("it is damaged or cut short ({}). Copy it again", sf_strerror(handle_.get()));
+    }
+    position_ = first + std::ssize(samples);
+    return samples;
+  }
+
+ private:
+  static File& Self(void* file) { return *static_cast<File*>(file); }
+
+  static sf_count_t SeekBytes(sf_count_t offset, int whence, void* file) {
+    File& self = Self(file);
+    if (whence == SEEK_CUR) offset += self.byte_position_;
+    if (whence == SEEK_END) offset += self.bytes_.Size();
+    return self.byte_position_ = offset;
+  }
+
+  static sf_count_t ReadBytes(void* destination, sf_count_t count, void* file) {
+    File& self = Self(file);
+    const int64_t got = self.bytes_.Read(self.byte_position_, count, static_cast<char*>(destination));
+    self.byte_position_ += got;
+    return got;
+  }
+
+  SourceBytes bytes_;
+  sf_count_t byte_position_ = 0;
+  int64_t position_ = 0;
+  SF_INFO info_{};
+  std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> handle_{nullptr, sf_close};
+};
+
+namespace {
+
+[[noreturn]] void ThrowCutShort(int64_t declared, int64_t present) {
+  throw Error("it is cut short: its header declares {} samples, but the data end at {}. Copy it again", declared,
+              present);
+}
+
+// Float files may exceed full scale; some hold 16-bit values. Far beyond that, a frame's power would overflow.
+void RequireSane(const Vector& samples) {
+  constexpr float kLoudest = 1e14F;
+  int bad = 0;
+  for (const float sample : samples) bad |= static_cast<int>(!(std::abs(sample) < kLoudest));
+  if (bad != 0) throw Error("it holds samples that are NaN, infinite or absurdly large");
+}
+
+}  // namespace
+
+void ChannelOptions::Register(Options& options) {
+  options.Add("channel", &channel, "Channel to read, from 0; -1 takes the first, with a warning if there are more",
+              {-1});
+  options.Add("mix-channels", &mix, "Read the mean of all channels");
+}
+
+Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : name_(Quote(source.name)) {
+  WithContext(name_, [&] {
+    constexpr int kLowestRate = 1000;
+    file_ = std::make_unique<File>(source);
+    rate_ = file_->Info().samplerate;
+    if (rate_ < kLowestRate) throw Error("its header gives a rate of {} Hz, below the limit of {}", rate_, kLowestRate);
+    ChooseChannel(source.excerpt.channel, options);
+    int64_t length = file_->Info().frames;
+    if (file_->IsMp3() || !file_->DeclaresLength()) {
+      decoded_ = file_->Read(0, std::numeric_limits<int64_t>::max(), channel_);
+      if (file_->DeclaresLength() && std::ssize(decoded_) < length) ThrowCutShort(length, std::ssize(decoded_));
+      length = std::ssize(decoded_);
+    }
+    if (length == 0) throw Error("it holds no samples");
+    ChooseSpan(source.excerpt, length);
+  });
+}
+
+Decoder::~Decoder() = default;
+
+void Decoder::ChooseChannel(int excerpt_channel, const ChannelOptions& options) {
+  const int channels = file_->Info().channels;
+  channel_ = excerpt_channel >= 0 ? excerpt_channel : options.channel;
+  if (channel_ >= channels) throw Error("there is no channel {}: it has {}, counted from 0", channel_, channels);
+  if (channel_ >= 0 || options.mix) return;
+  channel_ = 0;
+  if (channels > 1 && FirstMention("channels")) {
+    Warn("{} has {} channels. Taking the first of this and any like it; see --channel and --mix-channels", name_,
+         channels);
+  }
+}
+
+void Decoder::ChooseSpan(const Excerpt& excerpt, int64_t length) {
+  constexpr double kMaxOvershootSeconds = 0.5;
+  const double seconds = static_cast<double>(length) / rate_;
+  const double end_seconds = excerpt.end_seconds == -1 ? seconds : excerpt.end_seconds;
+  if (excerpt.start_seconds >= seconds || end_seconds > seconds + kMaxOvershootSeconds) {
+    throw Error("the segment from {} to {} s runs past the end of the recording, at {:.3f} s", excerpt.start_seconds,
+                excerpt.end_seconds, seconds);
+  }
+  begin_ = std::llround(excerpt.start_seconds * rate_);
+  end_ = std::min<int64_t>(length, std::llround(end_seconds * rate_));
+}
+
+Wave Decoder::Read(int64_t first, int64_t count) {
+  first += begin_;
+  return WithContext(name_, [&] {
+    Wave wave{decoded_.empty() ? file_->Read(first, count, channel_)
+                               : Vector(decoded_.begin() + first, decoded_.begin() + first + count),
+              static_cast<double>(rate_)};
+    if (std::ssize(wave.samples) < count) ThrowCutShort(file_->Info().frames, first + std::ssize(wave.samples));
+    RequireSane(wave.samples);
+    return wave;
+  });
+}
+
+}  // namespace timbre

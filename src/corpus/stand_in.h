@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace timbre {
+
+// Writes a small corpus of synthetic voices, laid out as VoxCeleb 1 and 2, with the O, E and H trial lists.
+// It is the same every time.
+void WriteStandInCorpus(const std::string& dir);
+
+}  // namespace timbre

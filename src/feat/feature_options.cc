@@ -1,0 +1,67 @@
+#include "feat/feature_options.h"
+
+#include <bit>
+
+namespace timbre {
+
+void FeatureOptions::Register(Options& options) {
+  options.AddChoice("type", &type, {"fbank", "mfcc", "spectrogram"}, "Kind of features");
+  options.Add("sample-frequency", &sample_frequency, "Rate in Hz; audio at another rate is resampled", {1000, 768000});
+  options.Add("frame-length", &frame_length_ms, "Frame length in milliseconds", {0, 1000});
+  options.Add("frame-shift", &frame_shift_ms, "Frame shift in milliseconds", {0, 1000});
+  options.Add("snip-edges", &snip_edges,
+              "Make only frames that fit whole; if false, the audio is mirrored at its ends");
+  options.Add("dither", &dither, "Standard deviation of added noise, in 16-bit steps", {0, 32768});
+  options.Add("remove-dc-offset", &remove_dc_offset, "Subtract each frame's mean");
+  options.Add("preemphasis-coefficient", &preemphasis, "Share of the previous sample to subtract", {0, 1});
+  options.AddChoice("window-type", &window_type, {"povey", "hamming", "hanning", "rectangular", "sine", "blackman"},
+                    "Window");
+  options.Add("blackman-coeff", &blackman_coeff, "Constant term of the Blackman window", {0, 1});
+  options.Add("round-to-power-of-two", &round_to_power_of_two, "Pad frames with zeros to a power of two");
+  options.Add("num-mel-bins", &num_mel_bins, "Number of mel bands", {3, 4096});
+  options.Add("low-freq", &low_freq_hz, "Lower edge of the bands in Hz", {0});
+  options.Add("high-freq", &high_freq_hz, "Upper edge of the bands in Hz; 0 or less counts from the Nyquist frequency");
+  options.Add("vtln-warp", &vtln_warp, "Vocal tract length warp", {0.1F, 10});
+  options.Add("vtln-low", &vtln_low_hz, "Lower knee of the warp in Hz");
+  options.Add("vtln-high", &vtln_high_hz, "Upper knee of the warp in Hz; below 0 counts from the Nyquist frequency");
+  options.Add("use-energy", &use_energy, "Add log energy to fbank, or put it in place of C0; auto: for MFCC only");
+  options.Add("energy-floor", &energy_floor, "Least energy of a frame, before the log");
+  options.Add("raw-energy", &raw_energy, "Measure energy before pre-emphasis and the window");
+  options.Add("htk-compat", &htk_compat, "Put energy or C0 last, and scale C0 as HTK does");
+  options.Add("use-log-fbank", &use_log_fbank, "fbank: take the log");
+  options.Add("use-power", &use_power, "fbank: sum power rather than magnitude");
+  options.Add("num-ceps", &num_ceps, "MFCC: number of coefficients, C0 included", {1});
+  options.Add("cepstral-lifter", &cepstral_lifter, "MFCC: liftering constant; 0 for none", {0});
+  options.Add("return-raw-fft", &return_raw_fft, "spectrogram: give real and imaginary parts instead of log power");
+}
+
+void FeatureOptions::Validate() const {
+  if (FrameLength() < 4 || FrameShift() < 1)
+    throw UsageError("frame-length and frame-shift are in milliseconds: {} and {} are too short", frame_length_ms,
+                     frame_shift_ms);
+  if (FftLength() % 2 != 0)
+    throw UsageError("frames of {} samples, an odd number, need round-to-power-of-two=true", FrameLength());
+  if (type == FeatureType::kMfcc && num_ceps > num_mel_bins)
+    throw UsageError("num-ceps={} needs as many mel bins, but num-mel-bins={}", num_ceps, num_mel_bins);
+  if (type != FeatureType::kFbank && !(use_power && use_log_fbank))
+    throw UsageError("use-power and use-log-fbank apply only to type=fbank");
+  if (type != FeatureType::kSpectrogram && return_raw_fft)
+    throw UsageError("return-raw-fft applies only to type=spectrogram");
+}
+
+int FeatureOptions::FftLength() const {
+  return round_to_power_of_two ? static_cast<int>(std::bit_ceil<unsigned>(FrameLength())) : FrameLength();
+}
+
+int FeatureOptions::Dim() const {
+  if (type == FeatureType::kFbank) return num_mel_bins + (UsesEnergy() ? 1 : 0);
+  if (type == FeatureType::kMfcc) return num_ceps;
+  return return_raw_fft ? FftLength() : FftLength() / 2 + 1;
+}
+
+int64_t FeatureOptions::NumFrames(int64_t num_samples) const {
+  if (!snip_edges) return (num_samples + FrameShift() / 2) / FrameShift();
+  return num_samples < FrameLength() ? 0 : 1 + (num_samples - FrameLength()) / FrameShift();
+}
+
+}  // namespace timbre

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/options.h"
+
+namespace timbre {
+
+enum class FeatureType { kFbank, kMfcc, kSpectrogram };
+enum class WindowType { kPovey, kHamming, kHanning, kRectangular, kSine, kBlackman };
+
+// What decides the features of a wave. Names and defaults are Kaldi's, except that dither is off.
+// Model files store these by name, so a new option's default must leave results as they were.
+struct FeatureOptions {
+  FeatureType type = FeatureType::kFbank;
+
+  float sample_frequency = 16000;
+  float frame_length_ms = 25;
+  float frame_shift_ms = 10;
+  bool snip_edges = true;
+  float dither = 0;
+  bool remove_dc_offset = true;
+  float preemphasis = 0.97F;
+  WindowType window_type = WindowType::kPovey;
+  float blackman_coeff = 0.42F;
+  bool round_to_power_of_two = true;
+
+  int num_mel_bins = 23;
+  float low_freq_hz = 20;
+  float high_freq_hz = 0;
+  float vtln_warp = 1;
+  float vtln_low_hz = 100;
+  float vtln_high_hz = -500;
+
+  std::optional<bool> use_energy;
+  float energy_floor = 0;
+  bool raw_energy = true;
+  bool htk_compat = false;
+  bool use_log_fbank = true;
+  bool use_power = true;
+  int num_ceps = 13;
+  float cepstral_lifter = 22;
+  bool return_raw_fft = false;
+
+  void Register(Options& options);
+  // Throws a UsageError if the options do not fit together.
+  void Validate() const;
+
+  bool UsesEnergy() const { return use_energy.value_or(type != FeatureType::kFbank); }
+  int FrameLength() const { return static_cast<int>(sample_frequency * 0.001 * frame_length_ms); }
+  int FrameShift() const { return static_cast<int>(sample_frequency * 0.001 * frame_shift_ms); }
+  int FftLength() const;
+  int Dim() const;
+
+  int64_t NumFrames(int64_t num_samples) const;
+  // Enough samples for `num_frames`.
+  int64_t SamplesFor(int64_t num_frames) const { return (num_frames - 1) * FrameShift() + FrameLength(); }
+};
+
+}  // namespace timbre

@@ -1,0 +1,83 @@
+#include "feat/front_end.h"
+
+#include <filesystem>
+
+#include "audio/resample.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "feat/kernel.h"
+
+namespace timbre {
+
+namespace {
+
+Settings Comparable(FeatureOptions options) {
+  options.use_energy = options.UsesEnergy();
+  options.dither = 0;  // Features with and without dither serve the same model.
+  return SettingsOf(options);
+}
+
+}  // namespace
+
+void FrontEndOptions::Register(Options& options) {
+  features.Register(options);
+  options.AddChoice("normalization", &normalization, {"none", "mean", "mean-variance"},
+                    "What is evened out in each utterance or chunk");
+}
+
+Matrix FrontEnd::Compute(Wave wave, uint64_t dither_seed) const {
+  const FeatureOptions& options = tables_.options;
+  wave = Resample(std::move(wave), options.sample_frequency);
+  if (options.NumFrames(std::ssize(wave.samples)) == 0) {
+    throw Error("the audio is too short: {} samples, and a frame takes {}", wave.samples.size(), options.FrameLength());
+  }
+  if (options.dither > 0) {
+    Random random{dither_seed};
+    for (float& sample : wave.samples) sample += options.dither * static_cast<float>(random.Gaussian());
+  }
+  return ComputeFrames(tables_, wave.samples);
+}
+
+uint64_t DitherSeed(const std::string& key, uint64_t seed) { return Random(seed, key).Next(); }
+
+std::string FeatureRecord(const FeatureOptions& options) {
+  std::string text;
+  for (const auto& [name, value] : SettingsOf(options)) text += Format("--{}={}\n", name, value);
+  return text;
+}
+
+void CheckStoredFeatures(const std::string& feats_scp, const FeatureOptions& expected) {
+  const std::string record = std::filesystem::path(feats_scp).replace_filename(kFeatureRecordName);
+  std::error_code ignored;
+  if (feats_scp.empty() || !std::filesystem::exists(record, ignored)) {
+    if (FirstMention("stored features")) {
+      const Settings settings = SettingsOf(expected);
+      Log("assuming unnormalised features from the model's front end ({}, {} dimensions, {} window, {} Hz), as "
+          "compute-features --model makes them",
+          settings.at("type"), expected.Dim(), settings.at("window-type"), expected.sample_frequency);
+    }
+    return;
+  }
+  FeatureOptions stored;
+  Options options;
+  stored.Register(options);
+  WithContext("cannot read the features' record", [&] {
+    for (const Assignment& assignment : ReadAssignments(record)) options.Set(assignment);
+  });
+  if (const auto differences = Differences(Comparable(stored), Comparable(expected)); !differences.empty()) {
+    throw Error(
+        "{}: the stored features are not the model's (stored -> model: {}). Make them again with compute-features "
+        "--model",
+        record, Join(differences, "; "));
+  }
+}
+
+void CheckFeatureShape(const Matrix& features, const FeatureOptions& expected) {
+  if (features.Rows() == 0) throw Error("the features have no frames");
+  if (features.Cols() != expected.Dim()) {
+    throw Error("the features have dimension {}, but the model takes {}. Make them with compute-features --model",
+                features.Cols(), expected.Dim());
+  }
+}
+
+}  // namespace timbre

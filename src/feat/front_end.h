@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "audio/wave.h"
+#include "feat/feature_options.h"
+#include "feat/normalize.h"
+#include "feat/tables.h"
+
+namespace timbre {
+
+// How a model wants its input: the features, and what is done to each utterance or chunk of them.
+struct FrontEndOptions {
+  FeatureOptions features;
+  Normalization normalization = Normalization::kMean;
+
+  void Register(Options& options);
+};
+
+// Audio to unnormalised features, for training, extraction and compute-features alike. Thread-safe.
+class FrontEnd {
+ public:
+  explicit FrontEnd(const FeatureOptions& options) : tables_(options) {}
+
+  // Resamples if need be. Throws if the audio is shorter than a frame.
+  Matrix Compute(Wave wave, uint64_t dither_seed) const;
+
+ private:
+  FeatureTables tables_;
+};
+
+// An utterance's dither depends on its key, not on its place in a list.
+uint64_t DitherSeed(const std::string& key, uint64_t seed = 0);
+
+// The file beside a feats.scp that says how its features were made. It is also a --config file.
+inline constexpr std::string_view kFeatureRecordName = "feats.conf";
+std::string FeatureRecord(const FeatureOptions& options);
+
+// Throws if the record beside `feats_scp` differs from `expected`. With no record, or an empty `feats_scp`, the
+// log says once what is assumed.
+void CheckStoredFeatures(const std::string& feats_scp, const FeatureOptions& expected);
+
+// Throws unless `features` has frames, of the dimension that `expected` gives.
+void CheckFeatureShape(const Matrix& features, const FeatureOptions& expected);
+
+}  // namespace timbre

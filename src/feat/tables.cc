@@ -1,0 +1,136 @@
+#include "feat/tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace timbre {
+
+namespace {
+
+using std::numbers::pi;
+
+double WindowAt(const FeatureOptions& options, double angle) {
+  const double hann = 0.5 - 0.5 * std::cos(angle);
+  switch (options.window_type) {
+    case WindowType::kPovey: return std::pow(hann, 0.85);
+    case WindowType::kHamming: return 0.54 - 0.46 * std::cos(angle);
+    case WindowType::kHanning: return hann;
+    case WindowType::kSine: return std::sin(angle / 2);
+    case WindowType::kBlackman: return hann + (0.5 - options.blackman_coeff) * (std::cos(2 * angle) - 1);
+    case WindowType::kRectangular: break;
+  }
+  return 1;
+}
+
+// In single precision, as Kaldi has it, so that the bands' edges round the same way.
+float Mel(float hz) { return 1127 * std::log(1 + hz / 700); }
+float Hertz(float mel) { return 700 * (std::exp(mel / 1127) - 1); }
+
+// Divides frequencies between two knees by the warp, and joins the knees to the fixed ends with straight lines.
+void WarpEdges(const FeatureOptions& options, float high_hz, Vector& edges_mel) {
+  const float low_hz = options.low_freq_hz;
+  const float warp = options.vtln_warp;
+  const float low_knee = options.vtln_low_hz * std::max(1.0F, warp);
+  const float high_knee =
+      (options.vtln_high_hz + (options.vtln_high_hz < 0 ? options.sample_frequency / 2 : 0)) * std::min(1.0F, warp);
+  if (low_knee <= low_hz || high_knee <= low_knee || std::max(high_knee, high_knee / warp) >= high_hz) {
+    throw UsageError("vtln-low and vtln-high must lie in order between low-freq and high-freq");
+  }
+  const auto towards = [&](float end, float knee, float hz) {
+    return end + (knee / warp - end) / (knee - end) * (hz - end);
+  };
+  for (float& edge : edges_mel) {
+    const float hz = Hertz(edge);
+    if (hz < low_knee) {
+      edge = Mel(towards(low_hz, low_knee, hz));
+    } else {
+      edge = Mel(hz < high_knee ? hz / warp : towards(high_hz, high_knee, hz));
+    }
+  }
+}
+
+// Triangles on the mel scale, each reaching from one neighbour's centre to the other's.
+std::vector<FeatureTables::Band> MelBands(const FeatureOptions& options) {
+  const float nyquist_hz = options.sample_frequency / 2;
+  const float high_hz = options.high_freq_hz + (options.high_freq_hz > 0 ? 0 : nyquist_hz);
+  if (high_hz <= options.low_freq_hz || high_hz > nyquist_hz) {
+    throw UsageError("low-freq and high-freq give {} to {} Hz, which is not a range within 0 to {} Hz",
+                     options.low_freq_hz, high_hz, nyquist_hz);
+  }
+  const float step = (Mel(high_hz) - Mel(options.low_freq_hz)) / (options.num_mel_bins + 1);
+  Vector edges(options.num_mel_bins + 2);
+  for (size_t i = 0; i < edges.size(); ++i) edges[i] = Mel(options.low_freq_hz) + i * step;
+  if (options.vtln_warp != 1) WarpEdges(options, high_hz, edges);
+
+  Vector bin_mels(options.FftLength() / 2);
+  for (size_t bin = 0; bin < bin_mels.size(); ++bin)
+    bin_mels[bin] = Mel(options.sample_frequency / options.FftLength() * bin);
+
+  std::vector<FeatureTables::Band> bands(options.num_mel_bins);
+  for (size_t i = 0; i < bands.size(); ++i) {
+    auto mel = std::ranges::upper_bound(bin_mels, edges[i]);
+    bands[i].first_bin = static_cast<int>(mel - bin_mels.begin());
+    for (; mel != bin_mels.end() && *mel < edges[i + 2]; ++mel) {
+      bands[i].weights.push_back(std::min((*mel - edges[i]) / (edges[i + 1] - edges[i]),
+                                          (edges[i + 2] - *mel) / (edges[i + 2] - edges[i + 1])));
+    }
+    if (bands[i].weights.empty())
+      throw UsageError("mel band {} holds no FFT bin. Lower num-mel-bins, or raise frame-length", i);
+  }
+  return bands;
+}
+
+// The orthonormal DCT-II.
+Matrix Cepstra(const FeatureOptions& options) {
+  Matrix cepstra(options.num_ceps, options.num_mel_bins);
+  const double lifter = options.cepstral_lifter;
+  for (int k = 0; k < options.num_ceps; ++k) {
+    const double lift = lifter == 0 ? 1 : 1 + lifter / 2 * std::sin(pi * k / lifter);
+    const double scale = lift * std::sqrt((k == 0 && !options.htk_compat ? 1.0 : 2.0) / options.num_mel_bins);
+    for (int band = 0; band < options.num_mel_bins; ++band) {
+      cepstra(k, band) = static_cast<float>(scale * std::cos(pi * k * (band + 0.5) / options.num_mel_bins));
+    }
+  }
+  return cepstra;
+}
+
+std::vector<int> Radices(int length) {
+  std::vector<int> radices;
+  for (; length % 4 == 0; length /= 4) radices.push_back(4);
+  for (int radix = 2; length > 1; ++radix) {
+    for (; length % radix == 0; length /= radix) radices.push_back(radix);
+  }
+  return radices;
+}
+
+// Decimation in frequency leaves a bin at its number with the digits reversed.
+int PlaceOfBin(int bin, int length, const std::vector<int>& radices) {
+  int place = 0;
+  for (const int radix : radices) {
+    length /= radix;
+    place += bin % radix * length;
+    bin /= radix;
+  }
+  return place;
+}
+
+}  // namespace
+
+FeatureTables::FeatureTables(const FeatureOptions& feature_options) : options(feature_options) {
+  options.Validate();
+  const int frame_length = options.FrameLength();
+  for (int i = 0; i < frame_length; ++i)
+    window.push_back(static_cast<float>(WindowAt(options, 2 * pi * i / (frame_length - 1))));
+  if (options.type != FeatureType::kSpectrogram) bands = MelBands(options);
+  if (options.type == FeatureType::kMfcc) cepstra = Cepstra(options);
+
+  const int length = options.FftLength();
+  radices = Radices(length / 2);
+  for (int k = 0; k < length; ++k)
+    roots.push_back(
+        {static_cast<float>(std::cos(2 * pi * k / length)), static_cast<float>(-std::sin(2 * pi * k / length))});
+  for (int bin = 0; bin < length / 2; ++bin) bin_places.push_back(PlaceOfBin(bin, length / 2, radices));
+}
+
+}  // namespace timbre

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "feat/feature_options.h"
+#include "table/matrix.h"
+
+namespace timbre {
+
+// The constants that feature options imply, for any kernel to use.
+struct FeatureTables {
+  explicit FeatureTables(const FeatureOptions& feature_options);
+
+  // A mel band's weights, from its first bin on.
+  struct Band {
+    int first_bin = 0;
+    Vector weights;
+  };
+
+  // exp(-2 pi i k / n).
+  struct Root {
+    float re;
+    float im;
+  };
+
+  FeatureOptions options;
+  Vector window;
+  std::vector<Band> bands;
+  Matrix cepstra;  // [num_ceps, num_mel_bins]: the DCT, liftered.
+
+  // A real FFT of length n is done as an in-place complex one of length n / 2.
+  std::vector<int> radices;
+  std::vector<Root> roots;      // k from 0 to n - 1.
+  std::vector<int> bin_places;  // Where the complex FFT leaves each bin.
+};
+
+}  // namespace timbre

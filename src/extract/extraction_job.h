@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "corpus/utterance_reader.h"
+#include "extract/extractor.h"
+#include "table/job.h"
+
+namespace timbre {
+
+struct ExtractionJobOptions {
+  ExtractorOptions extractor;
+  UtteranceOptions utterances;
+  JobOptions job;
+
+  void Register(Options& options);
+};
+
+// Writes an embedding for each item of a table of audio or features, in the table's order.
+void ExtractTable(const Model& model, const ExtractionJobOptions& options, const std::string& rspecifier,
+                  const std::string& wspecifier);
+
+}  // namespace timbre

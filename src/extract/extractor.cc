@@ -1,0 +1,119 @@
+#include "extract/extractor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "base/log.h"
+#include "base/ordered_pool.h"
+#include "extract/torch_module.h"
+
+namespace timbre {
+
+namespace {
+
+struct Piece {
+  const Matrix* features;
+  size_t utterance;
+  float share;  // Of its utterance's frames.
+};
+
+std::vector<Piece> LongestFirst(const std::vector<Pieces>& utterances) {
+  std::vector<Piece> pieces;
+  for (size_t i = 0; i < utterances.size(); ++i) {
+    int64_t frames = 0;
+    for (const Matrix& piece : utterances[i]) frames += piece.Rows();
+    for (const Matrix& piece : utterances[i]) pieces.push_back({&piece, i, static_cast<float>(piece.Rows()) / frames});
+  }
+  std::ranges::stable_sort(pieces, std::greater(), [](const Piece& piece) { return piece.features->Rows(); });
+  return pieces;
+}
+
+// How many of the first `pieces` make a batch: within the limits, and with at most a fifth of any one padded.
+size_t BatchSize(std::span<const Piece> pieces, int64_t max_items, int64_t max_frames) {
+  const int64_t longest = pieces[0].features->Rows();
+  const int64_t most = std::min({std::ssize(pieces), max_items, max_frames / longest});
+  int64_t count = 1;
+  while (count < most && 5 * pieces[count].features->Rows() >= 4 * longest) ++count;
+  return count;
+}
+
+bool EveryFrameIsTheSame(const Matrix& features) {
+  return features.Rows() > 1 && std::ranges::equal(features.Values().subspan(features.Cols()),
+                                                   features.Values().first(features.Values().size() - features.Cols()));
+}
+
+}  // namespace
+
+void ExtractorOptions::Register(Options& options) {
+  compute.Register(options);
+  options.Add("position", &position, "Embedding to extract; empty for the model's default. nnet-info lists them");
+  options.Add("batch-size", &batch_size, "Most utterances in a batch", {1});
+  options.Add("max-seconds", &max_seconds, "Utterances up to this long are embedded whole", {1});
+  options.Add("piece-seconds", &piece_seconds,
+              "Longer ones are split evenly into pieces of about this length, and averaged", {1});
+}
+
+Extractor::Extractor(const Model& model, ExtractorOptions options)
+    : options_(std::move(options)),
+      front_end_options_(model.front_end),
+      front_end_(model.front_end.features),
+      // One frame is all zeros once its mean is removed, whoever spoke.
+      min_frames_(std::max<int64_t>(model.graph.MinFrames(), 2)),
+      dim_(model.graph.PositionDim(options_.position)),
+      executor_(LoadTorchExecutor(model, model.graph.Position(options_.position), options_.compute)) {}
+
+Pieces Extractor::Prepare(Wave wave, const std::string& key) const {
+  const bool constant = std::ranges::adjacent_find(wave.samples, std::not_equal_to()) == wave.samples.end();
+  Matrix features = front_end_.Compute(std::move(wave), DitherSeed(key));
+  if (constant) throw Error("no speech: the audio is digital silence");
+  return Prepare(std::move(features));
+}
+
+Pieces Extractor::Prepare(Matrix features) const {
+  CheckFeatureShape(features, Features());
+  const int64_t frames = features.Rows();
+  if (frames < min_frames_) throw Error("it is too short: {} frames, and the network needs {}", frames, min_frames_);
+  if (EveryFrameIsTheSame(features)) throw Error("no speech: every frame is the same");
+
+  Pieces pieces;
+  const double seconds = frames * Features().frame_shift_ms / 1000.0;
+  if (seconds <= options_.max_seconds) {
+    pieces.push_back(std::move(features));
+  } else {
+    if (FirstMention("pieces"))
+      Log("utterances over {} s are embedded as the mean of pieces of about {} s", options_.max_seconds,
+          options_.piece_seconds);
+    const int64_t count = std::clamp<int64_t>(std::llround(seconds / options_.piece_seconds), 1, frames / min_frames_);
+    for (int64_t i = 0; i < count; ++i)
+      pieces.push_back(features.RowRange(frames * i / count, frames * (i + 1) / count - frames * i / count));
+  }
+  for (Matrix& piece : pieces) Normalize(piece, front_end_options_.normalization);
+  return pieces;
+}
+
+std::vector<Vector> Extractor::Embed(const std::vector<Pieces>& utterances, int num_threads) const {
+  // A core is fastest on batches that stay near its cache; a GPU needs large ones.
+  const int64_t max_frames = executor_->OnGpu() ? 64000 : 2000;
+  const std::vector<Piece> pieces = LongestFirst(utterances);
+  std::vector<Vector> embeddings(utterances.size(), Vector(dim_));
+  OrderedPool pool(executor_->OnGpu() ? 0 : PoolThreads(num_threads));
+  for (std::span<const Piece> rest = pieces; !rest.empty();) {
+    const std::span<const Piece> batch = rest.first(BatchSize(rest, options_.batch_size, max_frames));
+    rest = rest.subspan(batch.size());
+    pool.Submit([this, batch, &embeddings] {
+      std::vector<const Matrix*> features(batch.size());
+      std::ranges::transform(batch, features.begin(), &Piece::features);
+      return [batch, &embeddings, rows = executor_->Run(features)] {
+        for (int64_t row = 0; row < rows.Rows(); ++row) {
+          for (int64_t i = 0; i < rows.Cols(); ++i)
+            embeddings[batch[row].utterance][i] += batch[row].share * rows(row, i);
+        }
+      };
+    });
+  }
+  pool.DeliverAll();
+  return embeddings;
+}
+
+}  // namespace timbre

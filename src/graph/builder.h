@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace timbre {
+
+// What an architecture writes its network with. Names nest with dots, as PyTorch's modules do.
+class Builder {
+ public:
+  explicit Builder(Graph& graph, std::string prefix = {}) : graph_(&graph), prefix_(std::move(prefix)) {}
+
+  Builder Scope(const std::string& name) const { return Builder(*graph_, prefix_ + name + "."); }
+  int Channels(Value x) const { return static_cast<int>(graph_->ShapeOf(x).channels); }
+  bool HasFrequency(Value x) const { return graph_->ShapeOf(x).frequencies > 0; }
+
+  Value Conv(const std::string& name, Value x, const op::Conv& conv) const { return Layer(name, x, conv); }
+  Value Linear(const std::string& name, Value x, int channels) const { return Layer(name, x, op::Linear{channels}); }
+  Value BatchNorm(const std::string& name, Value x, const op::BatchNorm& norm = {}) const {
+    return Layer(name, x, norm);
+  }
+  // Any operation that has parameters.
+  Value Layer(const std::string& name, Value x, const Operation& operation) const {
+    return graph_->Add(prefix_ + name, operation, {x});
+  }
+
+  Value Relu(Value x) const { return Apply(op::Activation{op::Function::kRelu}, {x}); }
+  Value Sigmoid(Value x) const { return Apply(op::Activation{op::Function::kSigmoid}, {x}); }
+  Value Tanh(Value x) const { return Apply(op::Activation{op::Function::kTanh}, {x}); }
+  Value Add(Value a, Value b) const { return Apply(op::Add{}, {a, b}); }
+  Value Multiply(Value a, Value b) const { return Apply(op::Multiply{}, {a, b}); }
+  Value Concat(std::vector<Value> parts) const { return Apply(op::Concat{}, std::move(parts)); }
+  // Any operation that has none.
+  Value Apply(const Operation& operation, std::vector<Value> inputs) const {
+    return graph_->Add({}, operation, std::move(inputs));
+  }
+
+  // Makes `x` an embedding that can be extracted. The last one named is the default and feeds the classifier.
+  Value Position(const std::string& name, Value x) const {
+    graph_->AddPosition(name, x);
+    graph_->SetOutputs(name, name);
+    return x;
+  }
+
+ private:
+  Graph* graph_;
+  std::string prefix_;
+};
+
+}  // namespace timbre

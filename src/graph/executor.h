@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/options.h"
+#include "table/matrix.h"
+
+namespace timbre {
+
+enum class Device { kAuto, kCpu, kCuda };
+enum class Precision { kAuto, kFp32, kBf16, kFp16, kInt8 };
+
+struct ComputeOptions {
+  Device device = Device::kAuto;
+  Precision precision = Precision::kAuto;
+
+  void Register(Options& options) {
+    options.AddChoice("device", &device, {"auto", "cpu", "cuda"},
+                      "Where the network runs; auto takes a GPU if there is one");
+    options.AddChoice("precision", &precision, {"auto", "fp32", "bf16", "fp16", "int8"},
+                      "Arithmetic; auto takes bf16 where the hardware has it");
+  }
+};
+
+// Runs one position of a model for inference.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // A row for each of `features`: normalised [frames, dim] matrices of at least the graph's MinFrames.
+  // On a CPU it computes on the calling thread, and several threads may call at once.
+  virtual Matrix Run(std::span<const Matrix* const> features) const = 0;
+
+  virtual bool OnGpu() const = 0;
+  // For the log: "cpu, fp32".
+  virtual std::string Describe() const = 0;
+};
+
+}  // namespace timbre

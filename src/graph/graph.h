@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "graph/shape.h"
+
+namespace timbre {
+
+// The result of a node, named by the node's place in its graph.
+using Value = int;
+
+struct Node {
+  std::string name;  // The prefix of its tensors' names; empty if it has none.
+  Operation operation;
+  std::vector<Value> inputs;
+  Shape shape;
+};
+
+// A network: nodes in an order in which they can be computed, the first being the input. Valid by construction.
+class Graph {
+ public:
+  // Throws if the node does not fit.
+  Value Add(std::string name, Operation operation, std::vector<Value> inputs);
+  // Names a value, which must be one vector an item, as an embedding that can be extracted.
+  void AddPosition(const std::string& name, Value value);
+  // The position to extract by default, and the one that feeds the classifier.
+  void SetOutputs(const std::string& default_position, const std::string& training_position);
+
+  const std::vector<Node>& Nodes() const { return nodes_; }
+  const Shape& ShapeOf(Value value) const { return nodes_[value].shape; }
+  const std::map<std::string, Value>& Positions() const { return positions_; }
+  const std::string& DefaultPosition() const { return default_position_; }
+  const std::string& TrainingPosition() const { return training_position_; }
+  // An empty name is the default. Throws for an unknown one.
+  Value Position(const std::string& name) const;
+  int64_t PositionDim(const std::string& name) const { return ShapeOf(Position(name)).channels; }
+
+  // With their full names, in the order of the nodes.
+  std::vector<ParameterSpec> Parameters() const;
+  int64_t NumTrainedValues() const;
+
+  // For each node, how often it is read on the way to `output`; 0 for those that need not be computed.
+  std::vector<int> CountUses(Value output) const;
+  // The shortest input that leaves every value a frame.
+  int64_t MinFrames() const;
+  int64_t MultiplyAdds(int64_t input_frames) const;
+
+ private:
+  std::vector<ParameterSpec> ParametersOf(const Node& node) const;
+
+  std::vector<Node> nodes_;
+  std::set<std::string> names_;
+  std::map<std::string, Value> positions_;
+  std::string default_position_;
+  std::string training_position_;
+};
+
+// The inputs that computing `node` reads.
+std::vector<Value> LiveInputs(const Node& node);
+
+int64_t NumElements(const std::vector<int64_t>& shape);
+
+}  // namespace timbre

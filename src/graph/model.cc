@@ -1,0 +1,108 @@
+#include "graph/model.h"
+
+#include <boost/system/system_error.hpp>
+
+#include "base/json.h"
+#include "graph/graph_json.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr const char* kVersionKey = "timbre_model_version";
+
+const std::string& Field(const Safetensors& file, const std::string& name) {
+  const auto found = file.metadata.find(name);
+  if (found == file.metadata.end()) throw Error("it is not a Timbre model: its metadata have no {}", name);
+  return found->second;
+}
+
+void RefuseOtherFormats(Input& input) {
+  const std::string_view start = input.Peek(16);
+  if (start.starts_with(std::string_view("\0B<", 3)) || start.starts_with("<Nnet") ||
+      start.starts_with("<Transition")) {
+    throw Error("it is a Kaldi model. Timbre's nnet tools read only their own models, from nnet-init and nnet-train");
+  }
+  if (start.starts_with("PK\3\4")) throw Error("it is a PyTorch checkpoint or another zip file, not a Timbre model");
+  if (start.starts_with('#') && start.find('{') != 8)
+    throw Error("it is text, not a model. nnet-init makes a model from a network config");
+}
+
+void TakeClassifier(Safetensors& file, Model& model) {
+  if (auto classifier = file.tensors.extract(kClassifierWeight)) {
+    const std::vector<int64_t>& shape = classifier.mapped().shape;
+    if (shape.size() != 2 || shape[1] != model.graph.PositionDim(model.graph.TrainingPosition())) {
+      throw Error("its classifier has the shape {}, which does not fit its graph", DescribeShape(shape));
+    }
+    model.tensors.insert(std::move(classifier));
+  }
+  if (!model.labels.empty() && std::ssize(model.labels) != model.NumClasses()) {
+    throw Error("it has {} labels for {} classes", model.labels.size(), model.NumClasses());
+  }
+}
+
+}  // namespace
+
+int64_t Model::NumClasses() const {
+  return tensors.contains(kClassifierWeight) ? tensors.at(kClassifierWeight).shape[0] : 0;
+}
+
+Model Model::Read(const std::string& rxfilename) {
+  Model model;
+  ReadModelFile(rxfilename, [&](Safetensors& file) { model = FromFile(file); });
+  return model;
+}
+
+Model Model::FromFile(Safetensors& file) {
+  if (const int version = ParseNumber<int>(Field(file, kVersionKey)); version > kFormatVersion) {
+    throw Error("it has format version {}, and this Timbre reads up to {}. Use a later Timbre", version,
+                kFormatVersion);
+  }
+  Model model{.architecture = Field(file, "architecture"),
+              .front_end = FromSettings<FrontEndOptions>(json::value_to<Settings>(ParseJson(Field(file, "front_end")))),
+              .graph = GraphFromJson(Field(file, "graph")),
+              .labels = json::value_to<std::vector<std::string>>(ParseJson(Field(file, "labels")))};
+  model.front_end.features.Validate();
+  if (model.front_end.features.Dim() != model.graph.ShapeOf(0).channels)
+    throw Error("its front end does not fit its graph");
+  for (const ParameterSpec& spec : model.graph.Parameters()) {
+    auto tensor = file.tensors.extract(spec.name);
+    if (!tensor || tensor.mapped().shape != spec.shape)
+      throw Error("it has no tensor {} of shape {}, which its graph needs", Quote(spec.name),
+                  DescribeShape(spec.shape));
+    model.tensors.insert(std::move(tensor));
+  }
+  TakeClassifier(file, model);
+  return model;
+}
+
+Safetensors Model::ToFile() const {
+  return {{{kVersionKey, std::to_string(kFormatVersion)},
+           {"architecture", architecture},
+           {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))},
+           {"graph", GraphToJson(graph)},
+           {"labels", json::serialize(json::value_from(labels))}},
+          tensors};
+}
+
+void ReadModelFile(const std::string& rxfilename, const std::function<void(Safetensors&)>& use) {
+  Input input(rxfilename);
+  WithContext(input.Name(), [&] {
+    RefuseOtherFormats(input);
+    try {
+      Safetensors file = Safetensors::Read(input);
+      use(file);
+    } catch (const boost::system::system_error& error) {
+      throw Error("its header is damaged ({}). Copy the file again", error.code().message());
+    }
+  });
+}
+
+std::string DescribeMismatch(const Model& a, const Model& b) {
+  const std::vector<std::string> differences = Differences(SettingsOf(a.front_end), SettingsOf(b.front_end));
+  if (!differences.empty()) return Format("the front ends differ ({})", Join(differences, "; "));
+  return GraphToJson(a.graph) == GraphToJson(b.graph) ? "" : "the networks differ";
+}
+
+}  // namespace timbre

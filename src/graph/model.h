@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "feat/front_end.h"
+#include "graph/graph.h"
+#include "graph/safetensors.h"
+
+namespace timbre {
+
+// [classes, dimension of the training position]. It is no part of the graph: only training reads it.
+inline constexpr const char* kClassifierWeight = "classifier.weight";
+
+// All that is needed to run a network or go on training it. docs/formats.md describes the file.
+struct Model {
+  std::string architecture;  // For people only; the graph decides.
+  FrontEndOptions front_end;
+  Graph graph;
+  TensorMap tensors;
+  std::vector<std::string> labels;  // Of the classifier's rows; none before training names them.
+
+  int64_t NumClasses() const;
+
+  // Also reads the model in a checkpoint.
+  static Model Read(const std::string& rxfilename);
+  void Write(const std::string& wxfilename) const { ToFile().Write(wxfilename); }
+
+  // Takes the model's tensors out of `file`, and leaves any others.
+  static Model FromFile(Safetensors& file);
+  Safetensors ToFile() const;
+};
+
+// Reads a model or checkpoint file, hands it to `use`, and names the file in whatever goes wrong.
+void ReadModelFile(const std::string& rxfilename, const std::function<void(Safetensors&)>& use);
+
+// What keeps the weights of `a` from meaning the same in `b`; empty if nothing does.
+std::string DescribeMismatch(const Model& a, const Model& b);
+
+}  // namespace timbre

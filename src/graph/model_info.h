@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "graph/model.h"
+
+namespace timbre {
+
+// What nnet-info prints: "name: value" lines, or one JSON object.
+std::string DescribeModel(const Model& model, bool as_json);
+
+}  // namespace timbre

@@ -1,0 +1,92 @@
+#include "graph/safetensors.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/output.h"
+#include "base/text.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr std::string_view kMetadataKey = "__metadata__";
+constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
+
+struct Entry {
+  std::string name;
+  std::vector<int64_t> shape;
+  int64_t begin;
+  int64_t end;
+};
+
+Entry ParseEntry(const std::string& name, const json::value& value) {
+  const json::value& offsets = value.at("data_offsets");
+  Entry entry{name, json::value_to<std::vector<int64_t>>(value.at("shape")), offsets.at(0).to_number<int64_t>(),
+              offsets.at(1).to_number<int64_t>()};
+  if (value.at("dtype") != "F32") throw Error("the tensor {} is not of type F32", Quote(name));
+  double bytes = sizeof(float);
+  for (const int64_t size : entry.shape) bytes *= size < 0 ? NAN : static_cast<double>(size);
+  if (entry.begin < 0 || entry.end < entry.begin || bytes != static_cast<double>(entry.end - entry.begin)) {
+    throw Error("it is damaged: the shape and the size of the tensor {} disagree", Quote(name));
+  }
+  return entry;
+}
+
+void RequireFinite(const std::string& name, const Tensor& tensor) {
+  if (!AllFinite<float>(tensor.values)) throw Error("the tensor {} holds NaN or infinity", Quote(name));
+}
+
+}  // namespace
+
+Safetensors Safetensors::Read(Input& input) {
+  const bool has_header = input.Peek(9).size() == 9 && input.Peek(9).ends_with('{');
+  const uint64_t header_bytes = has_header ? input.ReadValue<uint64_t>() : 0;
+  if (header_bytes == 0 || header_bytes > kMaxHeaderBytes) throw Error("it is not a safetensors file");
+  const std::vector<char> text = input.ReadValues<char>(header_bytes);
+  const json::value header = ParseJson({text.data(), text.size()});
+
+  Safetensors file;
+  std::vector<Entry> entries;
+  for (const auto& [name, value] : header.as_object()) {
+    if (name == kMetadataKey) {
+      file.metadata = json::value_to<std::map<std::string, std::string>>(value);
+    } else {
+      entries.push_back(ParseEntry(name, value));
+    }
+  }
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return std::pair(entry.begin, entry.end); });
+  int64_t position = 0;
+  for (const Entry& entry : entries) {
+    if (entry.begin != std::exchange(position, entry.end))
+      throw Error("it is damaged: its tensors overlap or leave a gap");
+    file.tensors[entry.name] = {entry.shape, input.ReadValues<float>((entry.end - entry.begin) / sizeof(float))};
+    RequireFinite(entry.name, file.tensors[entry.name]);
+  }
+  if (!input.AtEnd()) throw Error("it is damaged: there are bytes after its last tensor");
+  return file;
+}
+
+void Safetensors::Write(const std::string& wxfilename) const {
+  json::object header;
+  header[kMetadataKey] = json::value_from(metadata);
+  size_t position = 0;
+  for (const auto& [name, tensor] : tensors) {
+    RequireFinite(name, tensor);
+    const size_t begin = std::exchange(position, position + tensor.values.size() * sizeof(float));
+    header[name] = {{"dtype", "F32"}, {"shape", json::value_from(tensor.shape)}, {"data_offsets", {begin, position}}};
+  }
+  std::string text = json::serialize(header);
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+
+  Output output(wxfilename);
+  output.WriteValue<uint64_t>(text.size());
+  output.Write(text);
+  for (const auto& [name, tensor] : tensors) output.WriteValues(tensor.values.data(), tensor.values.size());
+  output.Commit();
+}
+
+std::string DescribeShape(const std::vector<int64_t>& shape) { return json::serialize(json::value_from(shape)); }
+
+}  // namespace timbre

@@ -1,0 +1,270 @@
+// Values are tensors of [batch, channels, frequency, time], with size 1 for an axis that they lack and channels
+// last in memory. Frames past an item's end hold anything, so whatever looks along time masks them first.
+// Only values with a time axis take the narrow precision; what is pooled stays in fp32.
+#include "nnet/network.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/batch_norm.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/convolution.h>
+#include <ATen/ops/dropout.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/silu.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace timbre {
+
+namespace {
+
+constexpr int64_t kChannelAxis = 1;
+constexpr int64_t kFreqAxis = 2;
+constexpr int64_t kTimeAxis = 3;
+constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
+
+// One run of a graph over one batch.
+class Pass {
+ public:
+  Pass(const Graph& graph, const TorchTensors& tensors, const Placement& placement, const std::vector<int64_t>& lengths,
+       bool training)
+      : graph_(graph),
+        tensors_(tensors),
+        placement_(placement),
+        lengths_(lengths),
+        training_(training),
+        values_(graph.Nodes().size()) {}
+
+  at::Tensor Run(const at::Tensor& features, Value output) {
+    features_ = features;
+    uses_left_ = graph_.CountUses(output);
+    uses_ = uses_left_;
+    for (Value value = 0; value <= output; ++value) {
+      if (uses_[value] == 0) continue;
+      node_ = &graph_.Nodes()[value];
+      values_[value] = std::visit([this](const auto& operation) { return Compute(operation); }, node_->operation)
+                           .to(DtypeOf(node_->shape));
+      for (const Value input : LiveInputs(*node_)) {
+        if (--uses_left_[input] == 0) values_[input].reset();
+      }
+    }
+    return values_[output].flatten(1);
+  }
+
+ private:
+  at::ScalarType DtypeOf(const Shape& shape) const { return shape.has_time ? placement_.dtype : at::kFloat; }
+  const at::Tensor& In(size_t i = 0) const { return values_[node_->inputs[i]]; }
+  at::Tensor InAsResult(size_t i) const { return In(i).to(DtypeOf(node_->shape)); }
+  const Shape& InShape() const { return graph_.ShapeOf(node_->inputs[0]); }
+  bool Weighted() const { return node_->inputs.size() > 1; }
+
+  // Undefined if the node has none.
+  at::Tensor Parameter(const char* name, at::ScalarType dtype = at::kFloat) const {
+    const auto found = tensors_.find(node_->name + "." + name);
+    return found == tensors_.end() ? at::Tensor() : found->second.to(dtype);
+  }
+
+  // Whether the first input is new memory that nothing else reads, not even its own gradient.
+  bool MayOverwriteInput() const {
+    const Operation& source = graph_.Nodes()[node_->inputs[0]].operation;
+    return uses_[node_->inputs[0]] == 1 && !In().is_view() &&
+           (std::holds_alternative<op::Conv>(source) || std::holds_alternative<op::BatchNorm>(source) ||
+            std::holds_alternative<op::Add>(source));
+  }
+
+  // [batch, 1, 1, 1]: the frames of each item in the first input.
+  at::Tensor Lengths() const {
+    std::vector<int64_t> lengths = lengths_;
+    for (int64_t& length : lengths) length = InShape().time.Length(length);
+    return placement_.ToDevice(lengths).view({-1, 1, 1, 1});
+  }
+
+  at::Tensor Steps(int64_t begin, int64_t end) const {
+    return at::arange(begin, end, at::dtype(at::kLong).device(placement_.device));
+  }
+
+  // [batch, 1, 1, time]: true past each item's end in the first input.
+  const at::Tensor& PastEnd() {
+    at::Tensor& mask = masks_[{InShape().time.offset, InShape().time.stride}];
+    if (!mask.defined()) mask = Steps(0, In().size(kTimeAxis)) >= Lengths();
+    return mask;
+  }
+
+  at::Tensor Masked(const at::Tensor& x, double fill = 0) {
+    return lengths_.empty() ? x : x.clone().masked_fill_(PastEnd(), fill);
+  }
+
+  at::Tensor SumOverTime(const at::Tensor& x) { return Masked(x).sum(kTimeAxis, /*keepdim=*/true); }
+
+  // `sum` over the number of frames less `lost`, and at least 1.
+  at::Tensor PerFrame(const at::Tensor& sum, int64_t lost = 0) const {
+    if (lengths_.empty()) return sum / std::max<int64_t>(In().size(kTimeAxis) - lost, 1);
+    return sum / (Lengths() - lost).clamp_min(1);
+  }
+
+  at::Tensor MeanOverTime(const at::Tensor& x) {
+    return Weighted() ? SumOverTime(x * In(1)) : PerFrame(SumOverTime(x));
+  }
+
+  // Mirrors each item at its own ends.
+  at::Tensor Reflected(int64_t pad) const {
+    const int64_t frames = In().size(kTimeAxis);
+    const at::Tensor last = (lengths_.empty() ? Steps(frames, frames + 1) : Lengths()) - 1;
+    const at::Tensor index = (last - (last - Steps(-pad, frames + pad).abs()).abs()).clamp_min(0);
+    return In().gather(kTimeAxis,
+                       index.expand({In().size(0), In().size(kChannelAxis), In().size(kFreqAxis), frames + 2 * pad}));
+  }
+
+  at::Tensor Compute(const op::Input&) const { return features_.unsqueeze(1).permute({0, 3, 1, 2}); }
+
+  at::Tensor Compute(const op::Conv& conv) {
+    at::Tensor x = In();
+    const bool reflect = conv.pad_time > 0 && conv.time_padding == op::Padding::kReflect;
+    if (conv.pad_time > 0) x = reflect ? Reflected(conv.pad_time) : Masked(x);
+    at::Tensor weight = Parameter("weight", x.scalar_type());
+    if (weight.dim() == 3) weight = weight.unsqueeze(kFreqAxis);
+    // LibTorch reads the layout off the strides, which to() spells out even where an axis has size 1.
+    return at::convolution(x.to(kChannelsLast), weight.to(kChannelsLast), Parameter("bias", x.scalar_type()),
+                           {conv.stride_freq, conv.stride_time}, {conv.pad_freq, reflect ? 0 : conv.pad_time},
+                           {1, conv.dilation_time}, /*transposed=*/false, {0, 0}, conv.groups);
+  }
+
+  at::Tensor Compute(const op::Linear&) const {
+    const at::ScalarType dtype = In().scalar_type();
+    return at::linear(In().movedim(kChannelAxis, -1), Parameter("weight", dtype), Parameter("bias", dtype))
+        .movedim(-1, kChannelAxis);
+  }
+
+  at::Tensor Compute(const op::BatchNorm& norm) const {
+    return at::batch_norm(In(), Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
+                          Parameter("running_var"), training_, norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
+  }
+
+  at::Tensor Compute(const op::LayerNorm& norm) const {
+    return at::layer_norm(In().to(at::kFloat).movedim(kChannelAxis, -1), {InShape().channels}, Parameter("weight"),
+                          Parameter("bias"), norm.epsilon)
+        .movedim(-1, kChannelAxis);
+  }
+
+  at::Tensor Compute(const op::Activation& activation) const {
+    switch (activation.function) {
+      case op::Function::kSigmoid: return In().sigmoid();
+      case op::Function::kTanh: return In().tanh();
+      case op::Function::kSilu: return at::silu(In());
+      case op::Function::kGelu: return at::gelu(In());
+      case op::Function::kRelu: break;
+    }
+    return MayOverwriteInput() ? In().relu_() : In().relu();
+  }
+
+  at::Tensor Compute(const op::Add&) const {
+    return MayOverwriteInput() && InShape() == node_->shape ? In().add_(InAsResult(1)) : InAsResult(0) + InAsResult(1);
+  }
+
+  at::Tensor Compute(const op::Multiply&) const { return InAsResult(0) * InAsResult(1); }
+
+  at::Tensor Compute(const op::Concat&) const {
+    const int64_t frequencies = std::max<int64_t>(node_->shape.frequencies, 1);
+    const int64_t frames = node_->shape.has_time ? node_->shape.time.Length(features_.size(1)) : 1;
+    std::vector<at::Tensor> parts(node_->inputs.size());
+    for (size_t i = 0; i < parts.size(); ++i)
+      parts[i] = InAsResult(i).movedim(kChannelAxis, -1).expand({-1, frequencies, frames, -1});
+    return at::cat(parts, -1).movedim(-1, kChannelAxis);
+  }
+
+  at::Tensor Compute(const op::Slice& slice) const { return In().narrow(kChannelAxis, slice.first, slice.channels); }
+  at::Tensor Compute(const op::Fold&) const { return Reshaped(); }
+  at::Tensor Compute(const op::Unfold&) const { return Reshaped(); }
+
+  at::Tensor Reshaped() const {
+    return In().reshape({In().size(0), node_->shape.channels, -1, In().size(kTimeAxis)}).contiguous(kChannelsLast);
+  }
+
+  at::Tensor Compute(const op::Mean&) { return MeanOverTime(In().to(at::kFloat)); }
+
+  at::Tensor Compute(const op::Deviation& deviation) {
+    const at::Tensor x = In().to(at::kFloat);
+    const at::Tensor squares = (x - MeanOverTime(x)).square();
+    if (Weighted()) return MeanOverTime(squares).clamp_min(deviation.epsilon).sqrt();
+    return (PerFrame(SumOverTime(squares), 1) + deviation.epsilon).sqrt();
+  }
+
+  at::Tensor Compute(const op::Softmax&) {
+    const at::Tensor logits = Masked(In(), -std::numeric_limits<double>::infinity());
+    return logits.movedim(kChannelAxis, -1).softmax(2, at::kFloat).movedim(-1, kChannelAxis);
+  }
+
+  at::Tensor Compute(const op::SegmentMean& mean) {
+    const int64_t frames = In().size(kTimeAxis);
+    const int64_t size = std::min<int64_t>(mean.frames, frames);
+    const int64_t segments = (frames + size - 1) / size;
+    // [batch, frequency, segment, frame in segment, channels]
+    const at::Tensor split =
+        at::constant_pad_nd(Masked(In()).movedim(kChannelAxis, -1), {0, 0, 0, segments * size - frames})
+            .unflatten(2, {segments, size});
+    const at::Tensor lengths = lengths_.empty() ? Steps(frames, frames + 1) : Lengths().unsqueeze(-1);
+    const at::Tensor counts = (lengths - Steps(0, segments).view({-1, 1, 1}) * size).clamp(1, size);
+    const at::Tensor means = (split.sum(3, /*keepdim=*/true, at::kFloat) / counts).to(In().scalar_type());
+    return means.expand_as(split).flatten(2, 3).narrow(2, 0, frames).movedim(-1, kChannelAxis);
+  }
+
+  at::Tensor Compute(const op::Attention& attention) {
+    // [batch, heads, time, channels of a head]
+    const auto heads = [&](size_t i) {
+      return Masked(In(i))
+          .squeeze(kFreqAxis)
+          .unflatten(kChannelAxis, {attention.heads, -1})
+          .transpose(2, 3)
+          .contiguous();
+    };
+    const auto visible = lengths_.empty() ? std::nullopt : std::optional(PastEnd().logical_not());
+    return at::scaled_dot_product_attention(heads(0), heads(1), heads(2), visible)
+        .transpose(2, 3)
+        .reshape_as(In())
+        .contiguous(kChannelsLast);
+  }
+
+  at::Tensor Compute(const op::Dropout& dropout) const { return at::dropout(In(), dropout.rate, training_); }
+  at::Tensor Compute(const op::Choice& choice) const { return In(choice.selected); }
+
+  const Graph& graph_;
+  const TorchTensors& tensors_;
+  const Placement& placement_;
+  const std::vector<int64_t>& lengths_;
+  bool training_;
+  at::Tensor features_;
+  std::vector<at::Tensor> values_;
+  std::vector<int> uses_;
+  std::vector<int> uses_left_;
+  std::map<std::pair<int64_t, int64_t>, at::Tensor> masks_;
+  const Node* node_ = nullptr;
+};
+
+}  // namespace
+
+Network::Network(const Model& model, const Placement& placement) : graph_(model.graph), placement_(placement) {
+  for (const ParameterSpec& spec : graph_.Parameters())
+    tensors_[spec.name] = placement.ToDevice(model.tensors.at(spec.name));
+}
+
+at::Tensor Network::Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output,
+                            bool training) const {
+  if (training && !lengths.empty())
+    throw Error("training takes chunks of one length: padding would enter the batch statistics");
+  return Pass(graph_, tensors_, placement_, lengths, training).Run(features, output);
+}
+
+void Network::PrepareForInference() {
+  for (const Node& node : graph_.Nodes()) {
+    if (!std::holds_alternative<op::Conv>(node.operation) || !node.shape.has_time) continue;
+    at::Tensor& weight = tensors_.at(node.name + ".weight");
+    weight = (weight.dim() == 3 ? weight.unsqueeze(kFreqAxis) : weight).to(placement_.dtype).to(kChannelsLast);
+  }
+}
+
+}  // namespace timbre

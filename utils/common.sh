@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What every script of a recipe starts with: strict mode, messages, and lists.
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+fail() {
+  say "ERROR: $*"
+  exit 1
+}
+
+# save FILE COMMAND...: FILE becomes the command's output, if the command succeeds.
+save() {
+  local temporary
+  temporary=$(dirname "$1")/.${1##*/}.tmp
+  "${@:2}" >"$temporary"
+  mv "$temporary" "$1"
+}
+
+# clean_lines FILE: its lines, without byte-order marks, carriage returns or space at either end.
+clean_lines() {
+  [[ -f $1 && -r $1 ]] || fail "cannot read $1"
+  tr -d '\0' <"$1" | cmp -s - "$1" || fail "$1 is binary data or UTF-16. Save it as UTF-8"
+  sed 's/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g' "$1" | awk '{ gsub(/^[ \t]+|[ \t]+$/, "") } 1'
+}
+
+# with_keys KEYS LIST: the lines of LIST whose first field is a first field in KEYS.
+with_keys() { awk 'FILENAME == ARGV[1] { wanted[$1]; next } $1 in wanted' "$1" "$2"; }
+without_keys() { awk 'FILENAME == ARGV[1] { unwanted[$1]; next } !($1 in unwanted)' "$1" "$2"; }
+
+# evenly COUNT LIST: COUNT lines, spread over the whole of LIST.
+evenly() {
+  awk -v count="$1" -v total="$(wc -l <"$2")" 'int(NR * count / total + 0.5) > int((NR - 1) * count / total + 0.5)' "$2"
+}
+
+# spk2utt UTT2SPK
+spk2utt() {
+  sort -k2,2 -k1,1 "$1" | awk '$2 "" != last { printf "%s%s", (NR > 1 ? "\n" : ""), $2; last = $2 "" }
+                               { printf " %s", $1 } END { print "" }'
+}
+
+# all_pairs UTT2SPK: a trial for each pair of utterances.
+all_pairs() {
+  awk '{ for (i = 1; i < NR; i++) print key[i], $1, (speaker[i] == $2 "" ? "target" : "nontarget")
+         key[NR] = $1; speaker[NR] = $2 "" }' "$1"
+}
+
+# replace_dir OLD NEW SCP: its lines, with the directory OLD at the start of a path replaced by NEW.
+replace_dir() {
+  old=$1 new=$2 awk '{ path = substr($0, length($1) + 2); old = ENVIRON["old"] }
+                     index(path, old) == 1 { $0 = $1 " " ENVIRON["new"] substr(path, length(old) + 1) } 1' "$3"
+}
+
+# Steps write archives by relative name, since a wspecifier cannot hold every path. This makes an index usable from
+# any directory.
+make_absolute() { save "$1" replace_dir "${1%%/*}/" "$PWD/${1%%/*}/" "$1"; }

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Reads all the audio of a data directory once, and adds utt2dur, vad.scp and utt2voiced (the count of voiced frames).
+# Usage: analyze_audio.sh <data-dir> [option of compute-features]...
+source "$(dirname "$0")/../common.sh"
+dir=$1
+
+compute-features --type=mfcc --num-ceps=1 "--num-threads=$TIMBRE_NJ" "--write-utt2dur=ark,t:$dir/utt2dur" "${@:2}" \
+  "scp:$dir/wav.scp" ark:- |
+  compute-vad --verbose=-1 --vad-energy-threshold=5.5 --vad-frames-context=2 --vad-proportion-threshold=0.12 \
+    ark:- "ark,scp:$dir/vad.ark,$dir/vad.scp"
+make_absolute "$dir/vad.scp"
+
+count_voiced() { copy-vector --verbose=-1 "ark:$dir/vad.ark" ark,t:- | awk '{ key = $1; print key, gsub(/ 1/, "") }'; }
+save "$dir/utt2voiced" count_voiced

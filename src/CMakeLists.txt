@@ -33,7 +33,7 @@ endforeach()
 function(add_library_of_layers name)
   list(TRANSFORM ARGN PREPEND layer- OUTPUT_VARIABLE layers)
   add_library(${name} SHARED)
-  target_link_libraries(${name} PRIVATE ${layers} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE ${layers} ${CMAKE_DL_LIBS} PUBLIC Threads::Threads)
   target_include_directories(${name} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 

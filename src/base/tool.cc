@@ -32,11 +32,7 @@ CommandLine::CommandLine(std::vector<std::string> words, std::string_view usage)
     : words_(std::move(words)), usage_(usage) {}
 
 std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
-  bool help = false;
-  bool version = false;
-  bool print_args = false;
-  int verbose = 0;
-  std::vector<std::string> config_files;
+  auto& [help, version, print_args, verbose, config_files] = common_;
   AddRepeated("config", &config_files, "File of options, one a line; may be repeated");
   Add("verbose", &verbose, "Below 0, only warnings and errors; above 0, a line for each item");
   Add("print-args", &print_args, "Log the command line");

@@ -29,6 +29,16 @@ class CommandLine : public Options {
  private:
   std::string Help() const;
 
+  // The options that every tool has.
+  struct Common {
+    bool help = false;
+    bool version = false;
+    bool print_args = false;
+    int verbose = 0;
+    std::vector<std::string> config_files;
+  };
+
+  Common common_;
   std::vector<std::string> words_;
   std::string_view usage_;
 };

@@ -17,6 +17,7 @@
 #include <ATen/ops/silu.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace timbre {
@@ -128,10 +129,19 @@ class Pass {
     if (conv.pad_time > 0) x = reflect ? Reflected(conv.pad_time) : Masked(x);
     at::Tensor weight = Parameter("weight", x.scalar_type());
     if (weight.dim() == 3) weight = weight.unsqueeze(kFreqAxis);
+    std::array<int64_t, 2> padding = {conv.pad_freq, reflect ? 0 : conv.pad_time};
+    std::array<int64_t, 2> strides = {conv.stride_freq, conv.stride_time};
+    // oneDNN's weight gradient for a strided 1x1 kernel overruns a buffer when there are few channels.
+    if (conv.kernel_time * conv.kernel_freq == 1 && conv.stride_time * conv.stride_freq > 1) {
+      if (conv.pad_time + conv.pad_freq > 0)
+        x = at::constant_pad_nd(x, {padding[1], padding[1], padding[0], padding[0]});
+      x = x.slice(kFreqAxis, 0, {}, strides[0]).slice(kTimeAxis, 0, {}, strides[1]);
+      strides = {1, 1};
+      padding = {0, 0};
+    }
     // LibTorch reads the layout off the strides, which to() spells out even where an axis has size 1.
-    return at::convolution(x.to(kChannelsLast), weight.to(kChannelsLast), Parameter("bias", x.scalar_type()),
-                           {conv.stride_freq, conv.stride_time}, {conv.pad_freq, reflect ? 0 : conv.pad_time},
-                           {1, conv.dilation_time}, /*transposed=*/false, {0, 0}, conv.groups);
+    return at::convolution(x.to(kChannelsLast), weight.to(kChannelsLast), Parameter("bias", x.scalar_type()), strides,
+                           padding, {1, conv.dilation_time}, /*transposed=*/false, {0, 0}, conv.groups);
   }
 
   at::Tensor Compute(const op::Linear&) const {

@@ -39,7 +39,7 @@ demo: all
 
 test: everything
 	@$(if $(environment),tools/install.sh media media)
-	$(ctest) -LE 'peers|gpu|slow'
+	$(ctest) -L quick
 
 test-peers: everything
 	@tools/install.sh kaldi kaldi
@@ -61,6 +61,7 @@ format:
 
 bench: all
 	@tools/install.sh kaldi kaldi
+	@tools/install.sh bench bench
 	@TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/features.sh
 
 check-full: test test-peers lint

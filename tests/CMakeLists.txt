@@ -1,0 +1,28 @@
+import_dependency(gtest gtest/gtest.h LIBRARIES gtest_main gmock gtest)
+include(GoogleTest)
+add_compile_options(-O0)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test-support STATIC ${sources})
+target_include_directories(test-support PUBLIC .)
+target_link_libraries(test-support PUBLIC timbre deps::gtest PRIVATE deps::sndfile)
+target_compile_definitions(test-support PRIVATE TIMBRE_ROOT="${PROJECT_SOURCE_DIR}" TIMBRE_BIN="${PROJECT_BINARY_DIR}/bin")
+
+# One program for the tests in some folders. The Makefile chooses among them by label.
+function(add_tests name label seconds)
+  list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_executable(${name} ${sources})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE test-support)
+  add_dependencies(${name} tools)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${label} TIMEOUT ${seconds})
+endfunction()
+
+add_tests(library-tests quick 60 base table audio corpus feat backend graph arch)
+add_tests(torch-tests quick 60 nnet train)
+target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)
+add_tests(tool-tests quick 400 cli recipes)
+add_tests(peer-tests peers 300 peers)
+add_tests(slow-tests slow 3600 slow)

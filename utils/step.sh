@@ -31,6 +31,7 @@ same_run() {
 repoint() {
   local index
   while IFS= read -r -d '' index; do
+    grep -qF -- "$2/" "$index" || continue
     save "$index" replace_dir "$2/" "$3/" "$index"
   done < <(find "$1" -name '*.scp' -print0)
 }

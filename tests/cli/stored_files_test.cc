@@ -1,0 +1,30 @@
+// Files that a release wrote must open in every later one. tests/stored/README.md says how they were made.
+#include "support/samples.h"
+#include "support/sandbox.h"
+
+namespace timbre {
+namespace {
+
+class StoredFiles : public Sandbox {
+ protected:
+  void SetUp() override { Ok(R"(cp -r "$ROOT"/tests/stored/v1/* .)"); }
+};
+
+TEST_F(StoredFiles, AModelOfVersion1GivesTheEmbeddingsThatItGave) {
+  Ok("nnet-extract-xvector --precision=fp32 final.mdl scp:data/wav.scp ark:x.ark");
+  EXPECT_GT(LowestCosine("ark:x.ark", "ark:embeddings.txt"), 0.999999);
+}
+
+TEST_F(StoredFiles, ACheckpointOfVersion1Resumes) {
+  const std::string train = "nnet-train --batch-size=2 --chunk-frames=20 ";
+  Ok("mkdir exp; cp checkpoint.ckpt exp;" + train + "--num-epochs=2 final.mdl data exp; cmp final.mdl exp/final.mdl");
+  EXPECT_THAT(Ok(train + "--num-epochs=3 final.mdl data exp 2>&1"), HasSubstr("after step 2"));
+}
+
+TEST_F(StoredFiles, AConfigOfVersion1MakesTheSameNetwork) {
+  EXPECT_THAT(Ok("nnet-init --from=final.mdl nnet.config copy.mdl 2>&1; cmp copy.mdl final.mdl"),
+              HasSubstr("0 tensors are fresh"));
+}
+
+}  // namespace
+}  // namespace timbre

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Trains, resumes and extracts with each architecture on a device, and compares its embeddings with the CPU's.
+# Usage: run.sh cuda|cpu [ARCHITECTURE]...        with the tools on PATH
+source "$(dirname "$0")/../../utils/common.sh"
+device=$1
+architectures=("${@:2}")
+((${#architectures[@]} > 0)) || architectures=(xvector ecapa-c512 resnet34 campplus)
+
+if [[ $device == cuda ]] && ! nvidia-smi -L >/dev/null 2>&1; then
+  say "SKIPPED: this machine has no GPU"
+  exit 77
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+make-stand-in-corpus corpus
+mkdir data
+find corpus/voxceleb1/dev -path '*/video0/*.wav' | sort | awk -F/ '{ print $5 "-" NR, $0 }' >data/wav.scp
+awk '{ print $1, substr($1, 1, 7) }' data/wav.scp >data/utt2spk
+awk '{ print $1, $1 }' data/wav.scp >same-utterance
+
+train() {
+  nnet-train "--device=$device" --batch-size=6 --chunk-frames=60 --decay=constant --warmup-fraction=0 \
+    --margin-start-fraction=0 --margin-end-fraction=0 --learning-rate=0.0003 --speed-factors=1 --chunks-per-utterance=4 \
+    --keep-epochs=0 "--num-epochs=$1" "${@:3}" init.mdl data "$2"
+}
+
+# agree LEAST OPTION...: every embedding has a cosine of at least LEAST with the CPU's.
+agree() {
+  nnet-extract-xvector "--device=$device" "${@:2}" whole/final.mdl scp:data/wav.scp ark:device.ark
+  score-cosine same-utterance ark:cpu.ark ark:device.ark - | awk -v least="$1" '$3 < least { print; bad = 1 } END { exit bad }' ||
+    fail "$arch: embeddings with ${*:2} differ from the CPU's"
+}
+
+for arch in "${architectures[@]}"; do
+  write-nnet-config "--arch=$arch" - | nnet-init - init.mdl
+  train 3 whole
+  awk -F, 'NR == 2 { first = $5 } END { exit !($5 < first) }' whole/log/train.csv || fail "$arch: the loss did not fall"
+
+  # With a constant schedule, stopping and going on must not show.
+  train 1 resumed
+  train 3 resumed
+  cmp whole/final.mdl resumed/final.mdl || fail "$arch: the resumed run differs from the unbroken one"
+  train 1 sgd --optimizer=sgd --precision=fp32
+
+  nnet-extract-xvector --device=cpu --precision=fp32 --batch-size=1 whole/final.mdl scp:data/wav.scp ark:cpu.ark
+  agree 0.99999 --precision=fp32
+  agree 0.99 --precision=auto
+  rm -r whole resumed sgd
+  say "PASSED: $arch on $device"
+done

@@ -1,0 +1,65 @@
+// What each recipe's local/ makes of its corpus.
+#include "support/recipe.h"
+#include "support/samples.h"
+
+namespace timbre {
+namespace {
+
+TEST_F(Recipe, TheStandInSaysWhatItIsAndARealCorpusInheritsNothingFromIt) {
+  Put("quick.conf", "train.num-epochs = 1\n");
+  EXPECT_THAT(Log("--stage 3 --config quick.conf --exp mine --nj 1"), HasSubstr("is no speech result"));
+  EXPECT_THAT(Get("work/RESULTS"), testing::AllOf(HasSubstr("is no speech result"), HasSubstr("vox1-H  cosine  EER")));
+  EXPECT_THAT(Fails(Command("--corpus corpus --stop-stage 0; cat work/RESULTS")), HasSubstr("No such file"));
+  EXPECT_THAT(Log("--config tiny.conf --nj 1"), HasSubstr("default.train"));
+  EXPECT_THAT(Get("work/RESULTS"), Not(testing::AnyOf(HasSubstr("Stand-in"), HasSubstr("mine"))));
+  EXPECT_TRUE(Exists("work/exp/mine/final.mdl"));
+}
+
+TEST_F(Recipe, VoxCelebNeverTrainsOnATestSpeaker) {
+  Ok("mkdir -p corpus/vox2/test; mv corpus/vox2/dev/aac/id00014 corpus/vox2/test; mv corpus/vox2/dev/aac/id00013 "
+     "corpus/vox1/wav/id10001;"
+     "cp -r corpus/vox1/wav/id1000{1,2}; echo 0 id10001/v-0/00001.wav id10270/v-0/00001.wav "
+     ">corpus/vox1/list_test_all2.txt");
+  const std::string summary = "cut -d ' ' -f 1 work/data/train/spk2utt | xargs; ls work/data/trials | xargs";
+  FirstRun("--stop-stage 0");
+  EXPECT_EQ(Ok(summary), "id00011 id00012\nvox1-E vox1-O\n");
+  Ok("rm -r corpus/vox2");
+  Log("--stop-stage 0");
+  EXPECT_EQ(Ok(summary), "id10001 id10002\nvox1-O\n");
+}
+
+TEST_F(Recipe, VoxCelebListsMayComeFromWindowsButNotLackAudio) {
+  FirstRun("--stop-stage 0");
+  const std::string trials = Get("work/data/trials/vox1-O");
+  EXPECT_THAT(trials, testing::StartsWith("id10270-v-1-00001 id10270-v-0-00001 target\n"));
+  Ok(R"(sed -i '1s/^/\xef\xbb\xbf/; s/ /\t/g; s/$/\r\n/' corpus/vox1/veri_test2.txt)");
+  EXPECT_THAT(Log("--stop-stage 0"), HasSubstr("stale"));
+  EXPECT_EQ(Get("work/data/trials/vox1-O"), trials);
+  EXPECT_THAT(Fails("rm -r corpus/vox1/wav/id10271/v-2;" + Command("")), HasSubstr("first id10271-v-2-00001"));
+}
+
+TEST_F(Recipe, VoxCelebTakesM4a) {
+  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
+  Ok("for file in corpus/vox2/dev/aac/*/*/*.wav; do ffmpeg -nostdin -v error -i $file ${file%.wav}.m4a; rm $file; "
+     "done");
+  EXPECT_THAT(FirstRun(), HasSubstr("EER"));
+  EXPECT_TRUE(Exists("work/data/egs/train/wav.ark"));
+}
+
+TEST_F(Recipe, SpeechoceanScoresAllPairsOfTestOrHeldOutUtterances) {
+  Ok("mkdir so");
+  std::filesystem::current_path("so");
+  WriteVoices("train", 5, 3);
+  WriteVoices("test", 2, 3, 10);
+  std::filesystem::current_path("..");
+  Ok(R"(for file in so/*/*.wav; do mv $file ${file%.wav}.WAV; done; sed -i 's/ /\t/; s/wav$/WAV/' so/*/wav.scp)");
+  const std::string run = R"("$ROOT/egs/speechocean762/run.sh" --work-dir work --nj 1 --config tiny.conf)";
+  EXPECT_THAT(Fails(run, 2), HasSubstr("give --corpus"));
+  EXPECT_THAT(Ok(run + " --corpus so"), HasSubstr("6 target and 9 non-target trials"));
+  Ok("echo 'valid-speakers = 3\nscore-on = valid' >>tiny.conf");
+  EXPECT_THAT(Ok(run), HasSubstr("9 target and 27 non-target trials"));
+  EXPECT_EQ(Ok("cut -d ' ' -f 1 work/data/egs/{train,held-out}/spk2utt | sort | xargs"), "s0 s1 s2 s3 s4\n");
+}
+
+}  // namespace
+}  // namespace timbre

@@ -22,7 +22,7 @@ save() {
 # clean_lines FILE: its lines, without byte-order marks, carriage returns or space at either end.
 clean_lines() {
   [[ -f $1 && -r $1 ]] || fail "cannot read $1"
-  tr -d '\0' <"$1" | cmp -s - "$1" || fail "$1 is binary data or UTF-16. Save it as UTF-8"
+  ! grep -qaP '\x00' "$1" || fail "$1 is binary data or UTF-16. Save it as UTF-8"
   sed 's/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g' "$1" | awk '{ gsub(/^[ \t]+|[ \t]+$/, "") } 1'
 }
 

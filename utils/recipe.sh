@@ -64,16 +64,17 @@ list_corpus() {
     -iregex '.*(\.(wav|m4a|flac|opus|txt)|/wav\.scp|/utt2spk)' -printf '%P %s %Ts\n' | sort | sha256sum
 }
 
-# prepare_corpus [--after STEP]: data/train, data/test and data/trials/*, from the recipe's local/prepare.sh.
+# data/train, data/test and data/trials/*, from the recipe's local/prepare.sh.
+# With no real corpus, it follows the step "stand-in".
 prepare_corpus() {
-  local watched=("$@")
+  local watched=(--after stand-in)
   if [[ $memory == real ]]; then
     # Listing a million files takes minutes, so a run from a later stage takes the corpus to be unchanged.
     if ((first_stage == 0)) || [[ ! -f $state/corpus-files ]]; then
       [[ -d $corpus ]] || fail "the corpus was in $corpus, which is gone. Give --corpus"
       remember corpus-files "$(list_corpus || true)"
     fi
-    watched+=(--in .state/corpus-files)
+    watched=(--in .state/corpus-files)
   fi
   step corpus "${watched[@]}" --out data/train --out data/test --out data/trials -- "$recipe/local/prepare.sh" "$corpus" data
 }

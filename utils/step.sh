@@ -95,7 +95,7 @@ step() {
   ((stage > last_data_stage)) || lock_data --exclusive
   rm -f "$stamp.made"
   if [[ -z $earlier ]]; then
-    for output in "${model_dir:-${outputs[@]}}"; do set_aside "$output"; done
+    for output in "$model_dir" "${outputs[@]}"; do set_aside "$output"; done
   elif [[ $redo == true ]]; then
     if [[ -z $model_dir ]]; then
       rm -rf -- "${outputs[@]}"

@@ -9,17 +9,18 @@ read_options "$@"
 if [[ -n $corpus ]]; then
   title="VoxCeleb in $corpus"
   start_recipe "$recipe/conf/resnet34.conf"
-  begin_stage 0
-  prepare_corpus
 else
   title="Stand-in corpus of synthetic voices: this checks the pipeline, and is no speech result"
   say "no --corpus. $title"
   start_recipe "$recipe/conf/stand-in.conf"
-  begin_stage 0
+fi
+
+begin_stage 0
+if [[ -z $corpus ]]; then
   corpus=data/stand-in
   step stand-in --out "$corpus" -- make-stand-in-corpus "$corpus"
-  prepare_corpus --after stand-in
 fi
+prepare_corpus
 
 begin_stage 1
 analyze_audio

@@ -26,6 +26,9 @@ clean_lines() {
   sed 's/^\xef\xbb\xbf//; s/\r$//; s/\r/\n/g' "$1" | awk '{ gsub(/^[ \t]+|[ \t]+$/, "") } 1'
 }
 
+# clean_list FILE: the same for "key value" lines, with no blank ones, and one space after each key.
+clean_list() { clean_lines "$1" | awk 'NF { sub(/[ \t]+/, " "); print }'; }
+
 # with_keys KEYS LIST: the lines of LIST whose first field is a first field in KEYS.
 with_keys() { awk 'FILENAME == ARGV[1] { wanted[$1]; next } $1 in wanted' "$1" "$2"; }
 without_keys() { awk 'FILENAME == ARGV[1] { unwanted[$1]; next } !($1 in unwanted)' "$1" "$2"; }

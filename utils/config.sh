@@ -5,6 +5,7 @@
 declare -A conf=(
   [version]=1 [arch]='' [seed]=0 [egs]=auto [skip-bad]=false [min-voiced-frames]=50 [valid-utterances]=0
   [valid-speakers]=0 [average-epochs]=1 [model]=auto [mean-utterances]=5000 [score-on]=test
+  [train.num-epochs]=10
 )
 declare -A conf_choices=(
   [version]=1 [egs]='auto|list|audio|features' [skip-bad]='true|false' [model]='auto|init|best|final'

@@ -86,8 +86,8 @@ remember() { [[ -z $2 || $2 == "$(recall "$1")" ]] || save "$state/$1" printf '%
 recall_options() {
   corpus=${corpus:-$(recall corpus)}
   if [[ -n $corpus ]]; then memory=real; else memory=stand-in; fi
-  exp=${exp:-$(recall "$memory.exp")}
-  exp=${exp:-${memory/real/default}}
+  last_exp=$(recall "$memory.exp")
+  exp=${exp:-${last_exp:-${memory/real/default}}}
   config_file=${config_file:-$(recall "$memory.$exp.config")}
   nj=${nj:-$(recall "$memory.nj")}
 }

@@ -14,8 +14,9 @@ lock_wait_seconds=3
 
 # Experiments read data/ together; only one run may write it, and only while no other reads it.
 lock_data() {
-  flock "$1" --wait "$lock_wait_seconds" "$data_lock" ||
-    fail "another run is using $work/data. Wait for it, or give another --work-dir"
+  flock "$1" --wait "$lock_wait_seconds" "$data_lock" && return
+  remember "$memory.exp" "$last_exp"
+  fail "another run is using $work/data. Wait for it, or give another --work-dir"
 }
 
 # Reads the command line and what the work directory remembers. Sets `corpus`, which is empty if there is none.
@@ -29,12 +30,13 @@ read_options() {
 start_recipe() {
   local earlier
   command -v nnet-train >/dev/null || fail "the tools are not built. Run make in $TIMBRE_ROOT"
+  [[ -f ${config_file:-$1} ]] || fail "$work remembers the config $config_file, which is gone. Give --config"
   read_config "${config_file:-$1}" "$1"
   resolve_config "${config_file:-$1}"
   earlier=$(recall recipe)
   [[ ${earlier:-${recipe##*/}} == "${recipe##*/}" ]] || fail "$work belongs to the recipe $earlier. Give another --work-dir"
 
-  mkdir -p "$state/steps" "$work/data" "$work/exp"
+  mkdir -p "$state"/{steps,installed} "$work/data" "$work/exp"
   cd "$work" || exit
   exec {exp_lock}>"$state/exp.$exp.lock" {data_lock}>>"$state/data.lock"
   flock --wait "$lock_wait_seconds" "$exp_lock" || fail "another run is writing $work/exp/$exp. Wait for it, or give another --exp"
@@ -49,7 +51,6 @@ start_recipe() {
   remember recipe "${recipe##*/}"
   [[ $corpus == "$(recall corpus)" ]] || rm -f "$state/corpus-files" RESULTS
   remember_options
-  lock_data --shared
   export TIMBRE_NJ=${nj:-$(nproc)}
 }
 
@@ -57,6 +58,7 @@ start_recipe() {
 begin_stage() {
   stage=$1
   ((stage <= stop_stage)) || exit 0
+  lock_data --shared
 }
 
 list_corpus() {
@@ -64,83 +66,94 @@ list_corpus() {
     -iregex '.*(\.(wav|m4a|flac|opus|txt)|/wav\.scp|/utt2spk)' -printf '%P %s %Ts\n' | sort | sha256sum
 }
 
-# data/train, data/test and data/trials/*, from the recipe's local/prepare.sh.
-# With no real corpus, it follows the step "stand-in".
+# Makes data/train, data/test and data/trials/*, with the recipe's local/prepare.sh.
 prepare_corpus() {
-  local watched=(--after stand-in)
-  if [[ $memory == real ]]; then
-    # Listing a million files takes minutes, so a run from a later stage takes the corpus to be unchanged.
-    if ((first_stage == 0)) || [[ ! -f $state/corpus-files ]]; then
-      [[ -d $corpus ]] || fail "the corpus was in $corpus, which is gone. Give --corpus"
-      remember corpus-files "$(list_corpus || true)"
-    fi
-    watched=(--in .state/corpus-files)
+  # Listing a million files takes minutes, so a run from a later stage takes the corpus to be unchanged.
+  if [[ $memory == real ]] && [[ $first_stage == 0 || ! -f $state/corpus-files ]]; then
+    [[ -d $corpus ]] || fail "the corpus was in $corpus, which is gone. Give --corpus"
+    remember corpus-files "$(list_corpus || true)"
   fi
-  step corpus "${watched[@]}" --out data/train --out data/test --out data/trials -- "$recipe/local/prepare.sh" "$corpus" data
+  step corpus --in .state/corpus-files --out data/prepared -- "$recipe/local/prepare.sh" "$corpus" data/prepared
+  install_lists data/prepared data
 }
 
+# Later steps know the audio by audio.sha256, which follows its content and not its place or its times.
 analyze_audio() {
-  local set skip_bad
+  local set skip_bad file outputs
   for set in train test; do
-    skip_bad=${conf[skip-bad]}
+    [[ ! -e data/$set/segments ]] || fail "recipes take whole files, so data/$set/segments would be ignored. Remove it"
+    skip_bad=${conf[skip-bad]} outputs=()
     [[ $set == train ]] || skip_bad=false
-    step "vad-$set" --after corpus --in "data/$set/wav.scp" \
-      --out "data/$set/utt2dur" --out "data/$set/utt2voiced" --out "data/$set/vad.scp" --out "data/$set/vad.ark" -- \
+    for file in utt2dur utt2voiced vad.scp vad.ark audio.sha256; do outputs+=(--out "data/$set/$file"); done
+    step "vad-$set" --in .state/corpus-files --in "data/$set/wav.scp" "${outputs[@]}" -- \
       "$steps/analyze_audio.sh" "data/$set" "--skip-bad=$skip_bad"
   done
   [[ ${conf[egs]} != features ]] ||
-    step features --after vad-train --out data/features -- \
+    step features --in data/train/audio.sha256 --out data/features -- \
       "$steps/store_features.sh" data/train data/features "${front_end_flags[@]}"
 }
 
 make_egs() {
-  local inputs=(--after vad-train --in data/train/utt2spk) key settings=()
-  [[ ${conf[egs]} != features ]] || inputs+=(--after features)
-  for key in egs min-voiced-frames valid-utterances valid-speakers; do settings+=("$key=${conf[$key]}"); done
-  step egs "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data/train data/features data/egs "${settings[@]}"
+  local inputs=() name settings=()
+  for name in train/{audio.sha256,wav.scp,utt2spk,utt2voiced} test/utt2spk; do inputs+=(--in "data/$name"); done
+  [[ ${conf[egs]} != features ]] || inputs+=(--in data/features/feats.conf)
+  for name in egs min-voiced-frames valid-utterances valid-speakers; do settings+=("$name=${conf[$name]}"); done
+  step egs "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data "${settings[@]}"
 }
 
-# Sets `model` and `model_step`: what later stages use, and the step that made it.
+# Sets `model` to the one that later stages use.
 train_network() {
   local dir=exp/$exp
-  step "$exp.train" --after egs --in data/egs/train/utt2spk --model-dir "$dir" --out "$dir/init.mdl" --out "$dir/final.mdl" -- \
+  step "$exp.train" --in data/train/audio.sha256 --in data/egs/train/utt2spk --in data/egs/valid/utt2spk \
+    --setting "egs=${conf[egs]}" --model-dir "$dir" --out "$dir/final.mdl" -- \
     "$steps/train.sh" data/egs "$dir" "--seed=${conf[seed]}" "${net_flags[@]}" "${train_flags[@]}"
-  model=$dir/${conf[model]/auto/final}.mdl model_step=$exp.train
+  model=$dir/${conf[model]/auto/final}.mdl
   if [[ ${conf[model]} == auto ]] && ((conf[average-epochs] > 1)); then
-    model=$dir/average.mdl model_step=$exp.average
-    step "$exp.average" --after "$exp.train" --in "$dir/final.mdl" --out "$model" -- \
-      "$steps/average.sh" "$dir" "${conf[average-epochs]}" "$model"
+    model=$dir/average.mdl
+    step "$exp.average" --in "$dir/final.mdl" --out "$model" -- "$steps/average.sh" "$dir" "${conf[average-epochs]}" "$model"
   fi
+}
+
+# extract_set NAME WAV_SCP COUNT INPUT...
+extract_set() {
+  local dir=exp/$exp/xvectors/$1
+  step "$exp.extract-$1" --in "$model" "${@:4}" --out "$dir" -- "$steps/extract.sh" "$model" "$2" "$3" "$dir" "${extract_flags[@]}"
 }
 
 extract_embeddings() {
-  local dir=exp/$exp/xvectors set=${conf[score-on]} list=data/test/wav.scp
-  [[ $set == test ]] || list=data/egs/held-out/wav.scp
-  local inputs=(--after "$model_step" --in "$model" --after corpus)
-  step "$exp.extract-$set" "${inputs[@]}" --in "$list" --out "$dir/$set" -- \
-    "$steps/extract.sh" "$model" "$list" all "$dir/$set" "${extract_flags[@]}"
+  if [[ ${conf[score-on]} == test ]]; then
+    extract_set test data/test/wav.scp all --in data/test/audio.sha256
+  else
+    extract_set valid data/egs/held-out/wav.scp all --in data/train/audio.sha256 --in data/egs/held-out/utt2spk
+  fi
   ((conf[mean-utterances] == 0)) ||
-    step "$exp.extract-train" "${inputs[@]}" --out "$dir/train" -- \
-      "$steps/extract.sh" "$model" data/egs/train/original.scp "${conf[mean-utterances]}" "$dir/train" "${extract_flags[@]}"
+    extract_set train data/egs/train/original.scp "${conf[mean-utterances]}" --in data/train/audio.sha256 --in data/egs/train/utt2spk
 }
 
-# score_trials TITLE: TITLE heads the experiment's part of RESULTS.
+# score_trials TITLE: TITLE heads RESULTS.
 score_trials() {
-  local dir=exp/$exp set=${conf[score-on]} lists=(data/trials/*) list mean=none file
-  local inputs=(--after "$exp.extract-$set")
-  [[ $set == test ]] || lists=(data/egs/held-out/valid-speakers)
-  for list in "${lists[@]}"; do inputs+=(--in "$list"); done
-  if ((conf[mean-utterances] > 0)); then
-    inputs+=(--after "$exp.extract-train")
-    mean=$dir/xvectors/train/xvector.ark
-  fi
+  local dir=exp/$exp lists=() file mean=none
+  local embeddings=$dir/xvectors/${conf[score-on]}/xvector.ark
+  local inputs=(--in "$embeddings" --in data/train/audio.sha256 --in data/test/audio.sha256)
+  for file in data/trials/*; do [[ $file == *.old-* || $file == *~ ]] || lists+=("$file"); done
+  [[ ${conf[score-on]} == test ]] || lists=(data/egs/held-out/valid-speakers)
+  ((conf[mean-utterances] == 0)) || mean=$dir/xvectors/train/xvector.ark
+  for file in "$mean" "${lists[@]}"; do inputs+=(--in "$file"); done
   step "$exp.score" "${inputs[@]}" --out "$dir/scores" --out "$dir/RESULTS" -- \
-    "$steps/score.sh" "$1" "$model" "$dir/xvectors/$set/xvector.ark" "$mean" "$dir" "${lists[@]}"
+    "$steps/score.sh" "$1" "$model" "$embeddings" "$mean" "$dir" "${lists[@]}"
 
-  # The experiments on this corpus, with this one last.
-  for file in exp/*/RESULTS; do
-    [[ $file == *.old-*/RESULTS || $file == "$dir/RESULTS" || $(head -n 1 "$file") != "# $1" ]] || tail -n +2 "$file"
-  done | cat <(echo "# $1") - <(tail -n +2 "$dir/RESULTS") >"$state/RESULTS.$exp"
+  list_results "$1" >"$state/RESULTS.$exp"
   mv "$state/RESULTS.$exp" RESULTS
   cat RESULTS
+}
+
+# The experiments that were scored on the present data, with this one last.
+list_results() {
+  local made name
+  echo "# $1"
+  for made in "$state"/steps/*.score.made; do
+    name=$(basename "$made" .score.made)
+    if [[ $name != "$exp" && -f exp/$name/RESULTS ]] && data_is_current "$name.score"; then tail -n +2 "exp/$name/RESULTS"; fi
+  done
+  tail -n +2 "exp/$exp/RESULTS"
 }

@@ -7,24 +7,28 @@ checksum() { if [[ -f $1 ]]; then sha256sum <"$1" | cut -c1-16; else echo absent
 
 # What differs between two signatures, in words.
 describe_change() {
-  awk 'function name(line) { sub(/=[^=]*$/, "", line); return line }
-       function report(text) { printf "%s%s", (count++ ? "; " : ""), text }
-       function value(line) { return substr(line, length(name(line)) + 2) }
-       FILENAME == ARGV[1] { before[name($0)] = $0; next }
-       !(name($0) in before) { report($0 " is new"); next }
-       before[name($0)] != $0 {
-         report(sub(/^input /, "") ? name($0) " changed" : name($0) ": " value(before[name($0)]) " -> " value($0))
-         $0 = (name($0) in before ? "" : "input ") $0 }
-       { delete before[name($0)] }
-       END { for (gone in before) report(before[gone] " is gone") }' <(echo "$1") <(echo "$2")
+  awk 'function report(text) { printf "%s%s", (count++ ? "; " : ""), text }
+       { name = $0; value = sub(/=[^=]*$/, "", name) ? substr($0, length(name) + 2) : "" }
+       FILENAME == ARGV[1] { before[name] = value; line[name] = $0; next }
+       !(name in before) { report((/^input / ? name : $0) " is new"); next }
+       before[name] != value { report(/^input / ? substr(name, 7) " changed" : name ": " before[name] " -> " value) }
+       { delete line[name] }
+       END { for (name in line) report((name ~ /^input / ? name : line[name]) " is gone") }' <(echo "$1") <(echo "$2")
 }
 
-# Whether training can go on from its checkpoint: only more epochs, or options that leave the run what it is.
-same_run() {
+# Whether the files that a step read under data/ are still what they were.
+data_is_current() {
+  local line
+  while IFS= read -r line; do
+    [[ $(checksum "${line%=*}") == "${line##*=}" ]] || return 1
+  done < <(sed -n 's|^input data/|data/|p' "$state/steps/$1.begun")
+}
+
+# can_resume BEFORE AFTER DIR: whether the training in DIR can go on from its checkpoint under another signature.
+can_resume() {
   local free='^--(num-epochs|checkpoint-seconds|log-steps|keep-epochs|num-loader-threads|device|precision)='
-  local before after
-  before=$(sed -n 's/^--num-epochs=//p' <<<"$1") after=$(sed -n 's/^--num-epochs=//p' <<<"$2")
-  [[ $(grep -vE "$free" <<<"$1") == "$(grep -vE "$free" <<<"$2")" && ${after:-10} -ge ${before:-10} ]]
+  [[ $(grep -vE "$free" <<<"$1") == "$(grep -vE "$free" <<<"$2")" && -f $3/checkpoint.ckpt ]] &&
+    awk -F, -v epochs="$(sed -n 's/^--num-epochs=//p' <<<"$2")" 'NR > 1 && $2 > epochs + 0 { exit 1 }' "$3/log/train.csv"
 }
 
 # repoint DIR OLD NEW: after a move from OLD to NEW, corrects the indexes under DIR.
@@ -41,7 +45,7 @@ set_aside() {
   [[ -e $1 ]] || return 0
   while [[ -e $1.old-$number ]]; do number=$((number + 1)); done
   mv "$1" "$1.old-$number"
-  repoint "$1.old-$number" "$PWD/$1" "$PWD/$1.old-$number"
+  [[ ! -d $1.old-$number ]] || repoint "$1.old-$number" "$PWD/$1" "$PWD/$1.old-$number"
   say "set $1 aside as $1.old-$number"
 }
 
@@ -60,14 +64,42 @@ run_guarded() {
   return "$status"
 }
 
-# step NAME [--after STEP | --in FILE | --out PATH | --model-dir DIR]... -- SCRIPT ARGUMENT...
-# Stale outputs are removed. A model directory is resumed, or else set aside, as is any output that no step made.
+# judge_step NAME SIGNATURE: sets `verdict` to new, unfinished, stale, forced, missing or finished, and `why`.
+judge_step() {
+  local made=$state/steps/$1.made
+  earlier=$(recall "steps/$1.begun") why=''
+  if [[ -z $earlier ]]; then
+    verdict=new
+  elif [[ -f $made && $force == true ]] && ((stage >= first_stage)); then
+    verdict=forced why=forced
+  elif [[ $earlier != "$2" ]]; then
+    verdict=stale why="stale: $(describe_change "$earlier" "$2")"
+  elif [[ ! -f $made ]]; then
+    verdict=unfinished
+  else
+    why=$(first_missing "$made")
+    if [[ -n $why ]]; then verdict=missing why+=" is missing"; else verdict=finished; fi
+  fi
+}
+
+# Makes room for a step's new outputs. Models, and whatever no step made, are set aside rather than removed.
+clear_outputs() {
+  local output
+  [[ $verdict == @(new|stale|forced) ]] || return 0
+  if [[ $verdict != stale ]] || ! can_resume "$earlier" "$signature" "$model_dir"; then set_aside "$model_dir"; fi
+  for output in "${outputs[@]}"; do
+    if [[ $verdict == new || $output == *.mdl ]]; then set_aside "$output"; else rm -rf -- "$output"; fi
+  done
+  [[ $verdict == new ]] || rm -f RESULTS
+}
+
+# step NAME [--in FILE | --setting TEXT | --out PATH | --model-dir DIR]... -- SCRIPT ARGUMENT...
 step() {
-  local name=$1 stamp=$state/steps/$1 signature='' outputs=() model_dir='' earlier why='' redo=false output
+  local name=$1 stamp=$state/steps/$1 signature='' outputs=() model_dir='' earlier verdict why
   for (( ; ; )); do
     case $2 in
-      --after) signature+="input step $3=$(checksum "$state/steps/$3.begun")"$'\n' ;;
       --in) signature+="input $3=$(checksum "$3")"$'\n' ;;
+      --setting) signature+=$3$'\n' ;;
       --out) outputs+=("$3") ;;
       --model-dir) model_dir=$3 ;;
       --) shift 2 && break ;;
@@ -75,37 +107,37 @@ step() {
     shift 2
   done
   signature+=$(printf '%s\n' "${1##*/}" "${@:2}")
-  earlier=$(recall "steps/$name.begun")
 
-  if [[ -n $earlier && $earlier != "$signature" ]]; then
-    redo=true why="stale: $(describe_change "$earlier" "$signature")"
-  elif [[ -n $earlier && $force == true ]] && ((stage >= first_stage)); then
-    redo=true why=forced
-  elif [[ -f $stamp.made ]]; then
-    why=$(first_missing "$stamp.made")
-    if [[ -z $why ]]; then
-      ((stage < first_stage)) || say "stage $stage: $name is up to date"
-      return
-    fi
-    why+=" is missing"
+  judge_step "$name" "$signature"
+  if [[ $verdict != finished ]] && ((stage <= last_data_stage)); then
+    lock_data --exclusive
+    judge_step "$name" "$signature" # Another run may have done it while this one waited.
+  fi
+  if [[ $verdict == finished ]]; then
+    ((stage < first_stage)) || say "stage $stage: $name is up to date"
+    return
   fi
   ((stage >= first_stage)) || why="runs before stage $first_stage, since ${why:-its output is missing}"
   say "stage $stage: $name${why:+ ($why)}"
 
-  ((stage > last_data_stage)) || lock_data --exclusive
+  clear_outputs
   rm -f "$stamp.made"
-  if [[ -z $earlier ]]; then
-    for output in "$model_dir" "${outputs[@]}"; do set_aside "$output"; done
-  elif [[ $redo == true ]]; then
-    if [[ -z $model_dir ]]; then
-      rm -rf -- "${outputs[@]}"
-    elif [[ $force == true && $stage -ge $first_stage ]] || ! same_run "$earlier" "$signature"; then
-      set_aside "$model_dir"
-    fi
-    rm -f RESULTS "exp/$exp/RESULTS"
-  fi
   save "$stamp.begun" echo "$signature"
   run_guarded "$@" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
   save "$stamp.made" find "${outputs[@]}" -type f ! -name '.*'
-  ((stage > last_data_stage)) || lock_data --shared
+}
+
+# install_lists FROM TO: copies new and changed files. A copy that the user edited stays, until its original changes;
+# then it is set aside.
+install_lists() {
+  local name original copy installed
+  while IFS= read -r name; do
+    original=$(checksum "$1/$name") copy=$(checksum "$2/$name") installed=$(recall "installed/$name")
+    [[ $original != "$installed" || ($copy == absent && $original != absent) ]] || continue
+    lock_data --exclusive
+    [[ $copy == "$installed" || $copy == "$original" ]] || set_aside "$2/$name"
+    mkdir -p "$2/${name%/*}" "$state/installed/${name%/*}"
+    if [[ $original == absent ]]; then rm -f "$2/$name"; else save "$2/$name" cat "$1/$name"; fi
+    remember "installed/$name" "$original"
+  done < <(find "$1" "$state/installed" -type f ! -name '.*' -printf '%P\n' | sort -u)
 }

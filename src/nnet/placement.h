@@ -29,7 +29,7 @@ Tensor ToHost(const at::Tensor& tensor);
 
 // Calls `function`, turning LibTorch's errors, which carry a stack trace, into ours.
 template <class Function>
-auto WithTorchErrors(Function function) {
+auto WithTorchErrors(const Function& function) {
   try {
     return function();
   } catch (const c10::OutOfMemoryError&) {

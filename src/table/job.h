@@ -89,7 +89,7 @@ template <class Reader, class Function>
 void MapItems(Reader& reader, const std::string& wspecifier, const JobOptions& options, Function function) {
   TableWriter writer(wspecifier);
   ForEachItem(
-      reader, options, [&](const std::string&, auto object) { return function(std::move(object)); },
+      reader, options, [&](const std::string&, const auto& object) { return function(object); },
       [&](const std::string& key, const auto& result) { writer.Write(key, result); });
   writer.Commit();
 }

@@ -15,6 +15,12 @@ TEST_F(Recipe, TheStandInSaysWhatItIsAndARealCorpusInheritsNothingFromIt) {
   EXPECT_TRUE(Exists("work/exp/mine/final.mdl"));
 }
 
+TEST_F(Recipe, AStandInInsideTheCorpusIsNoPartOfIt) {
+  Log("--work-dir corpus/work --stop-stage 0");
+  EXPECT_THAT(FirstRun("--work-dir corpus/work --stop-stage 0"), HasSubstr("train: 16 utterances of 4 speakers"));
+  EXPECT_EQ(Ok("ls corpus/work/data/trials"), "vox1-O\n");
+}
+
 TEST_F(Recipe, VoxCelebNeverTrainsOnATestSpeaker) {
   Ok("mkdir -p corpus/vox2/test; mv corpus/vox2/dev/aac/id00014 corpus/vox2/test; mv corpus/vox2/dev/aac/id00013 "
      "corpus/vox1/wav/id10001;"

@@ -37,8 +37,9 @@ TEST_F(Recipe, RedoesStaleWorkAndSetsTheModelAside) {
 TEST_F(Recipe, MoreEpochsGoOnFromTheCheckpoint) {
   FirstRun();
   Ok("sed -i 's/num-epochs = 3/num-epochs = 4/' tiny.conf");
-  EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"),
-                                      HasSubstr("epoch-3.mdl epoch-4.mdl"), Not(HasSubstr("aside"))));
+  EXPECT_THAT(Log("--stage 3"),
+              AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"), HasSubstr("epoch-3.mdl epoch-4.mdl"),
+                    HasSubstr("aside as exp/default/final.mdl.old-1")));
 }
 
 TEST_F(Recipe, KeepsExperimentsSideBySide) {
@@ -47,6 +48,8 @@ TEST_F(Recipe, KeepsExperimentsSideBySide) {
   EXPECT_THAT(Log("--exp stored --config stored.conf"), HasSubstr("from stored features"));
   EXPECT_THAT(Get("work/RESULTS"), AllOf(HasSubstr("exp/default/"), HasSubstr("exp/stored/")));
   EXPECT_THAT(Log("--exp default"), Not(HasSubstr("nnet-train")));
+  Ok("sed -i 1d work/data/trials/vox1-O");
+  EXPECT_THAT(Log(""), AllOf(HasSubstr("exp/default/average.mdl  vox1-O"), Not(HasSubstr("exp/stored/"))));
 }
 
 TEST_F(Recipe, KeepsAHandEditOfTheDataAndFollowsIt) {
@@ -55,10 +58,38 @@ TEST_F(Recipe, KeepsAHandEditOfTheDataAndFollowsIt) {
   EXPECT_THAT(Log("--stop-stage 3"), AllOf(HasSubstr("data/train/utt2spk changed"), HasSubstr("of 3 speakers")));
 }
 
+TEST_F(Recipe, KeepsEditsAndTheModelWhileTheAudioIsTheSame) {
+  FirstRun("--stop-stage 0");
+  Ok(R"(cd work/data; sed -i '/^id00011/d; s/$/\r/; 5s/^/\xef\xbb\xbf/' train/utt2spk; head -n 9 trials/vox1-O >trials/mine)");
+  EXPECT_THAT(Log(""), AllOf(HasSubstr("kept 12 of 12"), HasSubstr("mine  cosine")));
+  Ok("cp -r corpus copy; touch copy/notes.txt; rm -r corpus work/data/train/spk2utt; echo skip-bad = true >>tiny.conf");
+  EXPECT_THAT(Log("--corpus copy"),
+              AllOf(HasSubstr("train is up to date"), HasSubstr("mine  cosine"), Not(HasSubstr("aside"))));
+  Ok("cd copy/vox2/dev/aac/id00012; cp v-1/00001.wav v-0");
+  Log("--stage 1 --stop-stage 1 --force");
+  EXPECT_THAT(Log("--stage 5"),
+              HasSubstr("default.train (runs before stage 5, since stale: data/train/audio.sha256 changed)"));
+}
+
+TEST_F(Recipe, RefusesToTrainOnATestSpeaker) {
+  FirstRun("--stop-stage 0");
+  EXPECT_THAT(Fails("sed -i 's/ id00011/ id10270/' work/data/train/utt2spk;" + Command("")),
+              HasSubstr("\"id10270\" is in both"));
+}
+
+TEST_F(Recipe, AFailedAttemptLosesNoTraining) {
+  FirstRun();
+  const std::string model = Get("work/exp/default/final.mdl");
+  Ok("sed 's/num-epochs = 3/num-epochs = 9/' tiny.conf | cat - <(echo train.device = cuda) >gpu.conf");
+  Fails("CUDA_VISIBLE_DEVICES= " + Command("--config gpu.conf"));
+  EXPECT_THAT(Log("--config tiny.conf"), Not(HasSubstr("epoch 1 of")));
+  EXPECT_TRUE(Get("work/exp/default/final.mdl") == model);
+}
+
 TEST_F(Recipe, SetsAsideWhatItDidNotMake) {
   Put("work/data/train/wav.scp", "mine");
   FirstRun("--stop-stage 0");
-  EXPECT_EQ(Get("work/data/train.old-1/wav.scp"), "mine");
+  EXPECT_EQ(Get("work/data/train/wav.scp.old-1"), "mine");
 }
 
 TEST_F(Recipe, WorksInOddlyNamedDirectoriesAndAfterAMove) {

@@ -1,16 +1,25 @@
 #!/usr/bin/env bash
-# Drops utterances with too little speech, and splits the rest into data directories under <egs-dir>:
-# train, and if asked for, valid, and held-out with the trials of the validation speakers.
-# Usage: make_egs.sh <data-dir> <features-dir> <egs-dir> egs=KIND min-voiced-frames=N valid-utterances=N valid-speakers=N
+# Drops the utterances of <data-dir>/train with too little speech, and splits the rest into data directories under
+# <data-dir>/egs: train, and if asked for, valid, and held-out with the trials of the validation speakers.
+# Usage: make_egs.sh <data-dir> egs=KIND min-voiced-frames=N valid-utterances=N valid-speakers=N
 source "$(dirname "$0")/../common.sh"
-data=$1 features=$2 egs=$3 kind=${4#*=} min_frames=${5#*=} valid_utterances=${6#*=} valid_speakers=${7#*=}
+data=$1/train features=$1/features egs=$1/egs
+kind=${2#*=} min_frames=${3#*=} valid_utterances=${4#*=} valid_speakers=${5#*=}
 
 lists=$egs/.lists
 mkdir -p "$lists"
+clean_list "$data/wav.scp" >"$lists/audio"
+clean_list "$data/utt2spk" | sort >"$lists/labelled"
+unmatched=$(without_keys "$lists/audio" "$lists/labelled" && without_keys "$lists/labelled" "$lists/audio")
+[[ -z $unmatched ]] ||
+  say "WARNING: leaving out $(wc -l <<<"$unmatched") utterances that are in only one of $data/wav.scp and utt2spk, first ${unmatched%% *}"
+shared=$(with_keys <(spk2utt <(clean_list "$1/test/utt2spk")) <(spk2utt "$lists/labelled"))
+[[ -z $shared ]] || fail "speaker \"${shared%% *}\" is in both $data and $1/test. Remove it from one of them"
+
 awk -v least="$min_frames" '$2 >= least' "$data/utt2voiced" >"$lists/voiced"
-with_keys "$lists/voiced" "$data/utt2spk" >"$lists/kept"
+with_keys "$lists/voiced" "$lists/labelled" >"$lists/kept"
 [[ -s $lists/kept ]] || fail "no utterance of $data has $min_frames voiced frames. Lower min-voiced-frames"
-say "kept $(wc -l <"$lists/kept") of $(wc -l <"$data/utt2spk") utterances: those with $min_frames voiced frames or more"
+say "kept $(wc -l <"$lists/kept") of $(wc -l <"$lists/labelled") utterances: the readable ones with $min_frames voiced frames or more"
 
 spk2utt "$lists/kept" >"$lists/speakers"
 evenly "$valid_speakers" "$lists/speakers" | awk '{ for (i = 2; i <= NF; i++) print $i, $1 }' | sort >"$lists/held-out"
@@ -23,7 +32,7 @@ without_keys "$lists/valid" "$lists/kept" >"$lists/train"
 
 # Training reads short chunks many times over, which only WAV and FLAC files make quick.
 if [[ $kind == auto ]]; then
-  if grep -qviE '\.(wav|flac)$' "$data/wav.scp"; then kind=audio; else kind=list; fi
+  if grep -qviE '\.(wav|flac)$' "$lists/audio"; then kind=audio; else kind=list; fi
 fi
 
 write_set() {
@@ -32,7 +41,7 @@ write_set() {
   mkdir -p "$dir"
   save "$dir/utt2spk" cat "$lists/$1"
   save "$dir/spk2utt" spk2utt "$dir/utt2spk"
-  save "$dir/original.scp" with_keys "$dir/utt2spk" "$data/wav.scp"
+  save "$dir/original.scp" with_keys "$dir/utt2spk" "$lists/audio"
   case $kind in
     list) save "$dir/wav.scp" cat "$dir/original.scp" ;;
     audio)

@@ -5,7 +5,7 @@ source "$(dirname "$0")/../common.sh"
 data=$1 dir=$2
 
 mkdir -p "$dir"
-with_keys "$data/utt2dur" "$data/wav.scp" |
+with_keys "$data/utt2dur" <(clean_list "$data/wav.scp") |
   compute-features --compress=true "--num-threads=$TIMBRE_NJ" "--write-config=$dir/feats.conf" "${@:3}" \
     scp:- "ark,scp:$dir/feats.ark,$dir/feats.scp"
 make_absolute "$dir/feats.scp"

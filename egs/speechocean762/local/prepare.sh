@@ -38,10 +38,8 @@ for set in train test; do
   unmatched=$(without_keys "$dir/wav.scp" "$dir/utt2spk" && without_keys "$dir/utt2spk" "$dir/wav.scp")
   [[ -z $unmatched ]] || fail "$corpus/$set: utterance \"${unmatched%% *}\" is in only one of wav.scp and utt2spk"
   save "$dir/spk2utt" spk2utt "$dir/utt2spk"
-  say "$dir: $(wc -l <"$dir/utt2spk") utterances of $(wc -l <"$dir/spk2utt") speakers"
+  say "$set: $(wc -l <"$dir/utt2spk") utterances of $(wc -l <"$dir/spk2utt") speakers"
 done
-shared=$(with_keys "$data/train/spk2utt" "$data/test/spk2utt")
-[[ -z $shared ]] || fail "$corpus: speaker \"${shared%% *}\" is in both train and test"
 
 mkdir -p "$data/trials"
 save "$data/trials/test" all_pairs "$data/test/utt2spk"

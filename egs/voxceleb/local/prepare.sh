@@ -11,15 +11,20 @@ declare -A list_names=(
   [H]='list_test_hard2.txt list_test_hard.txt'
 )
 
+# The corpus may hold a work directory in which the stand-in was made.
+not_stand_in=(-path '*/data/stand-in' -prune -o)
+
 # A folder that cannot be read, such as lost+found, gets find's warning and no more.
 find_audio() {
-  find -L "$corpus" -regextype posix-extended -type f ! -name '.*' -iregex ".*/id[0-9]+/[^/]+/[^/]+\\.($1)" "${@:2}" || true
+  find -L "$corpus" -mindepth 1 -regextype posix-extended "${not_stand_in[@]}" -type f ! -name '.*' \
+    -iregex ".*/id[0-9]+/[^/]+/[^/]+\\.($1)" "${@:2}" || true
 }
 
 find_list() {
   local name path
   for name in ${list_names[$1]}; do
-    path=$(find -L "$corpus" -maxdepth 4 -name 'id[0-9]*' -type d -prune -o -iname "$name" -print 2>/dev/null | sort | head -n 1) || true
+    path=$(find -L "$corpus" -mindepth 1 -maxdepth 4 "${not_stand_in[@]}" -name 'id[0-9]*' -type d -prune -o \
+      -iname "$name" -print 2>/dev/null | sort | head -n 1) || true
     [[ -z $path ]] || break
   done
   echo "$path"
@@ -64,7 +69,7 @@ write_data_dir() {
   save "$data/$1/wav.scp" cut -d ' ' -f 1,4- "$lists/$1"
   save "$data/$1/utt2spk" cut -d ' ' -f 1,2 "$lists/$1"
   save "$data/$1/spk2utt" spk2utt "$data/$1/utt2spk"
-  say "$data/$1: $(wc -l <"$data/$1/utt2spk") utterances of $(wc -l <"$data/$1/spk2utt") speakers"
+  say "$1: $(wc -l <"$data/$1/utt2spk") utterances of $(wc -l <"$data/$1/spk2utt") speakers"
 }
 
 if [[ $1 == --check ]]; then

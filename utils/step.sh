@@ -7,11 +7,11 @@ checksum() { if [[ -f $1 ]]; then sha256sum <"$1" | cut -c1-16; else echo absent
 
 # What differs between two signatures, in words.
 describe_change() {
-  awk 'function report(text) { printf "%s%s", (count++ ? "; " : ""), text }
+  awk 'function report(text) { sub(/^input /, "", text); if (!said[text]++) printf "%s%s", (count++ ? "; " : ""), text }
        { name = $0; value = sub(/=[^=]*$/, "", name) ? substr($0, length(name) + 2) : "" }
        FILENAME == ARGV[1] { before[name] = value; line[name] = $0; next }
        !(name in before) { report((/^input / ? name : $0) " is new"); next }
-       before[name] != value { report(/^input / ? substr(name, 7) " changed" : name ": " before[name] " -> " value) }
+       before[name] != value { report(/^input / ? name " changed" : name ": " before[name] " -> " value) }
        { delete line[name] }
        END { for (name in line) report((name ~ /^input / ? name : line[name]) " is gone") }' <(echo "$1") <(echo "$2")
 }

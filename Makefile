@@ -19,7 +19,7 @@ endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all configure everything demo test test-peers test-gpu gpu-bundle lint format bench check-full clean
+.PHONY: all configure everything demo test test-kaldi test-peers test-gpu gpu-bundle lint format bench check-full clean
 .NOTPARALLEL:
 
 all: configure
@@ -41,9 +41,14 @@ test: everything
 	@$(if $(environment),tools/install.sh media media)
 	$(ctest) -L quick
 
-test-peers: everything
+test-kaldi: everything
 	@tools/install.sh kaldi kaldi
-	$(ctest) -L peers
+	$(ctest) -L kaldi
+
+test-peers: test-kaldi
+	@tools/install.sh pytorch pytorch
+	@tools/install.sh tensorboard tensorboard
+	$(ctest) -L python
 
 test-gpu:
 	@tests/gpu/build_and_run.sh
@@ -59,10 +64,11 @@ format:
 	@tools/install.sh lint lint
 	@tools/lint.sh --format
 
-bench: all
+bench: everything
 	@tools/install.sh kaldi kaldi
 	@tools/install.sh bench bench
-	@TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/features.sh
+	@tools/install.sh pytorch pytorch
+	@set -e; for name in features training scale; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint
 	$(ctest) -L slow

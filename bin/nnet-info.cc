@@ -14,7 +14,13 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     bool as_json = false;
     line.Add("json", &as_json, "Print one JSON object");
-    const auto [model] = line.Parse<1>();
-    WriteWholeFile("-", DescribeModel(Model::Read(model), as_json));
+    bool tensors = false;
+    line.Add("tensors", &tensors, "Print the name and shape of each tensor instead");
+    bool labels = false;
+    line.Add("labels", &labels, "Print the name of each row of the classifier instead");
+    const Model model = Model::Read(line.Parse<1>()[0]);
+
+    if (labels) return WriteWholeFile("-", model.labels.empty() ? "" : Join(model.labels, "\n") + "\n");
+    WriteWholeFile("-", tensors ? DescribeTensors(model) : DescribeModel(model, as_json));
   });
 }

@@ -1,21 +1,26 @@
+#include "base/output.h"
 #include "base/tool.h"
+#include "train/reports.h"
+#include "train/saved_settings.h"
 #include "train/trainer.h"
 
 constexpr std::string_view kUsage = R"(
-Train a model on random chunks of a data directory's audio or stored features, and leave <exp-dir>/final.mdl.
-Run again, it goes on from its checkpoint.
+Train a model on random chunks of audio, stored features or egs, and leave <exp-dir>/final.mdl.
+Run again, it goes on from its checkpoint, with the settings saved in <exp-dir>/train.conf.
 
-Usage: nnet-train [options] <model-in> <data-dir> <exp-dir>
+Usage: nnet-train [options] <model-in> <data-or-egs-dir> <exp-dir>
  e.g.: nnet-train --num-epochs=20 --valid-data=data/valid init.mdl data/train exp/resnet34
 )";
 
 int main(int argc, char** argv) {
   using namespace timbre;
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
-    TrainOptions options;
-    options.Register(line);
+    TrainOptions given;
+    given.Register(line);
     const auto [model_in, data_dir, exp_dir] = line.Parse<3>();
-    options.Resolve(line);
+    const TrainOptions options = LayerOptions(line, exp_dir);
+    if (options.call.dry_run) return WriteWholeFile("-", DryRun(options, model_in, data_dir, exp_dir));
+    if (options.call.valid_only) return WriteWholeFile("-", ValidateOnly(options, model_in, exp_dir));
     Train(options, model_in, data_dir, exp_dir);
   });
 }

@@ -14,7 +14,7 @@ endfunction()
 
 add_layer(base)
 add_layer(table ON base)
-add_layer(audio ON table USES sndfile soxr)
+add_layer(audio ON table USES sndfile soxr eigen)
 add_layer(corpus ON audio)
 add_layer(feat ON corpus)
 add_layer(backend ON corpus USES eigen)
@@ -26,9 +26,12 @@ add_layer(train ON nnet backend USES torch)
 
 set_source_files_properties(base/tool.cc PROPERTIES COMPILE_DEFINITIONS TIMBRE_VERSION="${PROJECT_VERSION}")
 # Loops over samples and frames are worth vectorising. Without fused multiply-add, every processor gets the same bits.
-foreach(layer IN ITEMS table audio feat)
+foreach(layer IN ITEMS table audio corpus feat)
   target_compile_options(layer-${layer} PRIVATE -O3 -fno-math-errno -ffp-contract=off)
 endforeach()
+
+set_source_files_properties(nnet/fused_norm.cc nnet/fused_moments.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;-ffp-contract=fast")
 
 function(add_library_of_layers name)
   list(TRANSFORM ARGN PREPEND layer- OUTPUT_VARIABLE layers)

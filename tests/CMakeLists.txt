@@ -24,5 +24,18 @@ add_tests(library-tests quick 60 base table audio corpus feat backend graph arch
 add_tests(torch-tests quick 60 nnet train)
 target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)
 add_tests(tool-tests quick 400 cli recipes)
-add_tests(peer-tests peers 300 peers)
+add_tests(peer-tests kaldi 300 peers)
 add_tests(slow-tests slow 3600 slow)
+
+add_executable(dump-batches probes/dump-batches.cc)
+set_target_properties(dump-batches PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(dump-batches PRIVATE timbre-torch)
+
+foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
+  add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B
+           ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/training_test.py ${suite})
+  list(APPEND python_tests PyTorch.${suite})
+endforeach()
+add_test(TensorBoard.ReadsOurEvents ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/tensorboard_test.sh)
+set_tests_properties(${python_tests} TensorBoard.ReadsOurEvents PROPERTIES LABELS python TIMEOUT 1200 RUN_SERIAL ON
+  ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin;PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}")

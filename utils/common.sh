@@ -59,3 +59,15 @@ replace_dir() {
 # Steps write archives by relative name, since a wspecifier cannot hold every path. This makes an index usable from
 # any directory.
 make_absolute() { save "$1" replace_dir "${1%%/*}/" "$PWD/${1%%/*}/" "$1"; }
+
+# segments_flag DATA_DIR: the option that makes a tool follow its segments, or the lack of them.
+segments_flag() { if [[ -f $1/segments ]]; then echo "--segments=$1/segments"; else echo --segments=; fi; }
+
+# utterance_list DATA_DIR: the list that has a line for each utterance's audio.
+utterance_list() { if [[ -f $1/segments ]]; then echo "$1/segments"; else echo "$1/wav.scp"; fi; }
+
+# label_lists DATA_DIR: the lists that say something about utterances or speakers, and that no stage makes.
+label_lists() {
+  find "$1" -maxdepth 1 -regextype posix-extended -regex '.*/(text|(utt|spk)2[[:alnum:]_-]+)' \
+    ! -regex '.*/(spk2utt|utt2dur|utt2voiced)' | sort
+}

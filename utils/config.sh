@@ -1,22 +1,22 @@
 # shellcheck shell=bash
 # A recipe's config: "key = value" lines, read as text and never run. docs/recipes.md explains the keys.
-# shellcheck disable=SC2034  # The files that utils/recipe.sh joins share their variables.
+# shellcheck disable=SC2034,SC2154  # The files that utils/recipe.sh joins share their variables.
 
 declare -A conf=(
   [version]=1 [arch]='' [seed]=0 [egs]=auto [skip-bad]=false [min-voiced-frames]=50 [valid-utterances]=0
-  [valid-speakers]=0 [average-epochs]=1 [model]=auto [mean-utterances]=5000 [score-on]=test
-  [train.num-epochs]=10
+  [valid-speakers]=0 [test-speakers]=0 [average-last]=1 [average-best]=0 [model]=auto [mean-utterances]=5000
+  [score-on]=test [channel]=first
 )
 declare -A conf_choices=(
   [version]=1 [egs]='auto|list|audio|features' [skip-bad]='true|false' [model]='auto|init|best|final'
-  [score-on]='test|valid'
+  [score-on]='test|valid' [channel]='first|mix|[0-9]'
 )
 
 set_key() {
   local where=$1 key=$2 value=$3
-  if [[ $key != @(net|train|extract).?* ]]; then
+  if [[ $key != @(net|train|large-margin|extract).?* ]]; then
     [[ -n ${conf[$key]+known} ]] || fail "$where: unknown key \"$key\". The keys are" \
-      "$(printf '%s\n' "${!conf[@]}" | grep -vF . | sort | xargs), and those that start with net., train. or extract."
+      "$(printf '%s\n' "${!conf[@]}" | grep -vF . | sort | xargs), and those that start with net., train., large-margin. or extract."
     value=${value,,}
     if [[ -n ${conf_choices[$key]-} ]]; then
       [[ $value =~ ^(${conf_choices[$key]})$ ]] || fail "$where: $key must be ${conf_choices[$key]}, not \"$value\""
@@ -24,7 +24,9 @@ set_key() {
       fail "$where: $key must be a whole number, not \"$value\""
     fi
   fi
-  [[ $key != train.@(valid-data|input|seed) && $key != *.@(num-threads|config|help|version) ]] ||
+  [[ $key != *.@(channel|mix-channels) ]] || fail "$where: $key would hold for one stage alone. Use the key channel"
+  [[ $key != @(train|large-margin).@(valid-data|input|seed|dry-run|valid-only|reset-optimizer) &&
+    $key != *.@(num-threads|segments|config|help|version) ]] ||
     fail "$where: the recipe sets $key itself. Remove the line"
   conf[$key]=$value
 }
@@ -57,20 +59,53 @@ flags_of() {
   done | sort
 }
 
-# Turns the config into the tools' flags, and has the tools check them now rather than after hours of earlier stages.
-resolve_config() {
-  local file=$1 network
+resolve_network() {
+  local network
+  if [[ -n $start_model ]]; then
+    nnet-info "$start_model" >/dev/null || fail "correct --model"
+    [[ -z ${conf[arch]} ]] || say "the network is that of --model, so arch and the net. keys of $1 are not used"
+    net_flags=("--from=$kept_start_model") front_end_flags=("--model=$kept_start_model")
+    return
+  fi
   mapfile -t net_flags < <(echo "--arch=${conf[arch]}" && flags_of net --set=)
-  mapfile -t train_flags < <(flags_of train --)
-  mapfile -t extract_flags < <(flags_of extract --)
-  network=$(write-nnet-config "${net_flags[@]}" -) || fail "$file: correct arch or the net. key"
-  nnet-train "${train_flags[@]}" --version >/dev/null || fail "$file: correct the train. key"
-  nnet-extract-xvector "${extract_flags[@]}" --version >/dev/null || fail "$file: correct the extract. key"
+  network=$(write-nnet-config "${net_flags[@]}" -) || fail "$1: correct arch or the net. key"
   mapfile -t front_end_flags < <(awk '/^# The front end/ { on = 1 } on && $2 == "=" && $1 != "normalization" {
                                         print "--" $1 "=" $3 }' <<<"$network")
-  [[ ${conf[score-on]} == test ]] || ((conf[valid-speakers] > 1)) || fail "$file: score-on = valid needs valid-speakers of 2 or more"
-  [[ ${conf[model]} != best ]] || ((conf[valid-speakers] + conf[valid-utterances] > 0)) ||
-    fail "$file: model = best needs valid-speakers or valid-utterances"
-  ((conf[average-epochs] <= ${conf[train.keep-epochs]:-10} || conf[average-epochs] < 2)) ||
-    fail "$file: raise train.keep-epochs to average-epochs"
+}
+
+# Stage 7 trains as stage 3 does, but for what its preset sets and what belongs to one schedule.
+large_margin_flags() {
+  local own='preset|num-epochs|(min-)?chunk-frames|speed-factors|(initial-)?margin|(final-)?learning-rate|decay|cycles'
+  own+='|rate-segments|warmup-fraction|initial-step|max-steps|patience'
+  echo "--preset=${conf[train.preset]-},large-margin"
+  flags_of train -- | sed -E "/^--($own)=/d"
+  flags_of large-margin --
+}
+
+check_choices() {
+  local held_out=$((conf[valid-speakers] + conf[valid-utterances]))
+  [[ ${conf[score-on]} == test ]] || ((conf[valid-speakers] > 1)) || fail "$1: score-on = valid needs valid-speakers of 2 or more"
+  ((held_out > 0)) || [[ ${conf[model]} != best && ${conf[average-best]} == 0 ]] ||
+    fail "$1: model = best and average-best need valid-speakers or valid-utterances"
+  ((conf[average-last] < 2 || conf[average-best] == 0)) || fail "$1: average-best needs average-last = 1"
+  ((conf[average-last] < 2 || conf[average-last] <= ${conf[train.keep-last]:-10})) || fail "$1: raise train.keep-last to average-last"
+  ((conf[average-best] <= ${conf[train.keep-best]:-0})) || fail "$1: raise train.keep-best to average-best"
+}
+
+# Turns the config into the tools' flags, and has the tools check them now rather than after hours of earlier stages.
+resolve_config() {
+  local file=$1
+  resolve_network "$file"
+  case ${conf[channel]} in
+    first) channel_flag=--channel=-1 ;;
+    mix) channel_flag=--mix-channels=true ;;
+    *) channel_flag=--channel=${conf[channel]} ;;
+  esac
+  mapfile -t train_flags < <(flags_of train --)
+  mapfile -t tuning_flags < <(large_margin_flags)
+  mapfile -t extract_flags < <(echo "$channel_flag" && flags_of extract --)
+  nnet-train "${train_flags[@]}" --version >/dev/null || fail "$file: correct the train. key"
+  nnet-train "${tuning_flags[@]}" --version >/dev/null || fail "$file: correct the large-margin. key"
+  nnet-extract-xvector "${extract_flags[@]}" --version >/dev/null || fail "$file: correct the extract. key"
+  check_choices "$file"
 }

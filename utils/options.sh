@@ -9,15 +9,19 @@ usage() {
 Usage: $0 [options]
   --corpus DIR     where the corpus is
   --stage N        first stage (default 0); an earlier one runs too if its output is missing or stale
-  --stop-stage N   last stage
+  --stop-stage N   last stage (default 6, or --stage if that is higher)
   --work-dir DIR   holds data/, exp/ and RESULTS (default: the recipe's directory)
   --exp NAME       experiment, kept in exp/NAME beside others on the same data
   --config FILE    settings; see conf/ and docs/recipes.md
+  --model FILE     a trained model to fine-tune, in place of fresh weights
+  --musan DIR      MUSAN, for noise, music and babble in training
+  --rirs DIR       RIRS_NOISES, for reverberation in training
   --nj N           threads (default: all cores)
   --force          redo finished work from --stage on; a trained model is set aside
-The work directory remembers --corpus, --exp, --config and --nj.
+The work directory remembers all but the stages and --force. "none" takes back --model, --musan or --rirs.
 
-Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 training, 4 embeddings, 5 scores
+Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 training, 4 embeddings, 5 scores,
+7 large-margin fine-tuning
 END
 }
 
@@ -28,7 +32,8 @@ wrong_usage() {
 
 parse_options() {
   local name
-  local -A given=([stage]=0 [stop-stage]='' [corpus]='' [work-dir]=$recipe [exp]='' [config]='' [nj]='')
+  local -A given=([stage]=0 [stop-stage]='' [corpus]='' [work-dir]=$recipe [exp]='' [config]='' [nj]=''
+    [model]='' [musan]='' [rirs]='')
   force=false
   while (($# > 0)); do
     [[ $1 == --*=* ]] && set -- "${1%%=*}" "${1#*=}" "${@:2}"
@@ -54,19 +59,22 @@ parse_options() {
     [[ ${given[$name]} =~ ^(0|[1-9][0-9]{0,3})?$ ]] || wrong_usage "--$name must be a whole number, not \"${given[$name]}\""
   done
   first_stage=${given[stage]} exp=${given[exp]} nj=${given[nj]} work=${given[work-dir]}
-  corpus=${given[corpus]} config_file=${given[config]}
+  corpus=${given[corpus]} config_file=${given[config]} given_model=${given[model]}
+  declare -gA sounds=([musan]=${given[musan]} [rirs]=${given[rirs]})
   stop_stage=${given[stop-stage]:-$((first_stage > 6 ? first_stage : 6))}
   check_options
 }
 
 check_options() {
-  ((first_stage <= last_stage)) || wrong_usage "there is no stage $first_stage: the last is $last_stage"
+  command -v nnet-train >/dev/null || fail "the tools are not built. Run make in $TIMBRE_ROOT"
+  [[ $first_stage == [0-57] ]] || wrong_usage "there is no stage $first_stage: they are 0 to 5, and 7"
   ((first_stage <= stop_stage)) || wrong_usage "--stop-stage $stop_stage is before --stage $first_stage"
   [[ $nj != 0 ]] || wrong_usage "--nj must be at least 1"
   [[ $exp =~ ^([[:alnum:]][[:alnum:]._+-]*)?$ && $exp != *.old-* ]] ||
     wrong_usage "--exp takes a name of letters, digits and ._+- without \".old-\", not \"$exp\""
+  [[ $exp != *.@(start|large-margin) ]] || wrong_usage "the recipe keeps names that end in .${exp##*.} for itself. Give another --exp"
   if [[ -n $corpus ]]; then
-    [[ -d $corpus ]] || fail "--corpus $corpus is not a directory"
+    [[ -e $corpus ]] || fail "--corpus $corpus is not a directory"
     corpus=$(realpath -- "$corpus")
     "$recipe/local/prepare.sh" --check "$corpus"
   fi
@@ -75,7 +83,20 @@ check_options() {
     [[ -f $config_file ]] || fail "--config $config_file is not a file"
     config_file=$(realpath -- "$config_file")
   fi
+  [[ ${given_model:-none} == none ]] || given_model=$(realpath -m -- "$given_model")
   work=$(realpath -m -- "$work")
+  check_sounds musan
+  check_sounds rirs
+}
+
+# Turns a given folder into "checksum path". Training is known by the checksum of the names, so the folder may move.
+check_sounds() {
+  local dir=${sounds[$1]}
+  [[ ${dir:-none} != none ]] || return 0
+  [[ -d $dir ]] || fail "--$1 $dir is not a directory"
+  dir=$(realpath -- "$dir")
+  augment-wav --verbose=-1 "--$1=$dir" scp:/dev/null ark:/dev/null || fail "correct --$1"
+  sounds[$1]="$(find -L "$dir" -type f ! -name '.*' -printf '%P\n' | sort | sha256sum | cut -c1-16) $dir"
 }
 
 recall() { [[ ! -f $state/$1 ]] || cat "$state/$1"; }
@@ -84,17 +105,35 @@ remember() { [[ -z $2 || $2 == "$(recall "$1")" ]] || save "$state/$1" printf '%
 
 # Runs on the stand-in have a memory of their own, so a real corpus inherits nothing from them.
 recall_options() {
+  local name
   corpus=${corpus:-$(recall corpus)}
   if [[ -n $corpus ]]; then memory=real; else memory=stand-in; fi
   last_exp=$(recall "$memory.exp")
   exp=${exp:-${last_exp:-${memory/real/default}}}
   config_file=${config_file:-$(recall "$memory.$exp.config")}
   nj=${nj:-$(recall "$memory.nj")}
+  # An experiment keeps its own sounds, and a new one takes those of the last run.
+  for name in musan rirs; do
+    : "${sounds[$name]:=$(recall "$memory.$exp.$name")}" "${sounds[$name]:=$(recall "$memory.$name")}" "${sounds[$name]:=none}"
+  done
+  kept_start_model=exp/$exp.start/start.mdl start_model=${given_model#none}
+  [[ -n $given_model || ! -f $work/$kept_start_model ]] || start_model=$work/$kept_start_model
 }
 
 remember_options() {
+  local name
   remember corpus "$corpus"
   remember "$memory.exp" "$exp"
   remember "$memory.$exp.config" "$config_file"
   remember "$memory.nj" "$nj"
+  for name in musan rirs; do
+    remember "$memory.$name" "${sounds[$name]}"
+    remember "$memory.$exp.$name" "${sounds[$name]}"
+  done
+  # A copy of --model is its memory, so the original may change or go.
+  if [[ -n $given_model ]] && ! cmp -s "$start_model" "$kept_start_model"; then
+    [[ -z $start_model ]] || cp "$start_model" "$state/$exp.start.mdl"
+    set_aside "exp/$exp.start"
+    [[ -z $start_model ]] || { mkdir "exp/$exp.start" && mv "$state/$exp.start.mdl" "$kept_start_model"; }
+  fi
 }

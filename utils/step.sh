@@ -16,19 +16,21 @@ describe_change() {
        END { for (name in line) report((name ~ /^input / ? name : line[name]) " is gone") }' <(echo "$1") <(echo "$2")
 }
 
-# Whether the files that a step read under data/ are still what they were.
-data_is_current() {
+# Whether the files that a step read are still what they were.
+inputs_are_current() {
   local line
   while IFS= read -r line; do
     [[ $(checksum "${line%=*}") == "${line##*=}" ]] || return 1
-  done < <(sed -n 's|^input data/|data/|p' "$state/steps/$1.begun")
+  done < <(sed -n 's|^input ||p' "$state/steps/$1.begun")
 }
 
 # can_resume BEFORE AFTER DIR: whether the training in DIR can go on from its checkpoint under another signature.
 can_resume() {
-  local free='^--(num-epochs|checkpoint-seconds|log-steps|keep-epochs|num-loader-threads|device|precision)='
+  local epochs free='checkpoint-every|log-every|keep-last|keep-best|max-skipped-steps|num-loader-threads|device|precision'
+  epochs=$(sed -n 's/^--num-epochs=//p' <<<"$2")
+  free="^--($free${epochs:+|num-epochs})="
   [[ $(grep -vE "$free" <<<"$1") == "$(grep -vE "$free" <<<"$2")" && -f $3/checkpoint.ckpt ]] &&
-    awk -F, -v epochs="$(sed -n 's/^--num-epochs=//p' <<<"$2")" 'NR > 1 && $2 > epochs + 0 { exit 1 }' "$3/log/train.csv"
+    awk -F, -v epochs="$epochs" 'NR > 1 && epochs != "" && $2 > epochs + 0 { exit 1 }' "$3/log/train.csv"
 }
 
 # repoint DIR OLD NEW: after a move from OLD to NEW, corrects the indexes under DIR.
@@ -56,10 +58,21 @@ first_missing() {
   done <"$1"
 }
 
+# stop_job SIGNAL: lets the running job save its work, then dies of the signal. A second one ends both at once.
+stop_job() {
+  trap - TERM INT
+  kill -TERM -- "-$job" 2>/dev/null && { wait "$job" || true; }
+  kill "-$1" $$
+}
+
 run_guarded() {
-  local lifeline status=0
+  local lifeline job status=0
   exec {lifeline}> >(exec setsid "$TIMBRE_ROOT/utils/guard.sh" "$@")
-  wait $! || status=$?
+  job=$!
+  trap 'stop_job TERM' TERM
+  trap 'stop_job INT' INT
+  wait "$job" || status=$?
+  trap - TERM INT
   exec {lifeline}>&-
   return "$status"
 }
@@ -93,15 +106,17 @@ clear_outputs() {
   [[ $verdict == new ]] || rm -f RESULTS
 }
 
-# step NAME [--in FILE | --setting TEXT | --out PATH | --model-dir DIR]... -- SCRIPT ARGUMENT...
+# step NAME [--in FILE | --setting TEXT | --out PATH | --model-dir DIR | --also ARGUMENT]... -- SCRIPT ARGUMENT...
+# --also adds a last argument that is no part of the signature.
 step() {
-  local name=$1 stamp=$state/steps/$1 signature='' outputs=() model_dir='' earlier verdict why
+  local name=$1 stamp=$state/steps/$1 signature='' outputs=() also=() model_dir='' earlier verdict why
   for (( ; ; )); do
     case $2 in
       --in) signature+="input $3=$(checksum "$3")"$'\n' ;;
       --setting) signature+=$3$'\n' ;;
       --out) outputs+=("$3") ;;
       --model-dir) model_dir=$3 ;;
+      --also) also+=("$3") ;;
       --) shift 2 && break ;;
     esac
     shift 2
@@ -123,7 +138,7 @@ step() {
   clear_outputs
   rm -f "$stamp.made"
   save "$stamp.begun" echo "$signature"
-  run_guarded "$@" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
+  run_guarded "$@" "${also[@]}" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
   save "$stamp.made" find "${outputs[@]}" -type f ! -name '.*'
 }
 

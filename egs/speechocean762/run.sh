@@ -5,6 +5,7 @@ source "$recipe/path.sh"
 source "$TIMBRE_ROOT/utils/recipe.sh"
 read_options "$@"
 [[ -n $corpus ]] || wrong_usage "give --corpus DIR; $recipe/README.md says where to get the corpus"
+title="speechocean762 in $corpus"
 start_recipe "$recipe/conf/resnet-small.conf"
 
 begin_stage 0
@@ -23,4 +24,7 @@ begin_stage 4
 extract_embeddings
 
 begin_stage 5
-score_trials "speechocean762 in $corpus"
+score_trials
+
+begin_stage 7
+tune_with_large_margin

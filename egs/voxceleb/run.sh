@@ -9,6 +9,8 @@ read_options "$@"
 if [[ -n $corpus ]]; then
   title="VoxCeleb in $corpus"
   start_recipe "$recipe/conf/resnet34.conf"
+  has_sounds musan || add_note "trained without MUSAN (--musan), unlike WeSpeaker's recipe"
+  has_sounds rirs || add_note "trained without RIRS_NOISES (--rirs), unlike WeSpeaker's recipe"
 else
   title="Stand-in corpus of synthetic voices: this checks the pipeline, and is no speech result"
   say "no --corpus. $title"
@@ -35,4 +37,7 @@ begin_stage 4
 extract_embeddings
 
 begin_stage 5
-score_trials "$title"
+score_trials
+
+begin_stage 7
+tune_with_large_margin

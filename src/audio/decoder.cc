@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "audio/container.h"
+#include "audio/ffmpeg.h"
 #include "base/log.h"
 
 namespace timbre {
@@ -28,7 +29,19 @@ class Decoder::File {
     static std::mutex opening;
     const std::scoped_lock lock(opening);
     handle_.reset(sf_open_virtual(&callbacks, SFM_READ, &info_, this));
-    if (!handle_) throw Error("it is not audio in a known format, or is damaged ({})", sf_strerror(nullptr));
+    if (!handle_) failure_ = sf_strerror(nullptr);
+  }
+
+  // What libsndfile cannot open goes through FFmpeg.
+  static std::unique_ptr<File> Open(const AudioSource& source) {
+    auto file = std::make_unique<File>(source);
+    if (file->handle_) return file;
+    return WithContext(Format("it is not audio in a format that libsndfile knows, or is damaged ({})", file->failure_),
+                       [&] {
+                         auto decoded = std::make_unique<File>(DecodeWithFfmpeg(source));
+                         if (!decoded->handle_) throw Error("FFmpeg finds no audio in it");
+                         return decoded;
+                       });
   }
 
   const SF_INFO& Info() const { return info_; }
@@ -82,6 +95,7 @@ class Decoder::File {
   sf_count_t byte_position_ = 0;
   int64_t position_ = 0;
   SF_INFO info_{};
+  std::string failure_;
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> handle_{nullptr, sf_close};
 };
 
@@ -111,7 +125,7 @@ void ChannelOptions::Register(Options& options) {
 Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : name_(Quote(source.name)) {
   WithContext(name_, [&] {
     constexpr int kLowestRate = 1000;
-    file_ = std::make_unique<File>(source);
+    file_ = File::Open(source);
     rate_ = file_->Info().samplerate;
     if (rate_ < kLowestRate) throw Error("its header gives a rate of {} Hz, below the limit of {}", rate_, kLowestRate);
     ChooseChannel(source.excerpt.channel, options);

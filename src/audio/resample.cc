@@ -27,15 +27,20 @@ Vector Convert(const Vector& samples, double from_rate, double to_rate) {
 
 }  // namespace
 
+Vector ConvertRate(const Vector& samples, double from_rate, double to_rate) {
+  if (from_rate == to_rate) return samples;
+  // soxr sets up shared state on its first use, without a lock.
+  static std::once_flag first_use;
+  std::call_once(first_use, [] { Convert(Vector(16), 2, 1); });
+  return Convert(samples, from_rate, to_rate);
+}
+
 Wave Resample(Wave wave, double rate, double speed) {
   if (wave.rate != rate && FirstMention("resampling")) {
     Log("resampling audio from {} Hz to {} Hz, and any other rate likewise", wave.rate, rate);
   }
   if (wave.rate * speed == rate) return {std::move(wave.samples), rate};
-  // soxr sets up shared state on its first use, without a lock.
-  static std::once_flag first_use;
-  std::call_once(first_use, [] { Convert(Vector(16), 2, 1); });
-  return {Convert(wave.samples, wave.rate * speed, rate), rate};
+  return {ConvertRate(wave.samples, wave.rate * speed, rate), rate};
 }
 
 }  // namespace timbre

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "audio/container.h"
+#include "audio/ffmpeg.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -40,22 +41,16 @@ AudioSource ReadFromArchive(Input& input) {
   return {.name = input.Name(), .path = input.Path(), .offset = offset, .size = size};
 }
 
-AudioSource DecodeWithFfmpeg(const std::string& path) {
-  static const bool installed = std::system("command -v ffmpeg >/dev/null") == 0;
-  if (!installed) throw Error("{} is m4a, which needs FFmpeg. Install it and put ffmpeg on PATH", Quote(path));
-  Input decoded(
-      Format("ffmpeg -nostdin -v error -xerror -i {} -vn -c:a pcm_f32le -f wav - |", ShellQuote("file:" + path)));
-  return InMemory(path, decoded.ReadRest());
-}
-
 }  // namespace
 
 AudioSource Codec<AudioSource>::Read(Input& input) {
   if (input.Peek(2) == std::string_view("\0B", 2)) throw Error("found features or a vector where audio is expected");
   if (input.Tell() > 0) return ReadFromArchive(input);
-  if (!input.IsFile()) return InMemory(input.Name(), input.ReadRest());
-  if (input.Peek(8).ends_with("ftyp")) return DecodeWithFfmpeg(input.Path());
-  return {.name = input.Name(), .path = input.Path(), .size = input.Size()};
+  const bool is_mp4 = input.Peek(8).ends_with("ftyp");
+  const AudioSource source = input.IsFile()
+                                 ? AudioSource{.name = input.Name(), .path = input.Path(), .size = input.Size()}
+                                 : InMemory(input.Name(), input.ReadRest());
+  return is_mp4 ? WithContext(Quote(source.name), [&] { return DecodeWithFfmpeg(source); }) : source;
 }
 
 AudioSource Codec<AudioSource>::Finish(AudioSource source, std::string_view range) {

@@ -48,6 +48,14 @@ Input Input::OpenFile(const std::string& path) {
   return input;
 }
 
+Input Input::FromBytes(std::string name, std::string_view bytes) {
+  Input input;
+  input.name_ = std::move(name);
+  input.buffer_.assign(bytes.begin(), bytes.end());
+  input.end_ = bytes.size();
+  return input;
+}
+
 void Input::Open(const std::string& path) {
   path_ = path;
   file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));

@@ -18,6 +18,8 @@ class Input {
   // Reads `path` as a file, whatever its name looks like.
   static Input OpenFile(const std::string& path);
 
+  static Input FromBytes(std::string name, std::string_view bytes);
+
   // The next `count` bytes without consuming them; fewer only at the end. Valid until the next call.
   std::string_view Peek(size_t count);
   // Whatever is at hand: empty only at the end.

@@ -21,6 +21,7 @@ class LineReader {
   bool Next();
   std::string_view Line() const { return line_; }
 
+  std::string_view Untrimmed() const { return text_; }
   // The first field, and all that follows it.
   std::string_view Key() const;
   std::string_view Rest() const;

@@ -58,6 +58,14 @@ void Options::Add(const std::string& name, std::string* value, const std::string
   Add({name, help, [=](std::string_view text) { *value = text; }, [=] { return *value; }});
 }
 
+void Options::AddList(const std::string& name, std::vector<std::string>* values, const std::string& help) {
+  const auto set = [=](std::string_view text) {
+    const std::vector<std::string_view> words = Split(text, ", ");
+    values->assign(words.begin(), words.end());
+  };
+  Add({name, help, set, [=] { return Join(*values, ","); }});
+}
+
 void Options::AddRepeated(const std::string& name, std::vector<std::string>* values, const std::string& help) {
   Add({name, help, [=](std::string_view text) { values->emplace_back(text); }, [=] { return Join(*values); }});
 }

@@ -95,6 +95,9 @@ class Options {
          [=] { return choices[static_cast<size_t>(*value)]; }});
   }
 
+  // Words separated by commas.
+  void AddList(const std::string& name, std::vector<std::string>* values, const std::string& help);
+
   // Each use appends.
   void AddRepeated(const std::string& name, std::vector<std::string>* values, const std::string& help);
 

@@ -28,7 +28,7 @@ fs::path FollowLinks(fs::path path) {
 
 }  // namespace
 
-Output::Output(const std::string& wxfilename) : name_(wxfilename) {
+Output::Output(const std::string& wxfilename, Links links) : name_(wxfilename) {
   const std::string_view trimmed = Trim(wxfilename);
   if (trimmed.empty() || trimmed == "-" || trimmed == "/dev/stdout") {
     name_ = "standard output";
@@ -41,11 +41,11 @@ Output::Output(const std::string& wxfilename) : name_(wxfilename) {
   } else if (trimmed.ends_with('|')) {
     throw UsageError("{} is an input pipe. An output pipe is written \"| command\"", Quote(name_));
   } else {
-    WithContext("cannot write " + Quote(name_), [&] { OpenFile(wxfilename); });
+    WithContext("cannot write " + Quote(name_), [&] { OpenFile(wxfilename, links); });
   }
 }
 
-void Output::OpenFile(const std::string& path) {
+void Output::OpenFile(const std::string& path, Links links) {
   struct stat earlier{};
   const bool exists = stat(path.c_str(), &earlier) == 0;
   // Devices, named pipes and open descriptors cannot be replaced by a rename.
@@ -54,7 +54,7 @@ void Output::OpenFile(const std::string& path) {
     if (file_.Get() < 0) throw Error("{}", SystemErrorText());
   } else {
     // One temporary name for each output: a rerun takes over what a killed run left.
-    const fs::path target = FollowLinks(path);
+    const fs::path target = links == Links::kFollow ? FollowLinks(path) : fs::path(path);
     const std::string temporary = target.parent_path() / Format(".{}.tmp", target.filename().string());
     std::optional<Descriptor> file = OpenLocked(temporary);
     if (!file) throw Error("it is being written already. Wait for that job, or choose another name");

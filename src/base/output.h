@@ -13,7 +13,9 @@ namespace timbre {
 // A file grows under a temporary name and appears only on Commit, so a failure leaves an earlier one whole.
 class Output {
  public:
-  explicit Output(const std::string& wxfilename);
+  // What becomes of a symbolic link of that name.
+  enum class Links { kFollow, kReplace };
+  explicit Output(const std::string& wxfilename, Links links = Links::kFollow);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
@@ -31,6 +33,7 @@ class Output {
   int64_t Tell() const { return position_; }
   bool IsFile() const { return !temporary_path_.empty(); }
 
+  const std::string& TemporaryPath() const { return temporary_path_; }
   void Flush();
   // Puts everything on the disk, so that only the rename is left for Commit.
   void Sync();
@@ -42,7 +45,7 @@ class Output {
   void SetLastWords(std::string bytes) { last_words_ = std::move(bytes); }
 
  private:
-  void OpenFile(const std::string& path);
+  void OpenFile(const std::string& path, Links links);
   void Send(std::string_view bytes);
   [[noreturn]] void Fail();
 

@@ -5,76 +5,78 @@
 #include <map>
 #include <memory>
 
-#include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "corpus/data_lists.h"
+#include "corpus/egs.h"
 #include "corpus/segments.h"
 
 namespace timbre {
-
 namespace {
 
 namespace fs = std::filesystem;
 
-void RequireSpeakers(const Script& list, const Script& utt2spk) {
+// Throws unless each key of `list` is in `other`.
+void RequireKeys(const Script& list, const Script& other, const std::string& dir) {
   for (const ScriptLine& line : list.Lines()) {
-    if (utt2spk.Find(line.key) == nullptr) {
-      throw Error("{}: utterance {} is not in {}. Give it a speaker, or remove it", list.Where(line), Quote(line.key),
-                  utt2spk.Name());
+    if (!other.Has(line.key)) {
+      throw Error("{}: utterance {} is not in {}. Run: fix-data-dir {}", list.Where(line), Quote(line.key),
+                  other.Name(), ShellQuote(dir));
     }
   }
 }
 
-std::map<std::string, int> NumberSpeakers(const Script& utt2spk) {
-  std::map<std::string, int> numbers;
-  for (const ScriptLine& line : utt2spk.Lines()) {
-    if (Split(line.value).size() != 1)
-      throw Error("{}: a line is \"utterance speaker\", with no space in either", utt2spk.Where(line));
-    numbers[line.value];
+void AddUtterances(const Script& utt2spk, DataDir& data) {
+  if (utt2spk.Lines().empty()) throw Error("{} is empty", utt2spk.Name());
+  RequireOneWordValues(utt2spk);
+  WarnOfSpeakerOrder(utt2spk);
+  std::map<std::string_view, int> numbers;
+  for (const ScriptLine& line : utt2spk.Lines()) numbers[line.value];
+  for (auto& [name, number] : numbers) {
+    number = static_cast<int>(data.speakers.size());
+    data.speakers.emplace_back(name);
   }
-  for (int next = 0; auto& [name, number] : numbers) number = next++;
-  return numbers;
+  data.utterances.reserve(utt2spk.Lines().size());
+  for (const ScriptLine& line : utt2spk.Lines())
+    data.utterances.push_back({.key = std::string(line.key), .speaker = numbers.at(line.value)});
+}
+
+void LocateInLists(const Script& utt2spk, InputKind kind, DataDir& data) {
+  const fs::path dir = data.path;
+  data.holds_features = kind == InputKind::kFeatures ||
+                        (kind == InputKind::kAuto && !fs::exists(dir / "wav.scp") && fs::exists(dir / "feats.scp"));
+  const Script sources(dir / (data.holds_features ? "feats.scp" : "wav.scp"));
+  const auto segments =
+      !data.holds_features && fs::exists(dir / "segments") ? std::make_unique<Script>(dir / "segments") : nullptr;
+  const Script& list = segments ? *segments : sources;
+  RequireKeys(utt2spk, list, data.path);
+  RequireKeys(list, utt2spk, data.path);
+  for (size_t i = 0; i < data.utterances.size(); ++i) {
+    const ScriptLine& entry = list.Lines()[i];
+    Utterance& utterance = data.utterances[i];
+    utterance.location = entry.value;
+    if (!segments) continue;
+    WithContext(segments->Where(entry), [&] {
+      const Segment segment = Segment::Parse(entry.value);
+      utterance.location = FindRecording(sources, segment).value;
+      utterance.excerpt = segment.excerpt;
+    });
+  }
 }
 
 }  // namespace
 
 DataDir DataDir::Read(const std::string& path, InputKind kind) {
-  const fs::path dir = path;
-  if (!fs::exists(dir / "utt2spk")) throw Error("{} is not a data directory: it has no utt2spk", Quote(path));
+  const bool is_egs = IsEgsDir(path);
+  if (!fs::exists(fs::path(path) / "utt2spk"))
+    throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(path));
   DataDir data{.path = path};
-  data.holds_features = kind == InputKind::kFeatures ||
-                        (kind == InputKind::kAuto && !fs::exists(dir / "wav.scp") && fs::exists(dir / "feats.scp"));
-
-  const Script utt2spk(dir / "utt2spk");
-  const Script sources(dir / (data.holds_features ? "feats.scp" : "wav.scp"));
-  const auto segments =
-      !data.holds_features && fs::exists(dir / "segments") ? std::make_unique<Script>(dir / "segments") : nullptr;
-  const Script& list = segments ? *segments : sources;
-  if (utt2spk.Lines().empty()) throw Error("{} is empty", utt2spk.Name());
-
-  const std::map<std::string, int> speakers = NumberSpeakers(utt2spk);
-  for (const auto& [name, number] : speakers) data.speakers.push_back(name);
-  for (const ScriptLine& line : utt2spk.Lines()) {
-    const ScriptLine* entry = list.Find(line.key);
-    if (entry == nullptr)
-      throw Error("{}: utterance {} is not in {}. Add it there, or remove this line", utt2spk.Where(line),
-                  Quote(line.key), list.Name());
-    Utterance utterance{line.key, entry->value, {}, speakers.at(line.value)};
-    if (segments) {
-      WithContext(segments->Where(*entry), [&] {
-        const Segment segment = Segment::Parse(entry->value);
-        utterance.location = FindRecording(sources, segment).value;
-        utterance.excerpt = segment.excerpt;
-      });
-    }
-    data.utterances.push_back(std::move(utterance));
-  }
-  RequireSpeakers(list, utt2spk);
-
-  std::ranges::sort(data.utterances, {}, &Utterance::key);
-  if (!std::ranges::is_sorted(data.utterances, {}, &Utterance::speaker)) {
-    Warn("{}: the order by utterance differs from the order by speaker. That is fine here, but Kaldi would refuse it",
-         utt2spk.Name());
+  const Script utt2spk(fs::path(path) / "utt2spk");
+  AddUtterances(utt2spk, data);
+  if (is_egs) {
+    LocateInShards(kind, data);
+  } else {
+    LocateInLists(utt2spk, kind, data);
   }
   return data;
 }
@@ -86,6 +88,7 @@ uint64_t DataDir::Fingerprint() const {
     hash = StableHash(Format("{} {} {} {} {}\n", utterance.key, speakers[utterance.speaker], excerpt.start_seconds,
                              excerpt.end_seconds, excerpt.channel),
                       hash);
+    if (utterance.shard >= 0) hash = StableHash(Format("{} {}\n", utterance.shard, utterance.offset), hash);
   }
   return hash;
 }

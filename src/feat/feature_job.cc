@@ -30,7 +30,7 @@ class FrontEnds {
   std::shared_ptr<const FrontEnd> For(const std::string& key) const {
     if (warps_.empty()) return common_;
     const ScriptLine* speaker = utt2spk_ ? utt2spk_->Find(key) : nullptr;
-    const auto warp = warps_.find(speaker != nullptr ? speaker->value : key);
+    const auto warp = warps_.find(speaker != nullptr ? std::string(speaker->value) : key);
     if (warp == warps_.end() || warp->second <= 0) throw Error("--vtln-map has no warp above 0 for it or its speaker");
     FeatureOptions warped = features_;
     warped.vtln_warp = warp->second;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "audio/effects.h"
 #include "audio/resample.h"
 #include "base/log.h"
 #include "base/random.h"
@@ -33,7 +34,7 @@ Matrix FrontEnd::Compute(Wave wave, uint64_t dither_seed) const {
   }
   if (options.dither > 0) {
     Random random{dither_seed};
-    for (float& sample : wave.samples) sample += options.dither * static_cast<float>(random.Gaussian());
+    AddGaussianNoise(wave.samples, options.dither, random);
   }
   return ComputeFrames(tables_, wave.samples);
 }

@@ -32,13 +32,21 @@ void RefuseOtherFormats(Input& input) {
 void TakeClassifier(Safetensors& file, Model& model) {
   if (auto classifier = file.tensors.extract(kClassifierWeight)) {
     const std::vector<int64_t>& shape = classifier.mapped().shape;
-    if (shape.size() != 2 || shape[1] != model.graph.PositionDim(model.graph.TrainingPosition())) {
+    if (shape.size() != 2 || shape[1] == 0 || shape[1] % model.graph.PositionDim(model.graph.TrainingPosition()) != 0) {
       throw Error("its classifier has the shape {}, which does not fit its graph", DescribeShape(shape));
     }
     model.tensors.insert(std::move(classifier));
   }
   if (!model.labels.empty() && std::ssize(model.labels) != model.NumClasses()) {
     throw Error("it has {} labels for {} classes", model.labels.size(), model.NumClasses());
+  }
+  if (file.metadata.contains("heads"))
+    model.heads = json::value_to<decltype(model.heads)>(ParseJson(Field(file, "heads")));
+  for (const auto& [head, labels] : model.heads) {
+    auto weight = file.tensors.extract(HeadWeight(head));
+    if (!weight || weight.mapped().shape.size() != 2 || weight.mapped().shape[0] != std::ssize(labels))
+      throw Error("its head {} does not fit its labels", Quote(head));
+    model.tensors.insert(std::move(weight));
   }
 }
 
@@ -62,7 +70,8 @@ Model Model::FromFile(Safetensors& file) {
   Model model{.architecture = Field(file, "architecture"),
               .front_end = FromSettings<FrontEndOptions>(json::value_to<Settings>(ParseJson(Field(file, "front_end")))),
               .graph = GraphFromJson(Field(file, "graph")),
-              .labels = json::value_to<std::vector<std::string>>(ParseJson(Field(file, "labels")))};
+              .labels = json::value_to<std::vector<std::string>>(ParseJson(Field(file, "labels"))),
+              .fresh = file.metadata.contains("fresh")};
   model.front_end.features.Validate();
   if (model.front_end.features.Dim() != model.graph.ShapeOf(0).channels)
     throw Error("its front end does not fit its graph");
@@ -78,12 +87,15 @@ Model Model::FromFile(Safetensors& file) {
 }
 
 Safetensors Model::ToFile() const {
-  return {{{kVersionKey, std::to_string(kFormatVersion)},
-           {"architecture", architecture},
-           {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))},
-           {"graph", GraphToJson(graph)},
-           {"labels", json::serialize(json::value_from(labels))}},
-          tensors};
+  Safetensors file{{{kVersionKey, std::to_string(kFormatVersion)},
+                    {"architecture", architecture},
+                    {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))},
+                    {"graph", GraphToJson(graph)},
+                    {"labels", json::serialize(json::value_from(labels))}},
+                   tensors};
+  if (!heads.empty()) file.metadata["heads"] = json::serialize(json::value_from(heads));
+  if (fresh) file.metadata["fresh"] = "true";
+  return file;
 }
 
 void ReadModelFile(const std::string& rxfilename, const std::function<void(Safetensors&)>& use) {

@@ -9,8 +9,11 @@
 
 namespace timbre {
 
-// [classes, dimension of the training position]. It is no part of the graph: only training reads it.
+// [classes, sub-centres * dimension of the training position]. It is no part of the graph: only training reads it.
 inline constexpr const char* kClassifierWeight = "classifier.weight";
+
+// Of an auxiliary head: [labels, input dimension + 1], with the bias last.
+inline std::string HeadWeight(const std::string& head) { return "classifier." + head + ".weight"; }
 
 // All that is needed to run a network or go on training it. docs/formats.md describes the file.
 struct Model {
@@ -19,6 +22,9 @@ struct Model {
   Graph graph;
   TensorMap tensors;
   std::vector<std::string> labels;  // Of the classifier's rows; none before training names them.
+
+  std::map<std::string, std::vector<std::string>> heads;  // The labels of each auxiliary head.
+  bool fresh = false;                                     // Whether all weights are still random.
 
   int64_t NumClasses() const;
 

@@ -39,4 +39,10 @@ std::string DescribeModel(const Model& model, bool as_json) {
   return text;
 }
 
+std::string DescribeTensors(const Model& model) {
+  std::string text;
+  for (const auto& [name, tensor] : model.tensors) text += Format("{} {}\n", name, DescribeShape(tensor.shape));
+  return text;
+}
+
 }  // namespace timbre

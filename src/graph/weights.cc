@@ -4,7 +4,6 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "base/log.h"
 #include "base/random.h"
 
 namespace timbre {
@@ -15,14 +14,32 @@ void FillUniform(std::span<float> values, float centre, float spread, Random ran
   for (float& value : values) value = centre + spread * static_cast<float>(random.Uniform(-1, 1));
 }
 
-Tensor FreshClassifier(const Model& model, const std::vector<std::string>& labels, uint64_t seed) {
-  const int64_t dim = model.graph.PositionDim(model.graph.TrainingPosition());
-  Tensor rows{{std::ssize(labels), dim}, Vector(labels.size() * dim)};
+int64_t EmbeddingDim(const Model& model) { return model.graph.PositionDim(model.graph.TrainingPosition()); }
+
+Tensor FreshRows(const std::string& name, const std::vector<std::string>& labels, int64_t width, uint64_t seed) {
+  Tensor rows{{std::ssize(labels), width}, Vector(labels.size() * width)};
   for (size_t row = 0; row < labels.size(); ++row) {
-    FillUniform(std::span(rows.values).subspan(row * dim, dim), 0, 1 / std::sqrt(static_cast<float>(dim)),
-                Random(seed, kClassifierWeight, labels[row]));
+    FillUniform(std::span(rows.values).subspan(row * width, width), 0, 1 / std::sqrt(static_cast<float>(width)),
+                Random(seed, name, labels[row]));
   }
   return rows;
+}
+
+// Replaces the tensor `name`, whose rows have `old_labels`, keeping what fits of them. Returns how many it kept.
+int64_t Relabel(Model& model, const std::string& name, const std::vector<std::string>& old_labels,
+                const std::vector<std::string>& labels, int64_t width, uint64_t seed) {
+  std::unordered_map<std::string, int64_t> old_rows;
+  for (int64_t row = 0; row < std::ssize(old_labels); ++row) old_rows[old_labels[row]] = row;
+  const Tensor old = std::exchange(model.tensors[name], FreshRows(name, labels, width, seed));
+  int64_t kept = 0;
+  for (int64_t row = 0; row < std::ssize(labels); ++row) {
+    const auto found = old_rows.find(labels[row]);
+    if (found == old_rows.end()) continue;
+    std::copy_n(&old.values[found->second * old.shape[1]], std::min(width, old.shape[1]),
+                &model.tensors[name].values[row * width]);
+    ++kept;
+  }
+  return kept;
 }
 
 }  // namespace
@@ -34,51 +51,25 @@ void InitializeWeights(Model& model, int64_t num_classes, uint64_t seed) {
   }
   std::vector<std::string> numbers(num_classes);
   for (int64_t row = 0; row < num_classes; ++row) numbers[row] = std::to_string(row);
-  if (num_classes > 0) model.tensors[kClassifierWeight] = FreshClassifier(model, numbers, seed);
+  if (num_classes > 0)
+    model.tensors[kClassifierWeight] = FreshRows(kClassifierWeight, numbers, EmbeddingDim(model), seed);
+  model.fresh = true;
 }
 
-int64_t SetLabels(Model& model, const std::vector<std::string>& labels, uint64_t seed) {
-  std::unordered_map<std::string, int64_t> old_rows;
-  for (int64_t row = 0; row < std::ssize(model.labels); ++row) old_rows[model.labels[row]] = row;
-  Tensor rows = FreshClassifier(model, labels, seed);
-  const int64_t dim = rows.shape[1];
-  int64_t kept = 0;
-  for (int64_t row = 0; row < std::ssize(labels); ++row) {
-    const auto old = old_rows.find(labels[row]);
-    if (old == old_rows.end()) continue;
-    std::copy_n(&model.tensors.at(kClassifierWeight).values[old->second * dim], dim, &rows.values[row * dim]);
-    ++kept;
-  }
-  model.tensors[kClassifierWeight] = std::move(rows);
-  model.labels = labels;
-  return kept;
+int64_t SetLabels(Model& model, const std::vector<std::string>& labels, uint64_t seed, int sub_centers) {
+  return Relabel(model, kClassifierWeight, std::exchange(model.labels, labels), labels,
+                 sub_centers * EmbeddingDim(model), seed);
 }
 
-void CopyWeights(const Model& source, Model& model) {
-  const std::vector<ParameterSpec> specs = model.graph.Parameters();
-  size_t copied = 0;
-  for (const ParameterSpec& spec : specs) {
-    const auto found = source.tensors.find(spec.name);
-    if (found == source.tensors.end()) continue;
-    if (found->second.shape != spec.shape) {
-      throw Error("the tensor {} has the shape {}, but the config asks for {}", Quote(spec.name),
-                  DescribeShape(found->second.shape), DescribeShape(spec.shape));
-    }
-    model.tensors[spec.name] = found->second;
-    ++copied;
+void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64_t seed) {
+  auto old_heads = std::exchange(model.heads, {});
+  for (const auto& [head, labels] : old_heads) {
+    if (!heads.contains(head)) model.tensors.erase(HeadWeight(head));
   }
-  if (copied == 0) throw Error("it has none of the config's tensors: it is another architecture");
-  if (const auto differences = Differences(SettingsOf(source.front_end), SettingsOf(model.front_end));
-      !differences.empty()) {
-    Warn("the weights were made for another front end ({})", Join(differences, "; "));
+  for (const auto& [head, spec] : heads) {
+    Relabel(model, HeadWeight(head), old_heads[head], spec.labels, spec.input_dim + 1, seed);
+    model.heads[head] = spec.labels;
   }
-  const bool classifier_fits = !source.labels.empty() && source.tensors.at(kClassifierWeight).shape[1] ==
-                                                             model.graph.PositionDim(model.graph.TrainingPosition());
-  if (classifier_fits) {
-    model.tensors[kClassifierWeight] = source.tensors.at(kClassifierWeight);
-    model.labels = source.labels;
-  }
-  Log("copied {} tensors and {} classes; {} tensors are fresh", copied, model.labels.size(), specs.size() - copied);
 }
 
 Model AverageModels(const std::vector<std::string>& rxfilenames) {
@@ -88,7 +79,13 @@ Model AverageModels(const std::vector<std::string>& rxfilenames) {
   for (size_t i = 1; i < rxfilenames.size(); ++i) {
     const Model model = Model::Read(rxfilenames[i]);
     std::string mismatch = DescribeMismatch(average, model);
-    if (mismatch.empty() && (model.labels != average.labels || model.NumClasses() != average.NumClasses()))
+    const auto shapes = [](const Model& some) {
+      std::vector<std::vector<int64_t>> all;
+      for (const auto& [name, tensor] : some.tensors) all.push_back(tensor.shape);
+      return all;
+    };
+    if (mismatch.empty() &&
+        (model.labels != average.labels || model.heads != average.heads || shapes(model) != shapes(average)))
       mismatch = "their classes differ";
     if (!mismatch.empty())
       throw Error("cannot average {} with {}: {}. Average models from one training run", Quote(rxfilenames.front()),

@@ -13,11 +13,14 @@ namespace timbre {
 void InitializeWeights(Model& model, int64_t num_classes, uint64_t seed);
 
 // Gives the classifier a row for each label, keeping rows whose label it has. Returns how many it kept.
-int64_t SetLabels(Model& model, const std::vector<std::string>& labels, uint64_t seed);
+int64_t SetLabels(Model& model, const std::vector<std::string>& labels, uint64_t seed, int sub_centers = 1);
 
-// Copies the tensors of `source` that `model` has too, and the classifier with its labels; logs the counts.
-// Throws if a shape differs or nothing matches.
-void CopyWeights(const Model& source, Model& model);
+struct HeadSpec {
+  std::vector<std::string> labels;
+  int64_t input_dim = 0;
+};
+// The same for auxiliary heads. Those that are not named are removed.
+void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64_t seed);
 
 // Of models with the same graph, front end and labels. Holds one of them at a time.
 Model AverageModels(const std::vector<std::string>& rxfilenames);

@@ -2,13 +2,14 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/ctc_loss.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/where.h>
 
 #include <cmath>
 
 namespace timbre {
-
 namespace {
 
 // The floors here and below keep gradients finite where a square root meets 0.
@@ -16,27 +17,62 @@ at::Tensor UnitRows(const at::Tensor& rows) {
   return rows * rows.square().sum(1, /*keepdim=*/true).clamp_min(1e-12).rsqrt();
 }
 
+at::Tensor TurnBy(const at::Tensor& cosine, double angle) {
+  return cosine * std::cos(angle) - (1 - cosine.square()).clamp_min(1e-7).sqrt() * std::sin(angle);
+}
+
 // cos(angle + margin) (Deng et al. 2019). Past pi it would rise again, so there it goes on falling with the
 // cosine instead, as WeSpeaker's does.
 at::Tensor AddAngle(const at::Tensor& cosine, double margin) {
-  const at::Tensor sine = (1 - cosine.square()).clamp_min(1e-7).sqrt();
-  return at::where(cosine > -std::cos(margin), cosine * std::cos(margin) - sine * std::sin(margin),
-                   cosine - (1 - std::cos(margin)));
+  return at::where(cosine > -std::cos(margin), TurnBy(cosine, margin), cosine - (1 - std::cos(margin)));
+}
+
+// The target's cosine falls, and those of the nearest other classes rise (Zhao et al. 2021).
+at::Tensor WithMargins(const LossOptions& options, const at::Tensor& cosines, const at::Tensor& targets,
+                       Margins margins) {
+  const bool angular = options.type == LossType::kAam;
+  const at::Tensor own = cosines.gather(1, targets);
+  at::Tensor result = cosines.scatter(1, targets, angular ? AddAngle(own, margins.target) : own - margins.target);
+  const int64_t count = std::min<int64_t>(options.inter_top_k, cosines.size(1) - 1);
+  if (count == 0) return result;
+  const at::Tensor nearest = std::get<1>(cosines.detach().scatter(1, targets, -2).topk(count, 1));
+  const at::Tensor others = cosines.gather(1, nearest);
+  return result.scatter(1, nearest, angular ? TurnBy(others, -margins.inter) : others + margins.inter);
+}
+
+at::Tensor HeadLogits(const at::Tensor& input, const at::Tensor& weight) {
+  return at::linear(input, weight.slice(1, 0, -1), weight.select(1, -1));
 }
 
 }  // namespace
 
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
-                       const at::Tensor& labels, double margin) {
-  const bool angular = options.type == LossType::kAam;
-  at::Tensor logits =
-      angular ? at::linear(UnitRows(embeddings), UnitRows(classifier)) : at::linear(embeddings, classifier);
-  const at::Tensor num_correct = logits.argmax(1).eq(labels).sum();
-  if (angular) {
-    const at::Tensor targets = labels.unsqueeze(1);
-    logits = logits.scatter(1, targets, AddAngle(logits.gather(1, targets), margin)) * options.scale;
-  }
-  return {at::cross_entropy_loss(logits, labels), num_correct};
+                       const at::Tensor& labels, Margins margins, int top_k) {
+  const bool plain = options.type == LossType::kSoftmax;
+  const at::Tensor centres = classifier.view({-1, embeddings.size(1)});
+  at::Tensor logits = plain ? at::linear(embeddings, centres) : at::linear(UnitRows(embeddings), UnitRows(centres));
+  if (centres.size(0) > classifier.size(0)) logits = logits.unflatten(1, {classifier.size(0), -1}).amax(2);
+  const at::Tensor targets = labels.unsqueeze(1);
+  const at::Tensor num_correct = logits.ge(logits.gather(1, targets)).sum(1).le(top_k).sum();
+  if (!plain) logits = WithMargins(options, logits, targets, margins) * options.scale;
+  return {at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, /*ignore_index=*/-1, options.label_smoothing),
+          num_correct};
+}
+
+at::Tensor LabelHeadLoss(const at::Tensor& embeddings, const at::Tensor& weight, const at::Tensor& labels,
+                         bool adversarial) {
+  // The same values, with the gradient reversed.
+  const at::Tensor input = adversarial ? 2 * embeddings.detach() - embeddings : embeddings;
+  return at::cross_entropy_loss(HeadLogits(input, weight), labels, {}, at::Reduction::Sum, /*ignore_index=*/-1);
+}
+
+at::Tensor CtcHeadLoss(const at::Tensor& frames, const at::Tensor& weight, const at::Tensor& units,
+                       const std::vector<int64_t>& frame_counts, const std::vector<int64_t>& unit_counts) {
+  std::vector<float> shares;
+  for (const int64_t count : unit_counts) shares.push_back(count > 0 ? 1.0F / count : 0);
+  const at::Tensor losses = at::ctc_loss(HeadLogits(frames, weight).log_softmax(2).transpose(0, 1), units, frame_counts,
+                                         unit_counts, /*blank=*/0, at::Reduction::None, /*zero_infinity=*/true);
+  return losses.dot(at::tensor(shares, losses.options().requires_grad(false)));
 }
 
 }  // namespace timbre

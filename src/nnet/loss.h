@@ -2,17 +2,32 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <vector>
+
 #include "nnet/loss_options.h"
 
 namespace timbre {
 
 struct LossResult {
   at::Tensor loss;         // The mean over the batch.
-  at::Tensor num_correct;  // Judged without the margin.
+  at::Tensor num_correct;  // Items whose class is among the first `top_k`, judged without margins.
 };
 
-// embeddings [batch, dim], classifier [classes, dim], labels [batch]. The margin is in radians.
+// embeddings [batch, dim], classifier [classes, sub-centres * dim], labels [batch].
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
-                       const at::Tensor& labels, double margin);
+                       const at::Tensor& labels, Margins margins, int top_k = 1);
+
+// The heads below are linear, with weight [classes, dim + 1], whose last column is the bias. Their losses are sums
+// over the batch.
+
+// Cross-entropy, passing over labels of -1. An adversarial head learns the labels while the embeddings learn to hide
+// them (Ganin and Lempitsky 2015).
+at::Tensor LabelHeadLoss(const at::Tensor& embeddings, const at::Tensor& weight, const at::Tensor& labels,
+                         bool adversarial);
+
+// CTC (Graves et al. 2006) for each unit of text, with class 0 as the blank. frames [batch, time, dim]; `units` are all
+// items' in a row. An item with no units, or too few frames for them, adds nothing.
+at::Tensor CtcHeadLoss(const at::Tensor& frames, const at::Tensor& weight, const at::Tensor& units,
+                       const std::vector<int64_t>& frame_counts, const std::vector<int64_t>& unit_counts);
 
 }  // namespace timbre

@@ -20,6 +20,10 @@
 #include <array>
 #include <limits>
 
+#include "graph/analysis.h"
+#include "nnet/fused.h"
+#include "nnet/fusion_plan.h"
+
 namespace timbre {
 
 namespace {
@@ -32,32 +36,58 @@ constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
 // One run of a graph over one batch.
 class Pass {
  public:
+  // `mode` is null in inference.
   Pass(const Graph& graph, const TorchTensors& tensors, const Placement& placement, const std::vector<int64_t>& lengths,
-       bool training)
+       const TrainingMode* mode, Value output)
       : graph_(graph),
         tensors_(tensors),
         placement_(placement),
         lengths_(lengths),
-        training_(training),
-        values_(graph.Nodes().size()) {}
-
-  at::Tensor Run(const at::Tensor& features, Value output) {
-    features_ = features;
-    uses_left_ = graph_.CountUses(output);
-    uses_ = uses_left_;
-    for (Value value = 0; value <= output; ++value) {
-      if (uses_[value] == 0) continue;
-      node_ = &graph_.Nodes()[value];
-      values_[value] = std::visit([this](const auto& operation) { return Compute(operation); }, node_->operation)
-                           .to(DtypeOf(node_->shape));
-      for (const Value input : LiveInputs(*node_)) {
-        if (--uses_left_[input] == 0) values_[input].reset();
-      }
+        mode_(mode),
+        output_(output),
+        pooled_(mode != nullptr && (mode->keep_frames || mode->dropout > 0) ? PooledFrames(graph, output) : -1),
+        use_kernels_(mode != nullptr && mode->fuse && placement.device.is_cpu() && placement.dtype != at::kHalf),
+        values_(graph.Nodes().size()),
+        uses_(graph.CountUses(output)) {
+    std::set<Value> apart;
+    if (mode != nullptr) {
+      if (mode->keep_frames) ++uses_[pooled_];
+      if (mode->layer_drop > 0) droppable_ = ResidualBranches(graph);
+      apart = mode->frozen_norms;
+      for (const auto& [sum, branch] : droppable_) apart.insert(sum);
     }
-    return values_[output].flatten(1);
+    plan_.emplace(graph, uses_, use_kernels_, apart);
+    uses_left_ = uses_;
+  }
+
+  Network::Outputs Run(const at::Tensor& features) {
+    features_ = features;
+    for (value_ = 0; value_ <= output_; ++value_) {
+      if (uses_[value_] == 0 || plan_->absorbed.contains(value_)) continue;
+      node_ = &graph_.Nodes()[value_];
+      const auto chain = plan_->norms.find(value_);
+      values_[value_] =
+          (chain != plan_->norms.end()
+               ? ComputeChain(chain->second)
+               : std::visit([this](const auto& operation) { return Compute(operation); }, node_->operation))
+              .to(DtypeOf(node_->shape));
+      ReleaseInputs(value_);
+    }
+    const bool keep_frames = mode_ != nullptr && mode_->keep_frames;
+    return {
+        values_[output_].flatten(1),
+        keep_frames ? values_[pooled_].flatten(kChannelAxis, kFreqAxis).transpose(1, 2).to(at::kFloat) : at::Tensor()};
   }
 
  private:
+  void ReleaseInputs(Value value) {
+    for (const Value input : LiveInputs(graph_.Nodes()[value])) {
+      if (--uses_left_[input] > 0) continue;
+      values_[input].reset();
+      if (plan_->absorbed.contains(input)) ReleaseInputs(input);
+    }
+  }
+
   at::ScalarType DtypeOf(const Shape& shape) const { return shape.has_time ? placement_.dtype : at::kFloat; }
   const at::Tensor& In(size_t i = 0) const { return values_[node_->inputs[i]]; }
   at::Tensor InAsResult(size_t i) const { return In(i).to(DtypeOf(node_->shape)); }
@@ -73,7 +103,7 @@ class Pass {
   // Whether the first input is new memory that nothing else reads, not even its own gradient.
   bool MayOverwriteInput() const {
     const Operation& source = graph_.Nodes()[node_->inputs[0]].operation;
-    return uses_[node_->inputs[0]] == 1 && !In().is_view() &&
+    return uses_[node_->inputs[0]] == 1 && !In().is_view() && !plan_->norms.contains(node_->inputs[0]) &&
            (std::holds_alternative<op::Conv>(source) || std::holds_alternative<op::BatchNorm>(source) ||
             std::holds_alternative<op::Add>(source));
   }
@@ -121,10 +151,48 @@ class Pass {
                        index.expand({In().size(0), In().size(kChannelAxis), In().size(kFreqAxis), frames + 2 * pad}));
   }
 
+  // The input of a layer with weights.
+  at::Tensor InWithDropout() const {
+    const bool drops = mode_ != nullptr && mode_->dropout > 0 && value_ > pooled_ && !node_->shape.has_time;
+    return drops ? at::dropout(In(), mode_->dropout, /*train=*/true) : In();
+  }
+
+  at::Tensor ComputeChain(const NormChain& chain) {
+    node_ = &graph_.Nodes()[chain.norm];
+    const auto& norm = std::get<op::BatchNorm>(node_->operation);
+    return FusedNorm({values_[chain.input], Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
+                      Parameter("running_var"), chain.residual >= 0 ? values_[chain.residual] : at::Tensor(),
+                      chain.relu_before, chain.relu_after, norm.momentum, norm.epsilon});
+  }
+
+  // The mean and variance for a pooling node, which a Mean and a Deviation share; null if no kernel gives them.
+  const std::pair<at::Tensor, at::Tensor>* Moments() {
+    if (!use_kernels_ || (Weighted() && !plan_->absorbed.contains(node_->inputs[1]))) return nullptr;
+    auto& moments = moments_[node_->inputs];
+    if (!moments.first.defined())
+      moments = FusedMoments(In(), Weighted() ? values_[graph_.Nodes()[node_->inputs[1]].inputs[0]] : at::Tensor());
+    return &moments;
+  }
+
+  // A 1x1 convolution of frames joined to a vector.
+  at::Tensor ConvOfParts(const at::Tensor& frames, const at::Tensor& vector) const {
+    const at::Tensor weight = Parameter("weight").flatten(1);
+    const int64_t channels = frames.size(kChannelAxis);
+    const at::Tensor common =
+        at::linear(vector.movedim(kChannelAxis, -1), weight.slice(1, channels), Parameter("bias"));
+    return at::linear(frames.movedim(kChannelAxis, -1), weight.slice(1, 0, channels).to(frames.scalar_type()))
+        .add(common.to(frames.scalar_type()))
+        .movedim(-1, kChannelAxis);
+  }
+
   at::Tensor Compute(const op::Input&) const { return features_.unsqueeze(1).permute({0, 3, 1, 2}); }
 
   at::Tensor Compute(const op::Conv& conv) {
-    at::Tensor x = In();
+    if (plan_->absorbed.contains(node_->inputs[0])) {
+      const std::vector<Value>& parts = graph_.Nodes()[node_->inputs[0]].inputs;
+      return ConvOfParts(values_[parts[0]], values_[parts[1]]);
+    }
+    at::Tensor x = InWithDropout();
     const bool reflect = conv.pad_time > 0 && conv.time_padding == op::Padding::kReflect;
     if (conv.pad_time > 0) x = reflect ? Reflected(conv.pad_time) : Masked(x);
     at::Tensor weight = Parameter("weight", x.scalar_type());
@@ -146,13 +214,14 @@ class Pass {
 
   at::Tensor Compute(const op::Linear&) const {
     const at::ScalarType dtype = In().scalar_type();
-    return at::linear(In().movedim(kChannelAxis, -1), Parameter("weight", dtype), Parameter("bias", dtype))
+    return at::linear(InWithDropout().movedim(kChannelAxis, -1), Parameter("weight", dtype), Parameter("bias", dtype))
         .movedim(-1, kChannelAxis);
   }
 
   at::Tensor Compute(const op::BatchNorm& norm) const {
     return at::batch_norm(In(), Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
-                          Parameter("running_var"), training_, norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
+                          Parameter("running_var"), mode_ != nullptr && !mode_->frozen_norms.contains(value_),
+                          norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
   }
 
   at::Tensor Compute(const op::LayerNorm& norm) const {
@@ -173,6 +242,10 @@ class Pass {
   }
 
   at::Tensor Compute(const op::Add&) const {
+    if (const auto found = droppable_.find(value_); found != droppable_.end()) {
+      const at::Tensor kept = at::dropout(In().new_ones({In().size(0), 1, 1, 1}), mode_->layer_drop, /*train=*/true);
+      return InAsResult(1 - found->second).addcmul(InAsResult(found->second), kept);
+    }
     return MayOverwriteInput() && InShape() == node_->shape ? In().add_(InAsResult(1)) : InAsResult(0) + InAsResult(1);
   }
 
@@ -195,9 +268,15 @@ class Pass {
     return In().reshape({In().size(0), node_->shape.channels, -1, In().size(kTimeAxis)}).contiguous(kChannelsLast);
   }
 
-  at::Tensor Compute(const op::Mean&) { return MeanOverTime(In().to(at::kFloat)); }
+  at::Tensor Compute(const op::Mean&) {
+    return Moments() != nullptr ? Moments()->first : MeanOverTime(In().to(at::kFloat));
+  }
 
   at::Tensor Compute(const op::Deviation& deviation) {
+    if (const auto* moments = Moments()) {
+      if (Weighted()) return moments->second.clamp_min(deviation.epsilon).sqrt();
+      return (PerFrame(moments->second * In().size(kTimeAxis), 1) + deviation.epsilon).sqrt();
+    }
     const at::Tensor x = In().to(at::kFloat);
     const at::Tensor squares = (x - MeanOverTime(x)).square();
     if (Weighted()) return MeanOverTime(squares).clamp_min(deviation.epsilon).sqrt();
@@ -239,19 +318,26 @@ class Pass {
         .contiguous(kChannelsLast);
   }
 
-  at::Tensor Compute(const op::Dropout& dropout) const { return at::dropout(In(), dropout.rate, training_); }
+  at::Tensor Compute(const op::Dropout& dropout) const { return at::dropout(In(), dropout.rate, mode_ != nullptr); }
   at::Tensor Compute(const op::Choice& choice) const { return In(choice.selected); }
 
   const Graph& graph_;
   const TorchTensors& tensors_;
   const Placement& placement_;
   const std::vector<int64_t>& lengths_;
-  bool training_;
+  const TrainingMode* mode_;
+  Value output_;
+  Value pooled_;
+  bool use_kernels_;
   at::Tensor features_;
   std::vector<at::Tensor> values_;
   std::vector<int> uses_;
   std::vector<int> uses_left_;
   std::map<std::pair<int64_t, int64_t>, at::Tensor> masks_;
+  std::map<Value, int> droppable_;
+  std::optional<FusionPlan> plan_;
+  std::map<std::vector<Value>, std::pair<at::Tensor, at::Tensor>> moments_;
+  Value value_ = 0;
   const Node* node_ = nullptr;
 };
 
@@ -262,11 +348,12 @@ Network::Network(const Model& model, const Placement& placement) : graph_(model.
     tensors_[spec.name] = placement.ToDevice(model.tensors.at(spec.name));
 }
 
-at::Tensor Network::Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output,
-                            bool training) const {
-  if (training && !lengths.empty())
-    throw Error("training takes chunks of one length: padding would enter the batch statistics");
-  return Pass(graph_, tensors_, placement_, lengths, training).Run(features, output);
+at::Tensor Network::Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output) const {
+  return Pass(graph_, tensors_, placement_, lengths, nullptr, output).Run(features).embeddings;
+}
+
+Network::Outputs Network::ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const {
+  return Pass(graph_, tensors_, placement_, {}, &mode, output).Run(features);
 }
 
 void Network::PrepareForInference() {

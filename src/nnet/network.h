@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,15 +12,30 @@ namespace timbre {
 
 using TorchTensors = std::map<std::string, at::Tensor>;
 
+// What training does differently from inference, beyond using the batch's statistics.
+struct TrainingMode {
+  std::set<Value> frozen_norms;  // These use their stored statistics, and leave them as they are.
+  double dropout = 0;            // On the input of each layer with weights after the pooling.
+  double layer_drop = 0;         // The chance that an item skips a residual branch (Huang et al. 2016).
+  bool keep_frames = false;
+  bool fuse = true;
+};
+
 // A graph with its weights on a device, run by LibTorch.
 class Network {
  public:
   Network(const Model& model, const Placement& placement);
 
   // features [batch, time, dim] -> [batch, channels of `output`] in fp32.
-  // `lengths` are the items' own frames; none means that all are full, as they must be in training.
-  at::Tensor Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output,
-                     bool training) const;
+  // `lengths` are the items' own frames; none means that all are full.
+  at::Tensor Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output) const;
+
+  struct Outputs {
+    at::Tensor embeddings;
+    at::Tensor frames;  // With keep_frames, what is pooled: [batch, time, channels * frequencies] in fp32.
+  };
+  // All items are full, since padding would enter the batch's statistics.
+  Outputs ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const;
 
   // Rounds the weights to the placement's precision once, instead of in each Forward. Ends training.
   void PrepareForInference();

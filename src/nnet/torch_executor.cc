@@ -32,8 +32,7 @@ class TorchExecutor : public Executor {
     return WithTorchErrors([&, shape = std::vector{batch, frames, dim}] {
       at::init_num_threads();
       const c10::InferenceMode inference;
-      Tensor rows =
-          ToHost(network_.Forward(placement_.ToDevice(padded.Values(), shape), lengths, output_, /*training=*/false));
+      Tensor rows = ToHost(network_.Forward(placement_.ToDevice(padded.Values(), shape), lengths, output_));
       return Matrix(batch, rows.shape[1], std::move(rows.values));
     });
   }

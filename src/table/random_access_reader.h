@@ -48,7 +48,9 @@ class RandomAccessReader {
       while (current_ && current_->key < key) ReadNext();
       if (current_ && current_->key == key) return [object = current_->object] { return Codec<T>::Finish(object, {}); };
     } else if (const ScriptLine* line = script_ ? script_->Find(key) : nullptr) {
-      return [this, line] { return WithContext(script_->Where(*line), [&] { return ReadObject<T>(line->value); }); };
+      return [this, line] {
+        return WithContext(script_->Where(*line), [&] { return ReadObject<T>(std::string(line->value)); });
+      };
     } else if (const auto found = offsets_.find(key); found != offsets_.end()) {
       return [where = Format("{}:{}", archive_->Path(), found->second)] { return ReadObject<T>(where); };
     }

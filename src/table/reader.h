@@ -56,9 +56,9 @@ class TableReader {
   std::optional<Item<T>> Next() {
     if (archive_) return NextInArchive();
     if (!script_ || !script_->Next()) return std::nullopt;
-    ScriptLine line = ParseScriptLine(*script_);
-    return Item<T>{std::move(line.key), script_->Where(),
-                   [where = std::move(line.value)] { return ReadObject<T>(where); }};
+    const ScriptLine line = ParseScriptLine(*script_);
+    return Item<T>{std::string(line.key), script_->Where(),
+                   [where = std::string(line.value)] { return ReadObject<T>(where); }};
   }
 
  private:

@@ -39,7 +39,7 @@ void TableWriter::WriteToListedFile(const std::string& key, const std::function<
     if (specifier_.permissive) return;
     throw Error("{} does not say where to write {}", Quote(destinations_->Name()), Quote(key));
   }
-  Output output(line->value);
+  Output output{std::string(line->value)};
   WithContext(Quote(key), [&] { write(output); });
   output.Commit();
 }

@@ -1,35 +1,74 @@
 #include "train/checkpoint.h"
 
+#include <boost/crc.hpp>
 #include <boost/describe.hpp>
 
 #include "base/json.h"
 
 namespace timbre {
 
-// These names are in users' files. A new member must be a std::optional, which may be absent.
+// These names are in users' files. A member of RunState that a file lacks keeps its default.
 BOOST_DESCRIBE_STRUCT(Tally, (), (loss, correct, chunks))
+BOOST_DESCRIBE_STRUCT(Tallies, (), (speakers, heads))
+BOOST_DESCRIBE_STRUCT(UpdateCounts, (), (updates, loss_scale, steps_at_scale))
+BOOST_DESCRIBE_STRUCT(Plateau, (), (since_best, waited, cuts))
+BOOST_DESCRIBE_STRUCT(ScoredModel, (), (name, score))
+BOOST_DESCRIBE_STRUCT(KeptNames, (), (last, best, dropped))
 BOOST_DESCRIBE_STRUCT(RunState, (),
-                      (step, total_steps, settings, data_fingerprint, valid_fingerprint, best_score, epoch_tally,
-                       log_tally, log_bytes, seconds))
+                      (step, total_steps, duties_due, settings, data_fingerprint, valid_fingerprint, reset_by, counts,
+                       skipped_steps, skipped_in_a_row, best_score, plateau, kept, epoch_tallies, log_tallies,
+                       gradient_norm, log_bytes, seconds))
 
 namespace {
-constexpr int kFormatVersion = 1;
+
+constexpr int kFormatVersion = 2;
 constexpr const char* kVersionKey = "timbre_checkpoint_version";
 constexpr const char* kStateKey = "run_state";
+constexpr const char* kChecksumKey = "crc32";
+
+std::string Checksum(const Safetensors& file) {
+  boost::crc_32_type crc;
+  for (const auto& [key, text] : file.metadata) {
+    if (key != kChecksumKey) crc.process_bytes(text.data(), text.size());
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    crc.process_bytes(name.data(), name.size());
+    crc.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(float));
+  }
+  return Format("{:08x}", crc.checksum());
+}
+
+RunState ParseState(const std::string& text, int version) {
+  const json::value stored = ParseJson(text);
+  json::value merged = json::value_from(RunState());
+  for (const auto& [name, value] : stored.as_object()) merged.as_object()[name] = value;
+  auto state = json::value_to<RunState>(merged);
+  if (version == 1) {
+    state.counts.updates = state.step;
+    state.epoch_tallies.speakers = json::value_to<Tally>(stored.at("epoch_tally"));
+    state.log_tallies.speakers = json::value_to<Tally>(stored.at("log_tally"));
+  }
+  if (state.step < 0 || state.total_steps < state.step) throw Error("it is damaged: its step is out of range");
+  return state;
+}
+
 }  // namespace
 
 Checkpoint Checkpoint::Read(const std::string& path) {
   Checkpoint checkpoint;
+  int version = 0;
   ReadModelFile(path, [&](Safetensors& file) {
     if (!file.metadata.contains(kVersionKey)) throw Error("it is not a checkpoint");
-    if (ParseNumber<int>(file.metadata[kVersionKey]) > kFormatVersion)
-      throw Error("a later Timbre wrote this checkpoint. Go on with that one");
+    version = ParseNumber<int>(file.metadata[kVersionKey]);
+    if (version > kFormatVersion) return;
+    if (version > 1 && file.metadata[kChecksumKey] != Checksum(file))
+      throw Error("it is damaged: its checksum is wrong");
     checkpoint.model = Model::FromFile(file);
     checkpoint.optimizer = std::move(file.tensors);
-    checkpoint.state = json::value_to<RunState>(ParseJson(file.metadata[kStateKey]));
-    if (checkpoint.state.step < 1 || checkpoint.state.total_steps < checkpoint.state.step)
-      throw Error("it is damaged: its step is out of range");
+    checkpoint.state = ParseState(file.metadata[kStateKey], version);
   });
+  if (version > kFormatVersion)
+    throw LaterFormatError("{}: a later Timbre wrote this checkpoint. Go on with that one", path);
   return checkpoint;
 }
 
@@ -38,6 +77,7 @@ void Checkpoint::Write(const std::string& path) const {
   file.metadata[kVersionKey] = std::to_string(kFormatVersion);
   file.metadata[kStateKey] = json::serialize(json::value_from(state));
   file.tensors.insert(optimizer.begin(), optimizer.end());
+  file.metadata[kChecksumKey] = Checksum(file);
   file.Write(path);
 }
 

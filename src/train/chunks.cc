@@ -15,45 +15,79 @@ int64_t Start(double position, int64_t wanted, int64_t available) {
   return static_cast<int64_t>(position * (available - wanted + 1));
 }
 
+FeatureOptions WithDither(FeatureOptions features, double dither) {
+  if (dither > 0) features.dither = dither;
+  return features;
+}
+
+AudioSource ReadAudio(const ChunkPlan& plan) {
+  const Utterance& utterance = *plan.utterance;
+  AudioSource source =
+      plan.bytes ? AudioSource{.name = utterance.location, .size = std::ssize(*plan.bytes), .bytes = plan.bytes}
+                 : ReadObject<AudioSource>(utterance.location);
+  source.excerpt = utterance.excerpt;
+  return source;
+}
+
+Matrix ReadFeatures(const ChunkPlan& plan) {
+  if (!plan.bytes) return ReadObject<Matrix>(plan.utterance->location);
+  Input input = Input::FromBytes(plan.utterance->location, *plan.bytes);
+  return Codec<Matrix>::Finish(Codec<Matrix>::Read(input), {});
+}
+
 }  // namespace
 
 ChunkMaker::ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, ChunkOptions options)
-    : data_(data), front_end_options_(front_end), front_end_(front_end.features), options_(std::move(options)) {
-  if (data.holds_features) CheckStoredFeatures(data.path + "/feats.scp", front_end.features);
+    : data_(data),
+      front_end_options_(front_end),
+      front_end_(WithDither(front_end.features, options.dither)),
+      options_(std::move(options)),
+      augmenter_(options_.augment) {
+  if (!data.holds_features) return;
+  if (const std::string asked = augmenter_.Describe(); !asked.empty() || options_.dither > 0) {
+    throw Error("{} gives stored features, but {} can be applied only to audio. Train on audio, or turn that off",
+                Quote(data.path), asked.empty() ? "--dither" : "waveform augmentation (" + asked + ")");
+  }
+  CheckStoredFeatures(data.path + "/feats.scp", front_end.features);
 }
 
 // Decodes only what the chunk needs.
-Matrix ChunkMaker::FromAudio(const ChunkPlan& plan) const {
+ChunkMaker::Chunk ChunkMaker::FromAudio(const ChunkPlan& plan, int64_t frames) const {
   const FeatureOptions& features = front_end_options_.features;
-  auto source = ReadObject<AudioSource>(plan.utterance->location);
-  source.excerpt = plan.utterance->excerpt;
-  Decoder decoder(source, options_.channels);
+  Decoder decoder(ReadAudio(plan), options_.channels);
   const double needed =
-      std::ceil(features.SamplesFor(options_.chunk_frames) * plan.speed * decoder.Rate() / features.sample_frequency);
+      std::ceil(features.SamplesFor(frames) * plan.speed * decoder.Rate() / features.sample_frequency);
   const int64_t count = std::min(static_cast<int64_t>(needed), decoder.NumSamples());
-  Wave wave = decoder.Read(Start(plan.position, count, decoder.NumSamples()), count);
-  return front_end_.Compute(Resample(std::move(wave), features.sample_frequency, plan.speed), plan.dither_seed);
+  Wave wave = Resample(decoder.Read(Start(plan.position, count, decoder.NumSamples()), count),
+                       features.sample_frequency, plan.speed);
+  Random random(plan.seed, "augment");
+  return {front_end_.Compute(augmenter_.Apply(std::move(wave), random), plan.seed), count == decoder.NumSamples()};
 }
 
-Matrix ChunkMaker::FromFeatures(const ChunkPlan& plan) const {
-  const auto features = ReadObject<Matrix>(plan.utterance->location);
+ChunkMaker::Chunk ChunkMaker::FromFeatures(const ChunkPlan& plan, int64_t frames) const {
+  const Matrix features = ReadFeatures(plan);
   CheckFeatureShape(features, front_end_options_.features);
-  const int64_t count = std::min<int64_t>(options_.chunk_frames, features.Rows());
-  return features.RowRange(Start(plan.position, count, features.Rows()), count);
+  const int64_t count = std::min(frames, features.Rows());
+  return {features.RowRange(Start(plan.position, count, features.Rows()), count), count == features.Rows()};
 }
 
-Batch ChunkMaker::MakeBatch(std::vector<ChunkPlan> plans) const {
-  const int64_t frames = options_.chunk_frames;
-  Matrix features(std::ssize(plans) * frames, front_end_options_.features.Dim());
-  for (int64_t row = 0; const ChunkPlan& plan : plans) {
-    Matrix chunk = WithContext(Format("{}: utterance {}", data_.path, Quote(plan.utterance->key)),
-                               [&] { return data_.holds_features ? FromFeatures(plan) : FromAudio(plan); });
+Batch ChunkMaker::MakeBatch(BatchPlan plan) const {
+  const int64_t frames = plan.frames;
+  Batch batch{std::move(plan)};
+  batch.features = Matrix(std::ssize(batch.chunks) * frames, front_end_options_.features.Dim());
+  for (int64_t row = 0; ChunkPlan& item : batch.chunks) {
+    auto [chunk, is_whole] = WithContext(Format("{}: utterance {}", data_.path, Quote(item.utterance->key)), [&] {
+      return data_.holds_features ? FromFeatures(item, frames) : FromAudio(item, frames);
+    });
+    item.bytes.reset();
     if (chunk.Rows() > frames) chunk = chunk.RowRange(0, frames);
     Normalize(chunk, front_end_options_.normalization);
+    SpecAugment(chunk, options_.spec_augment, Random(item.seed, "masks"));
+    batch.whole_frames.push_back(is_whole ? chunk.Rows() : 0);
     for (int64_t frame = 0; frame < frames; ++frame)
-      std::ranges::copy(chunk.Row(frame % chunk.Rows()), features.Row(row++).begin());
+      std::ranges::copy(chunk.Row(frame % chunk.Rows()), batch.features.Row(row++).begin());
   }
-  return {std::move(plans), frames, std::move(features)};
+  return batch;
 }
 
 }  // namespace timbre

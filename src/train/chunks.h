@@ -1,45 +1,36 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "corpus/data_dir.h"
 #include "feat/front_end.h"
+#include "train/batch.h"
 #include "train/train_options.h"
 
 namespace timbre {
 
-// All that decides one chunk.
-struct ChunkPlan {
-  const Utterance* utterance = nullptr;
-  int64_t label = -1;  // -1: a speaker that the classifier does not have.
-  double speed = 1;
-  double position = 0.5;  // From 0, the utterance's first chunk, to 1, its last.
-  uint64_t dither_seed = 0;
-};
-
-struct Batch {
-  std::vector<ChunkPlan> plans;
-  int64_t frames = 0;
-  Matrix features;  // [chunks * frames, dim], normalised chunk by chunk.
-};
-
-// Cuts chunks from a data directory's audio or stored features. Thread-safe.
+// Cuts chunks from a data directory's audio or stored features, and augments them. Thread-safe.
 class ChunkMaker {
  public:
-  // Throws if stored features are recorded as made by another front end.
+  // Throws if stored features are recorded as made by another front end, or are asked what only audio can do.
   ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, ChunkOptions options);
 
-  Batch MakeBatch(std::vector<ChunkPlan> plans) const;
+  Batch MakeBatch(BatchPlan plan) const;
+
+  const Augmenter& Augmentation() const { return augmenter_; }
 
  private:
-  Matrix FromAudio(const ChunkPlan& plan) const;
-  Matrix FromFeatures(const ChunkPlan& plan) const;
+  struct Chunk {
+    Matrix features;
+    bool is_whole;
+  };
+  Chunk FromAudio(const ChunkPlan& plan, int64_t frames) const;
+  Chunk FromFeatures(const ChunkPlan& plan, int64_t frames) const;
 
   const DataDir& data_;
   FrontEndOptions front_end_options_;
   FrontEnd front_end_;
   ChunkOptions options_;
+  Augmenter augmenter_;
 };
 
 }  // namespace timbre

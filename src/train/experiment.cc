@@ -1,45 +1,51 @@
 #include "train/experiment.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
+#include "base/log.h"
 
 namespace timbre {
 
 namespace {
-constexpr const char* kLogName = "log/train.csv";
-}
 
-Experiment::Experiment(const std::string& dir) : dir_(dir) {
-  MakeDirectories(Path("log"));
-  std::optional<Descriptor> lock = WithContext(dir, [&] { return OpenLocked(Path(".lock")); });
-  if (!lock) throw Error("another nnet-train is writing {}. Wait for it, or choose another directory", Quote(dir));
+namespace fs = std::filesystem;
+
+constexpr const char* kNewest = "checkpoint.ckpt";
+constexpr const char* kPrevious = "previous.ckpt";
+constexpr const char* kDamaged = "checkpoint.damaged";
+constexpr const char* kNext = ".next.ckpt";
+
+}  // namespace
+
+void Experiment::Lock() {
+  MakeDirectories(dir_);
+  std::optional<Descriptor> lock = WithContext(dir_, [&] { return OpenLocked(Path(".lock")); });
+  if (!lock) throw Error("another nnet-train is writing {}. Wait for it, or choose another directory", Quote(Dir()));
   lock_ = std::move(*lock);
 }
 
-void Experiment::OpenLog(int64_t length) {
-  log_ = Descriptor(open(Path(kLogName).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  length = std::min<int64_t>(length, lseek(log_.Get(), 0, SEEK_END));
-  if (log_.Get() < 0 || ftruncate(log_.Get(), length) != 0)
-    throw Error("cannot write {}: {}", Quote(Path(kLogName)), SystemErrorText());
-  if (length == 0)
-    Append("step,epoch,learning_rate,margin,loss,accuracy,valid_loss,valid_accuracy,valid_eer,seconds\n");
+std::optional<Checkpoint> Experiment::ReadCheckpoint() {
+  std::string problem = Path(kNewest) + " is missing";
+  try {
+    if (fs::exists(Path(kNewest))) return Checkpoint::Read(read_from_ = Path(kNewest));
+  } catch (const LaterFormatError&) {
+    throw;
+  } catch (const Error& error) {
+    problem = error.what();
+    newest_is_damaged_ = true;
+  }
+  if (!fs::exists(Path(kPrevious))) {
+    if (newest_is_damaged_)
+      throw Error("{}. There is no earlier checkpoint: restore it, or choose another directory", problem);
+    return std::nullopt;
+  }
+  Warn("{}. FALLING BACK to the checkpoint before it, {}", problem, Path(kPrevious));
+  return Checkpoint::Read(read_from_ = Path(kPrevious));
 }
 
-int64_t Experiment::AppendToLog(const LogRow& row) {
-  const auto columns = [](const Tally& tally) {
-    return tally.chunks > 0 ? Format("{:.6g},{:.4f}", tally.MeanLoss(), tally.Accuracy()) : ",";
-  };
-  const Validation validation = row.validation.value_or(Validation{});
-  return Append(Format("{},{:.4f},{:.6g},{:.4f},{},{},{},{:.1f}\n", row.step, row.epoch, row.learning_rate, row.margin,
-                       columns(row.tally), columns(validation.tally),
-                       validation.eer_percent ? Format("{:.4f}", *validation.eer_percent) : "", row.seconds));
-}
-
-int64_t Experiment::Append(const std::string& text) {
-  if (dprintf(log_.Get(), "%s", text.c_str()) < 0)
-    throw Error("cannot write {}: {}", Quote(Path(kLogName)), SystemErrorText());
-  return lseek(log_.Get(), 0, SEEK_END);
+void Experiment::WriteCheckpoint(const Checkpoint& checkpoint) {
+  checkpoint.Write(Path(kNext));
+  if (fs::exists(Path(kNewest)))
+    fs::rename(Path(kNewest), Path(std::exchange(newest_is_damaged_, false) ? kDamaged : kPrevious));
+  fs::rename(Path(kNext), Path(kNewest));
 }
 
 }  // namespace timbre

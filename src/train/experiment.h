@@ -1,47 +1,37 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 
 #include "base/file.h"
 #include "train/checkpoint.h"
-#include "train/validator.h"
 
 namespace timbre {
 
-// One row of log/train.csv.
-struct LogRow {
-  int64_t step;
-  double epoch;
-  double learning_rate;
-  double margin;
-  Tally tally;
-  std::optional<Validation> validation;
-  double seconds;
-};
-
-// The files of one training run, which this holds the lock on.
+// The directory of one training run, and its checkpoints.
 class Experiment {
  public:
-  explicit Experiment(const std::string& dir);
+  explicit Experiment(const std::string& dir) : dir_(dir) {}
 
+  // Makes the directory. Throws if another run writes it.
+  void Lock();
+
+  std::string Dir() const { return dir_; }
   std::string Path(const std::string& name) const { return dir_ / name; }
-  std::string CheckpointPath() const { return Path("checkpoint.ckpt"); }
-  std::string EpochPath(int64_t epoch) const { return Path(Format("epoch-{}.mdl", epoch)); }
 
-  // Drops the rows past `length`, which a killed run wrote after its checkpoint.
-  void OpenLog(int64_t length);
-  // Returns the log's new length.
-  int64_t AppendToLog(const LogRow& row);
+  // The newest checkpoint that is whole, with a warning if that is not the newest. Throws if all are damaged.
+  std::optional<Checkpoint> ReadCheckpoint();
+  // Where that came from.
+  const std::string& ReadFrom() const { return read_from_; }
+  // Keeps the one before as well.
+  void WriteCheckpoint(const Checkpoint& checkpoint);
 
  private:
-  int64_t Append(const std::string& text);
-
   std::filesystem::path dir_;
   Descriptor lock_;
-  Descriptor log_;
+  std::string read_from_;
+  bool newest_is_damaged_ = false;
 };
 
 }  // namespace timbre

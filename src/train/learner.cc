@@ -1,27 +1,20 @@
 #include "train/learner.h"
 
 #include <ATen/Context.h>
-#include <ATen/Parallel.h>
-#include <c10/core/GradMode.h>
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <c10/core/CachingDeviceAllocator.h>
 
 #include <cmath>
 
 #include "base/random.h"
-#include "nnet/loss.h"
-#include "nnet/network.h"
+#include "graph/analysis.h"
+#include "train/objective.h"
 #include "train/optimizer.h"
 
 namespace timbre {
 
 namespace {
-
-TorchTensors TrainedTensors(const Graph& graph, const Network& network, const at::Tensor& classifier) {
-  TorchTensors trained = {{kClassifierWeight, classifier}};
-  for (const ParameterSpec& spec : graph.Parameters()) {
-    if (spec.trained) trained[spec.name] = network.Tensors().at(spec.name);
-  }
-  return trained;
-}
 
 TensorMap AllToHost(const TorchTensors& tensors) {
   TensorMap result;
@@ -29,104 +22,130 @@ TensorMap AllToHost(const TorchTensors& tensors) {
   return result;
 }
 
+// The batch's own classes and random others (An et al. 2021), sorted; none if all are wanted.
+std::vector<int64_t> SampleClasses(const Batch& batch, int64_t wanted, int64_t total, Random random) {
+  if (wanted == 0 || wanted >= total) return {};
+  std::set<int64_t> classes;
+  for (const ChunkPlan& chunk : batch.chunks) classes.insert(chunk.label);
+  while (std::ssize(classes) < wanted) classes.insert(random.Below(total));
+  return {classes.begin(), classes.end()};
+}
+
 }  // namespace
 
 struct Learner::State {
-  State(const Model& start, const TrainOptions& options)
-      : outline{start.architecture, start.front_end, start.graph, {}, start.labels},
-        settings(options.run),
-        placement(options.compute),
-        network(start, placement),
-        classifier(placement.ToDevice(start.tensors.at(kClassifierWeight))),
-        optimizer(settings.optimizer, TrainedTensors(start.graph, network, classifier)) {}
-
-  at::Tensor Forward(const Batch& batch, const std::string& position, bool training) const {
-    const at::Tensor features =
-        placement.ToDevice(batch.features.Values(), {std::ssize(batch.plans), batch.frames, batch.features.Cols()});
-    return network.Forward(features, {}, outline.graph.Position(position), training);
+  State(const Model& start, const TrainOptions& given)
+      : outline{start.architecture, start.front_end, start.graph, {}, start.labels, start.heads},
+        options(given),
+        roles(TensorRoles::Of(start, given.optimizer)),
+        mode{roles.frozen_norms, given.objective.dropout, given.objective.layer_drop, given.objective.ctc_weight > 0},
+        objective(start, given),
+        optimizer(given.optimizer, objective.Tensors(), roles) {
+    if (mode.layer_drop > 0 && ResidualBranches(start.graph).empty())
+      throw UsageError("--layer-drop needs a network with residual branches, and this one has none");
+    for (const std::string& name : roles.statistics) statistics.push_back(objective.Tensors().at(name));
   }
 
-  // Over the chunks that have a label. The tensor is undefined if none has.
-  std::pair<at::Tensor, Tally> Loss(const Batch& batch, const at::Tensor& embeddings, double margin) const {
-    std::vector<int64_t> rows;
-    std::vector<int64_t> labels;
-    for (int64_t row = 0; row < std::ssize(batch.plans); ++row) {
-      if (batch.plans[row].label < 0) continue;
-      rows.push_back(row);
-      labels.push_back(batch.plans[row].label);
+  // Leaves the gradients of the mean loss, times `loss_scale`.
+  Tallies Backward(const Batch& batch, int64_t step, Margins margins, double loss_scale) const {
+    const int64_t seed = options.chunks.seed;
+    at::manual_seed(Random(seed, "dropout", step).Next());
+    const std::vector<int64_t> classes = SampleClasses(batch, options.objective.loss.sampled_classes,
+                                                       std::ssize(outline.labels), Random(seed, "classes", step));
+    const int64_t size = std::ssize(batch.chunks);
+    const int64_t parts = options.objective.accumulate;
+    Tallies tallies;
+    for (int64_t part = 0; part < parts; ++part) {
+      const int64_t first = size * part / parts;
+      const Objective::Result result =
+          objective.Train(batch, first, size * (part + 1) / parts - first, mode, margins, classes);
+      if (result.loss.requires_grad()) (result.loss * (loss_scale / size)).backward();
+      tallies += result.tallies;
     }
-    if (rows.empty()) return {};
-    const at::Tensor labelled =
-        rows.size() == batch.plans.size() ? embeddings : embeddings.index_select(0, placement.ToDevice(rows));
-    const LossResult result = ComputeLoss(settings.loss, labelled, classifier, placement.ToDevice(labels), margin);
-    return {result.loss,
-            {result.loss.item<double>() * rows.size(), result.num_correct.item<int64_t>(), std::ssize(rows)}};
+    return tallies;
+  }
+
+  at::Tensor AllStatistics() const { return statistics.empty() ? at::Tensor() : at::cat(statistics); }
+
+  void RestoreStatistics(const at::Tensor& all) const {
+    for (int64_t first = 0; const at::Tensor& tensor : statistics) {
+      tensor.copy_(all.narrow(0, first, tensor.numel()));
+      first += tensor.numel();
+    }
+  }
+
+  StepResult Train(const Batch& batch, int64_t step, double learning_rate, Margins margins) {
+    const bool scales_loss = objective.Where().dtype == at::kHalf;
+    const double loss_scale = scales_loss ? counts.loss_scale : 1;
+    const at::Tensor earlier_statistics = AllStatistics();
+    StepResult result{.tallies = Backward(batch, step, margins, loss_scale)};
+    result.gradient_norm = optimizer.UnscaleGradients(loss_scale);
+
+    if (!std::isfinite(result.tallies.speakers.loss) ||
+        (!statistics.empty() && !AllStatistics().isfinite().all().item<bool>())) {
+      result.outcome = StepOutcome::kNotFinite;
+    } else if (!std::isfinite(result.gradient_norm)) {
+      result.outcome = loss_scale > 1 ? StepOutcome::kOverflow : StepOutcome::kNotFinite;
+    }
+    if (result.outcome == StepOutcome::kApplied) {
+      optimizer.Step(counts.updates++, learning_rate, result.gradient_norm);
+      if (scales_loss && ++counts.steps_at_scale >= options.loss_scale_steps)
+        counts = {counts.updates, loss_scale * 2, 0};
+    } else {
+      RestoreStatistics(earlier_statistics);
+      if (result.outcome == StepOutcome::kOverflow) counts = {counts.updates, loss_scale / 2, 0};
+    }
+    optimizer.ClearGradients();
+    return result;
   }
 
   Model outline;  // Without tensors.
-  RunSettings settings;
-  Placement placement;
-  Network network;
-  at::Tensor classifier;
+  TrainOptions options;
+  TensorRoles roles;
+  TrainingMode mode;
+  Objective objective;
   Optimizer optimizer;
+  std::vector<at::Tensor> statistics;
+  UpdateCounts counts;
 };
 
-Learner::Learner(const Model& model, const TrainOptions& options) {
-  at::set_num_threads(options.num_threads);
-  state_ = WithTorchErrors([&] { return std::make_unique<State>(model, options); });
-}
+Learner::Learner(const Model& model, const TrainOptions& options)
+    : state_(WithTorchErrors([&] { return std::make_unique<State>(model, options); })) {}
 
 Learner::~Learner() = default;
 
-Tally Learner::Train(const Batch& batch, int64_t step, double learning_rate, double margin) {
-  return WithTorchErrors([&] {
-    at::manual_seed(Random(state_->settings.chunks.seed, "dropout", step).Next());
-    const auto [loss, tally] = state_->Loss(
-        batch, state_->Forward(batch, state_->outline.graph.TrainingPosition(), /*training=*/true), margin);
-    loss.backward();
-    if (!std::isfinite(tally.loss) || !state_->optimizer.GradientsAreFinite()) {
-      std::vector<std::string> keys(batch.plans.size());
-      std::ranges::transform(batch.plans, keys.begin(), [](const ChunkPlan& plan) { return plan.utterance->key; });
-      throw Error(
-          "step {}: the loss or its gradient is not finite. Train anew with a lower --learning-rate, or check these "
-          "utterances: {}",
-          step + 1, Join(keys));
-    }
-    state_->optimizer.Step(step, learning_rate);
-    return tally;
-  });
-}
-
-Learner::Evaluation Learner::Evaluate(const Batch& batch) const {
-  return WithTorchErrors([&] {
-    const c10::NoGradGuard no_gradients;
-    const Graph& graph = state_->outline.graph;
-    const at::Tensor last = state_->Forward(batch, graph.TrainingPosition(), /*training=*/false);
-    Tensor embeddings = ToHost(
-        graph.DefaultPosition() == graph.TrainingPosition() ? last : state_->Forward(batch, {}, /*training=*/false));
-    return Evaluation{state_->Loss(batch, last, 0).second,
-                      {embeddings.shape[0], embeddings.shape[1], std::move(embeddings.values)}};
-  });
+StepResult Learner::Train(const Batch& batch, int64_t step, double learning_rate, Margins margins) {
+  return WithTorchErrors([&] { return state_->Train(batch, step, learning_rate, margins); });
 }
 
 Model Learner::CurrentModel() const {
   Model model = state_->outline;
-  model.tensors = AllToHost(state_->network.Tensors());
-  model.tensors[kClassifierWeight] = ToHost(state_->classifier);
+  model.tensors = AllToHost(state_->objective.Tensors());
   return model;
 }
 
 TensorMap Learner::OptimizerState() const { return AllToHost(state_->optimizer.State()); }
 
-void Learner::RestoreOptimizer(const TensorMap& saved) {
+const UpdateCounts& Learner::Counts() const { return state_->counts; }
+
+void Learner::RestoreOptimizer(const TensorMap& saved, const UpdateCounts& counts) {
+  state_->counts = counts;
+  if (saved.empty() && counts.updates == 0) return;
   for (const auto& [name, tensor] : state_->optimizer.State()) {
     const auto found = saved.find(name);
     if (found == saved.end() || tensor.sizes() != found->second.shape)
       throw Error("the checkpoint is damaged: it has no tensor {} of the right shape", Quote(name));
-    tensor.copy_(state_->placement.ToDevice(found->second));
+    tensor.copy_(state_->objective.Where().ToDevice(found->second));
   }
 }
 
-std::string Learner::Describe() const { return state_->placement.Describe(); }
+double Learner::WeightNorm() const { return state_->optimizer.WeightNorm(); }
+
+int64_t Learner::PeakDeviceBytes() const {
+  const at::Device device = state_->objective.Where().device;
+  return device.is_cpu() ? 0 : c10::getDeviceAllocator(device.type())->getDeviceStats(0).reserved_bytes[0].peak;
+}
+
+std::string Learner::Describe() const { return state_->objective.Where().Describe(); }
 
 }  // namespace timbre

@@ -5,45 +5,42 @@
 #include <string>
 
 #include "graph/model.h"
-#include "train/chunks.h"
+#include "train/batch.h"
+#include "train/optimizer_state.h"
+#include "train/tally.h"
+#include "train/train_options.h"
 
 namespace timbre {
 
-// Sums over the chunks that have a label.
-struct Tally {
-  double loss = 0;
-  int64_t correct = 0;
-  int64_t chunks = 0;
-
-  Tally& operator+=(const Tally& other) {
-    loss += other.loss;
-    correct += other.correct;
-    chunks += other.chunks;
-    return *this;
-  }
-  double MeanLoss() const { return loss / chunks; }
-  double Accuracy() const { return static_cast<double>(correct) / chunks; }
+enum class StepOutcome {
+  kApplied,
+  kOverflow,  // The loss scale of fp16 was too high, and is now lower.
+  kNotFinite
 };
 
-// The network, its classifier and the optimiser on a device. It keeps LibTorch out of the rest of training.
+struct StepResult {
+  StepOutcome outcome = StepOutcome::kApplied;
+  Tallies tallies;
+  double gradient_norm = 0;  // Before clipping.
+};
+
+// A model and its optimiser on a device. It keeps LibTorch out of the rest of training.
 class Learner {
  public:
   Learner(const Model& model, const TrainOptions& options);
   ~Learner();
 
-  // One optimiser step. Throws, naming the utterances, if the loss or a gradient is not finite.
-  Tally Train(const Batch& batch, int64_t step, double learning_rate, double margin);
-
-  struct Evaluation {
-    Tally tally;        // With no margin, so that epochs compare.
-    Matrix embeddings;  // At the default position.
-  };
-  Evaluation Evaluate(const Batch& batch) const;
+  // One optimiser step. One that is not applied leaves the model as it was.
+  StepResult Train(const Batch& batch, int64_t step, double learning_rate, Margins margins);
 
   Model CurrentModel() const;
   TensorMap OptimizerState() const;
-  void RestoreOptimizer(const TensorMap& saved);
+  const UpdateCounts& Counts() const;
+  void RestoreOptimizer(const TensorMap& saved, const UpdateCounts& counts);
 
+  double WeightNorm() const;
+  // 0 on a CPU.
+  int64_t PeakDeviceBytes() const;
   // "cpu, fp32".
   std::string Describe() const;
 

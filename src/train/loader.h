@@ -1,37 +1,38 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
-#include <utility>
 
 #include "base/ordered_pool.h"
-#include "train/chunks.h"
+#include "train/batch.h"
 
 namespace timbre {
 
 // Makes batches `first` to `end` - 1 on threads, a few ahead of their use.
 class Loader {
  public:
-  using Planner = std::function<std::vector<ChunkPlan>(int64_t)>;
+  using Planner = std::function<BatchPlan(int64_t)>;  // Called in order, one call at a time.
+  using Maker = std::function<Batch(BatchPlan)>;
 
-  Loader(const ChunkMaker& maker, Planner planner, int64_t first, int64_t end, int num_threads)
-      : maker_(maker), planner_(std::move(planner)), next_(first), end_(end), pool_(std::max(num_threads, 1)) {}
+  Loader(Planner planner, Maker maker, int64_t first, int64_t end, int num_threads)
+      : planner_(std::move(planner)),
+        maker_(std::move(maker)),
+        next_(first),
+        end_(end),
+        turn_(first),
+        pool_(std::max(num_threads, 1)) {}
 
-  Batch Next() {
-    while (next_ < end_ && pool_.Pending() < pool_.Capacity()) {
-      pool_.Submit([this, plans = planner_(next_++)] {
-        return [this, batch = maker_.MakeBatch(plans)]() mutable { delivered_ = std::move(batch); };
-      });
-    }
-    pool_.DeliverOne();
-    return std::move(delivered_);
-  }
+  Batch Next();
 
  private:
-  const ChunkMaker& maker_;
+  BatchPlan PlanInTurn(int64_t number);
+
   Planner planner_;
+  Maker maker_;
   int64_t next_;
   int64_t end_;
+  std::atomic<int64_t> turn_;
   Batch delivered_;
   OrderedPool pool_;
 };

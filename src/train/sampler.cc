@@ -7,7 +7,8 @@
 
 namespace timbre {
 
-Sampler::Sampler(const DataDir& data, ChunkOptions options) : data_(data), options_(std::move(options)) {
+Sampler::Sampler(const DataDir& data, ChunkOptions options)
+    : data_(data), options_(std::move(options)), buffer_(data, options_.shuffle_buffer) {
   std::vector<double>& speeds = options_.speed_factors;
   if (speeds.empty()) speeds = data.holds_features ? std::vector{1.0} : std::vector{0.9, 1.0, 1.1};
   if (data.holds_features && speeds != std::vector{1.0}) {
@@ -33,27 +34,59 @@ int64_t Sampler::StepsPerEpoch() const {
   return (std::ssize(data_.utterances) * options_.chunks_per_utterance + options_.batch_size - 1) / options_.batch_size;
 }
 
-const Utterance& Sampler::UtteranceAt(int64_t epoch, int64_t place) {
-  const int64_t size = std::ssize(data_.utterances);
-  if (const std::pair round(epoch, place / size); round != ordered_round_) {
-    order_.resize(size);
-    std::iota(order_.begin(), order_.end(), 0);
-    Random(options_.seed, "order", epoch, round.second).Shuffle(order_);
-    ordered_round_ = round;
+// Speakers take turns, and each goes through its utterances before it repeats one.
+std::vector<int32_t> Sampler::BalancedItems(Random random) const {
+  std::vector<std::vector<int32_t>> by_speaker(data_.speakers.size());
+  for (int32_t item = 0; item < std::ssize(data_.utterances); ++item)
+    by_speaker[data_.utterances[item].speaker].push_back(item);
+  random.Shuffle(by_speaker);
+  for (std::vector<int32_t>& own : by_speaker) random.Shuffle(own);
+  std::vector<int32_t> items(data_.utterances.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    const std::vector<int32_t>& own = by_speaker[i % by_speaker.size()];
+    items[i] = own[i / by_speaker.size() % own.size()];
   }
-  return data_.utterances[order_[place % size]];
+  return items;
 }
 
-std::vector<ChunkPlan> Sampler::Plan(int64_t step) {
-  std::vector<ChunkPlan> plans;
+void Sampler::StartPass(int64_t epoch, int64_t pass) {
+  if (options_.sampler == SamplerType::kBalanced) {
+    order_ = BalancedItems(Random(options_.seed, "balance", epoch, pass));
+  } else {
+    order_.resize(data_.utterances.size());
+    std::iota(order_.begin(), order_.end(), 0);
+  }
+  Random random(options_.seed, "order", epoch, pass);
+  if (data_.shards.empty()) {
+    random.Shuffle(order_);
+  } else {
+    buffer_.StartPass(order_, random);
+  }
+}
+
+// Few lengths, since the libraries plan and keep a kernel for each.
+int64_t Sampler::Frames(int64_t step) const {
+  constexpr int64_t kFramesApart = 10;
+  const int64_t choices = (options_.chunk_frames - options_.ShortestChunk()) / kFramesApart + 1;
+  return options_.chunk_frames - kFramesApart * Random(options_.seed, "frames", step).Below(choices);
+}
+
+BatchPlan Sampler::Plan(int64_t step) {
+  const int64_t size = std::ssize(data_.utterances);
+  const bool in_order = std::exchange(next_step_, -1) == step;
+  BatchPlan plan{.frames = Frames(step)};
   for (int i = 0; i < options_.batch_size; ++i) {
-    const Utterance& utterance = UtteranceAt(step / StepsPerEpoch(), step % StepsPerEpoch() * options_.batch_size + i);
+    const auto [pass, place] = std::div(step % StepsPerEpoch() * options_.batch_size + i, size);
+    if (place == 0 || (i == 0 && !in_order)) StartPass(step / StepsPerEpoch(), pass);
+    const Utterance& utterance = data_.utterances[order_[place]];
     Random random(options_.seed, "chunk", step, i);
     const int64_t speed = random.Below(std::ssize(options_.speed_factors));
-    plans.push_back({&utterance, label_by_speed_and_speaker_[speed][utterance.speaker], options_.speed_factors[speed],
-                     random.Uniform(), random.Next()});
+    plan.chunks.push_back({&utterance, label_by_speed_and_speaker_[speed][utterance.speaker],
+                           options_.speed_factors[speed], random.Uniform(), random.Next(),
+                           data_.shards.empty() ? nullptr : buffer_.Take(order_[place], place)});
   }
-  return plans;
+  next_step_ = step + 1;
+  return plan;
 }
 
 }  // namespace timbre

@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "train/chunks.h"
+#include "train/batch.h"
+#include "train/shard_buffer.h"
+#include "train/train_options.h"
 
 namespace timbre {
 
-// Chooses each step's chunks from the seed, the step and the data's index alone. An epoch visits every utterance
-// chunks_per_utterance times in shuffled order, and fills its last batch by starting over.
+// Chooses each step's chunks from the seed, the step and the data's index alone. An epoch is chunks_per_utterance
+// passes of as many chunks as there are utterances, and fills its last batch from one more.
 class Sampler {
  public:
   // Throws if the data cannot be trained on as the options ask.
@@ -19,17 +21,21 @@ class Sampler {
   const std::vector<std::string>& Labels() const { return labels_; }
   int64_t StepsPerEpoch() const;
 
-  std::vector<ChunkPlan> Plan(int64_t step);
+  // From shards, it also reads the utterances, which is quick only if steps come in order.
+  BatchPlan Plan(int64_t step);
 
  private:
-  const Utterance& UtteranceAt(int64_t epoch, int64_t place);
+  void StartPass(int64_t epoch, int64_t pass);
+  std::vector<int32_t> BalancedItems(Random random) const;
+  int64_t Frames(int64_t step) const;
 
   const DataDir& data_;
   ChunkOptions options_;
   std::vector<std::string> labels_;
   std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
-  std::pair<int64_t, int64_t> ordered_round_ = {-1, -1};
   std::vector<int32_t> order_;
+  ShardBuffer buffer_;
+  int64_t next_step_ = -1;
 };
 
 }  // namespace timbre

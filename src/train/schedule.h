@@ -1,44 +1,78 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <numbers>
+#include <vector>
 
-#include "train/train_options.h"
+#include "base/options.h"
+#include "nnet/loss_options.h"
 
 namespace timbre {
 
-// The learning rate and the margin, as functions of the step alone. Steps count from 0.
+enum class Decay { kCosine, kExponential, kConstant, kInverseSqrt, kPiecewise, kPlateau };
+enum class Ramp { kLinear, kExponential };
+
+// Between `start` and `end`, the rate gains `amount` along a line, or is multiplied by it along an exponential.
+struct RateSegment {
+  double start = 0;
+  double end = 0;
+  bool multiplies = false;
+  double amount = 0;
+};
+
+// Times are fractions of the whole run, so that one schedule suits any number of epochs.
+struct ScheduleOptions {
+  double learning_rate = 0.002;
+  double final_learning_rate = 1e-5;
+  int reference_batch_size = 0;
+  Decay decay = Decay::kCosine;
+  double warmup_fraction = 0.08;
+  int cycles = 1;
+  double cycle_growth = 1;
+  std::vector<RateSegment> segments;
+  int plateau_patience = 2;
+  double plateau_factor = 0.5;
+  int64_t initial_step = -1;
+
+  void Register(Options& options);
+};
+
+struct MarginOptions {
+  double margin = 0.2;
+  double initial = 0;
+  double start_fraction = 0.1;
+  double end_fraction = 0.4;
+  Ramp ramp = Ramp::kLinear;
+
+  void Register(Options& options);
+  // `progress` is the share of the run that is done. The margin of the nearest wrong classes keeps in proportion.
+  Margins At(double progress, double inter_margin) const;
+};
+
+// How validation has gone, which the plateau schedule and early stopping follow.
+struct Plateau {
+  int64_t since_best = 0;  // Validations.
+  int64_t waited = 0;      // The same, but counted anew after each cut.
+  int64_t cuts = 0;
+
+  void Observe(bool improved, const ScheduleOptions& options);
+};
+
+// The learning rate as a function of the step, which counts from 0.
 class Schedule {
  public:
-  Schedule(const ScheduleOptions& options, int64_t total_steps)
-      : options_(options), total_steps_(static_cast<double>(total_steps)) {}
+  Schedule(ScheduleOptions options, int64_t total_steps, int batch_size);
 
-  double LearningRate(int64_t step) const {
-    const double warmup_steps = options_.warmup_fraction * total_steps_;
-    return Decayed(step / total_steps_) * (step + 1 < warmup_steps ? (step + 1) / warmup_steps : 1);
-  }
-
-  double Margin(int64_t step) const {
-    const double progress = step / total_steps_;
-    if (progress >= options_.margin_end_fraction) return options_.margin;
-    if (progress <= options_.margin_start_fraction) return 0;
-    return options_.margin * (progress - options_.margin_start_fraction) /
-           (options_.margin_end_fraction - options_.margin_start_fraction);
-  }
+  double LearningRate(int64_t step, const Plateau& plateau = {}) const;
 
  private:
-  double Decayed(double progress) const {
-    const double first = options_.learning_rate;
-    const double last = options_.final_learning_rate;
-    if (options_.decay == Decay::kCosine)
-      return std::lerp(last, first, 0.5 + 0.5 * std::cos(std::numbers::pi * progress));
-    return options_.decay == Decay::kExponential ? first * std::pow(last / first, progress) : first;
-  }
+  double Decayed(int64_t step, const Plateau& plateau) const;
+  double PlaceInCycle(int64_t step) const;
+  double Piecewise(double progress) const;
 
   ScheduleOptions options_;
   double total_steps_;
+  double warmup_steps_;
+  double scale_;
 };
 
 }  // namespace timbre

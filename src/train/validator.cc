@@ -5,7 +5,9 @@
 #include "backend/cosine.h"
 #include "backend/metrics.h"
 #include "base/log.h"
+#include "train/evaluator.h"
 #include "train/loader.h"
+#include "train/stop_signal.h"
 
 namespace timbre {
 
@@ -33,16 +35,17 @@ double EerOverPairs(const std::vector<Embedded>& items) {
 std::string Validation::Describe() const {
   std::vector<std::string> parts;
   if (tally.chunks > 0)
-    parts.push_back(Format("loss {:.3f}, accuracy {:.1f}%", tally.MeanLoss(), 100 * tally.Accuracy()));
+    parts.push_back(Format("loss {:.3f}, {}accuracy {:.1f}%", tally.MeanLoss(),
+                           top_k > 1 ? Format("top-{} ", top_k) : "", 100 * tally.Accuracy()));
   if (eer_percent) parts.push_back(Format("EER {:.2f}%", *eer_percent));
   return Join(parts);
 }
 
 Validator::Validator(const Model& model, const TrainOptions& options)
-    : data_(DataDir::Read(options.valid_data, options.input)),
-      maker_(data_, model.front_end, options.run.chunks),
-      batch_size_(options.run.chunks.batch_size),
-      num_loader_threads_(options.num_loader_threads) {
+    : options_(options),
+      data_(DataDir::Read(options.watch.valid_data, options.input)),
+      maker_(data_, model.front_end, {.channels = options.chunks.channels}),
+      metric_(options.watch.metric) {
   std::map<std::string, int64_t> labels;
   for (int64_t row = 0; row < std::ssize(model.labels); ++row) labels[model.labels[row]] = row;
   std::vector<ChunkPlan> unknown;
@@ -50,8 +53,7 @@ Validator::Validator(const Model& model, const TrainOptions& options)
     const auto label = labels.find(data_.speakers[utterance.speaker]);
     const bool known = label != labels.end();
     (known ? plans_ : unknown)
-        .push_back(
-            {.utterance = &utterance, .label = known ? label->second : -1, .dither_seed = DitherSeed(utterance.key)});
+        .push_back({.utterance = &utterance, .label = known ? label->second : -1, .seed = DitherSeed(utterance.key)});
   }
 
   const int64_t paired = std::min(std::ssize(unknown), kMaxPairedUtterances);
@@ -68,29 +70,53 @@ Validator::Validator(const Model& model, const TrainOptions& options)
         "{} gives no figure. It needs utterances of training speakers, or two other speakers and two utterances of one",
         Quote(data_.path));
   }
+  if (metric_ == Metric::kAuto) metric_ = has_pairs_ ? Metric::kEer : Metric::kLoss;
+  if (metric_ == Metric::kEer && !has_pairs_)
+    throw Error("--valid-metric=eer needs two speakers in {} that training lacks, and two utterances of one",
+                Quote(data_.path));
+  if (metric_ != Metric::kEer && unknown.size() == data_.utterances.size())
+    throw Error("--valid-metric=loss and accuracy need utterances of training speakers in {}. Use eer",
+                Quote(data_.path));
 }
 
-Validation Validator::Run(const Learner& learner) const {
-  const int64_t num_batches = (std::ssize(plans_) + batch_size_ - 1) / batch_size_;
+uint64_t Validator::Fingerprint() const {
+  return Random(data_.Fingerprint(), static_cast<int>(metric_), metric_ == Metric::kAccuracy ? options_.watch.top_k : 1)
+      .Next();
+}
+
+Validation Validator::Run(const Model& model) const {
+  const int64_t size = options_.chunks.batch_size / options_.objective.accumulate;
+  const int64_t num_batches = (std::ssize(plans_) + size - 1) / size;
   const auto plan = [&](int64_t batch) {
-    return std::vector(plans_.begin() + batch * batch_size_,
-                       plans_.begin() + std::min((batch + 1) * batch_size_, std::ssize(plans_)));
+    return BatchPlan{{plans_.begin() + batch * size, plans_.begin() + std::min((batch + 1) * size, std::ssize(plans_))},
+                     options_.chunks.chunk_frames};
   };
-  Loader loader(maker_, plan, 0, num_batches, num_loader_threads_);
-  Validation validation;
+  Loader loader(
+      plan, [&](BatchPlan chunks) { return maker_.MakeBatch(std::move(chunks)); }, 0, num_batches,
+      options_.call.num_loader_threads);
+  const Evaluator evaluate = MakeEvaluator(model, options_);
+  Validation validation{.top_k = options_.watch.top_k};
   std::vector<Embedded> unknown;
   for (int64_t i = 0; i < num_batches; ++i) {
+    ThrowIfStopWasAsked();
     const Batch batch = loader.Next();
-    const auto [tally, embeddings] = learner.Evaluate(batch);
-    validation.tally += tally;
+    Matrix embeddings;
+    validation.tally += evaluate(batch, embeddings);
     for (int64_t row = 0; row < embeddings.Rows(); ++row) {
-      const ChunkPlan& chunk = batch.plans[row];
+      const ChunkPlan& chunk = batch.chunks[row];
+      if (!AllFinite<float>(embeddings.Row(row)))
+        throw Error("{}: utterance {} gives an embedding that is not finite", data_.path, Quote(chunk.utterance->key));
       if (chunk.label < 0)
         unknown.push_back(
             {chunk.utterance->speaker, CentreAndScale({embeddings.Row(row).begin(), embeddings.Row(row).end()})});
     }
   }
   if (has_pairs_) validation.eer_percent = EerOverPairs(unknown);
+  if (metric_ == Metric::kEer) {
+    validation.score = *validation.eer_percent;
+  } else {
+    validation.score = metric_ == Metric::kLoss ? validation.tally.MeanLoss() : -validation.tally.Accuracy();
+  }
   return validation;
 }
 

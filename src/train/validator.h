@@ -4,35 +4,39 @@
 #include <string>
 #include <vector>
 
-#include "train/learner.h"
+#include "graph/model.h"
+#include "train/chunks.h"
+#include "train/tally.h"
 
 namespace timbre {
 
 struct Validation {
   Tally tally;                        // Over utterances of training speakers.
   std::optional<double> eer_percent;  // Over pairs of the other speakers' utterances.
+  double score = 0;                   // The chosen metric, turned so that lower is better.
+  int top_k = 1;
 
-  // Lower is better.
-  double Score() const { return eer_percent.value_or(tally.MeanLoss()); }
   std::string Describe() const;
 };
 
-// Scores the middle chunk of each held-out utterance.
+// Scores the middle chunk of each held-out utterance, with no augmentation.
 class Validator {
  public:
-  // Throws if the data would give no figure.
+  // Throws if the data would not give the chosen metric.
   Validator(const Model& model, const TrainOptions& options);
 
-  Validation Run(const Learner& learner) const;
-  uint64_t Fingerprint() const { return data_.Fingerprint(); }
+  // `model` has the labels of the one above.
+  Validation Run(const Model& model) const;
+  // Scores compare only while this stays the same.
+  uint64_t Fingerprint() const;
 
  private:
+  const TrainOptions& options_;
   DataDir data_;
   ChunkMaker maker_;
   std::vector<ChunkPlan> plans_;
   bool has_pairs_ = false;
-  int64_t batch_size_;
-  int num_loader_threads_;
+  Metric metric_;
 };
 
 }  // namespace timbre

@@ -19,7 +19,7 @@ TEST_P(EachNetwork, GivesOneEmbeddingFromAudioOrFeaturesAloneOrInABatch) {
   WriteFreshModel("init.mdl", Format("--arch={}", GetParam()));
   Ok("nnet-train --num-threads=1 --batch-size=4 --chunk-frames=32 --num-epochs=1 --chunks-per-utterance=30 "
      "--learning-rate=1e-4 "
-     "--keep-epochs=0 init.mdl d exp");
+     "--keep-last=0 init.mdl d exp");
   const std::string extract = "nnet-extract-xvector --precision=fp32 exp/final.mdl ";
   Ok(extract + "scp:d/wav.scp ark:batched.ark");
   Ok(extract + "--batch-size=1 scp:d/wav.scp ark:alone.ark");

@@ -32,10 +32,12 @@ TEST_F(Training, LearnsWithEachLossOptimiserAndPrecision) {
 }
 
 TEST_F(Training, LabelsTheClassifierAndKeepsTheBestAndLastEpochs) {
-  Ok(Train("--valid-data=valid --num-epochs=3 --keep-epochs=2", "exp"));
+  Ok(Train("--valid-data=valid --num-epochs=3 --keep-last=2 --keep-best=0", "exp"));
   EXPECT_THAT(Model::Read("exp/final.mdl").labels,
               testing::AllOf(testing::SizeIs(12), testing::IsSupersetOf({"s0", "sp0.9-s3", "sp1.1-s1"})));
-  EXPECT_EQ(Ok("ls exp | xargs"), "best.mdl checkpoint.ckpt epoch-2.mdl epoch-3.mdl final.mdl log\n");
+  EXPECT_EQ(
+      Ok("ls exp | xargs"),
+      "best.list best.mdl checkpoint.ckpt epoch-2.mdl epoch-3.mdl final.mdl last.list log previous.ckpt train.conf\n");
   Ok("cmp exp/epoch-3.mdl exp/final.mdl");
 }
 
@@ -48,7 +50,8 @@ TEST_F(Training, TheSeedChangesTheModelAndLoaderThreadsDoNot) {
 
 TEST_F(Training, AKilledRunResumesToTheSameBits) {
   const std::string options =
-      "--num-threads=2 --valid-data=valid --chunks-per-utterance=4 --num-epochs=3 --checkpoint-seconds=0 --log-steps=1";
+      "--num-threads=2 --valid-data=valid --chunks-per-utterance=4 --num-epochs=3 --checkpoint-every=1steps "
+      "--log-every=1steps";
   Ok(Train(options, "whole"));
   for (const int rows : {4, 13, 20}) {
     Fails(Format("{} & until (($(cat broken/log/train.csv | wc -l) > {})) || ! kill -0 $!; do sleep 0.005; done; kill "

@@ -23,7 +23,7 @@ awk '{ print $1, $1 }' data/wav.scp >same-utterance
 train() {
   nnet-train "--device=$device" --batch-size=6 --chunk-frames=60 --decay=constant --warmup-fraction=0 \
     --margin-start-fraction=0 --margin-end-fraction=0 --learning-rate=0.0003 --speed-factors=1 --chunks-per-utterance=4 \
-    --keep-epochs=0 "--num-epochs=$1" "${@:3}" init.mdl data "$2"
+    --keep-last=0 "--num-epochs=$1" "${@:3}" init.mdl data "$2"
 }
 
 # agree LEAST OPTION...: every embedding has a cosine of at least LEAST with the CPU's.

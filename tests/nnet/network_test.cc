@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "arch/network_config.h"
 #include "base/random.h"
 #include "graph/builder.h"
 #include "graph/weights.h"
@@ -38,7 +39,7 @@ float MeanOf(const Vector& frames, const Body& body, const TensorMap& tensors = 
   });
   for (const auto& [name, tensor] : tensors) model.tensors[name] = tensor;
   const at::Tensor input = Cpu().ToDevice(frames, {1, std::ssize(frames), 1});
-  return ToHost(Network(model, Cpu()).Forward(input, {}, model.graph.Position({}), false)).values[0];
+  return ToHost(Network(model, Cpu()).Forward(input, {}, model.graph.Position({}))).values[0];
 }
 
 Value Mean(const Builder& net, Value x) { return net.Apply(op::Mean{}, {x}); }
@@ -93,9 +94,9 @@ TEST(Operations, NeverSeePaddingEvenIfItIsNan) {
   Matrix padded(4, 120, Vector(480, NAN));
   for (int i = 0; i < 4; ++i) std::ranges::copy(RandomMatrix(lengths[i], 3).Values(), padded.Row(i).begin());
   const Value output = model.graph.Position({});
-  const at::Tensor together = network.Forward(Cpu().ToDevice(padded.Values(), {4, 40, 3}), lengths, output, false);
+  const at::Tensor together = network.Forward(Cpu().ToDevice(padded.Values(), {4, 40, 3}), lengths, output);
   for (int i = 0; i < 4; ++i) {
-    const at::Tensor alone = network.Forward(Cpu().ToDevice(padded.Row(i), {1, lengths[i], 3}), {}, output, false);
+    const at::Tensor alone = network.Forward(Cpu().ToDevice(padded.Row(i), {1, lengths[i], 3}), {}, output);
     EXPECT_LT(MaxDifference(ToHost(alone).values, ToHost(together[i]).values), 1e-5) << lengths[i] << " frames";
   }
 }
@@ -122,7 +123,7 @@ TEST(Operations, ConvolutionGradientsMatchPlainLoopsForAnyShape) {
     const Network network(model, Cpu());
     const at::Tensor weight = network.Tensors().at("c.weight").requires_grad_();
     const at::Tensor input = Cpu().ToDevice(RandomMatrix(4L * 30, channels * 12L).Values(), {4, 30, channels * 12L});
-    network.Forward(input, {}, model.graph.Position({}), true).sum().backward();
+    network.ForwardInTraining(input, model.graph.Position({}), {}).embeddings.sum().backward();
 
     const at::Tensor exact = weight.detach().to(at::kDouble).requires_grad_();
     const at::Tensor image = input.to(at::kDouble).transpose(1, 2).reshape({4, channels, 12, 30}).contiguous();
@@ -135,10 +136,68 @@ TEST(Operations, ConvolutionGradientsMatchPlainLoopsForAnyShape) {
   }
 }
 
+// The embeddings, and then each tensor's gradient, or for a statistic its new value.
+std::map<std::string, Vector> TrainingResults(const Model& model, Precision precision, const TrainingMode& mode) {
+  const Placement placement({Device::kCpu, precision});
+  const Network network(model, placement);
+  for (const ParameterSpec& spec : model.graph.Parameters())
+    network.Tensors().at(spec.name).requires_grad_(spec.trained);
+  const at::Tensor input = placement.ToDevice(RandomMatrix(9L * 37, 16).Values(), {9, 37, 16});
+  const at::Tensor output =
+      network.ForwardInTraining(input, model.graph.Position(model.graph.TrainingPosition()), mode).embeddings;
+  output.mul(placement.ToDevice(RandomMatrix(9, output.size(1)).Values(), output.sizes())).sum().backward();
+  std::map<std::string, Vector> results = {{"output", ToHost(output).values}};
+  for (const auto& [name, tensor] : network.Tensors()) {
+    Vector& all = results[tensor.requires_grad() ? "gradients" : "statistics"];
+    std::ranges::copy(ToHost(tensor.requires_grad() ? tensor.grad() : tensor).values, std::back_inserter(all));
+  }
+  return results;
+}
+
+Model Narrow(const std::string& arch, const Settings& settings) {
+  NetworkConfig config(arch);
+  config.Set({"num-mel-bins", "16"});
+  for (const auto& [name, value] : settings) config.Set({name, value});
+  return config.BuildModel(1);
+}
+
+TEST(Training, FusedKernelsAgreeWithLibTorchsOwnOperations) {
+  for (const Model& model : {Narrow("xvector", {{"channels", "19"}, {"pooled-channels", "530"}}),
+                             Narrow("ecapa-c512", {{"channels", "24"}, {"pooled-channels", "35"}}),
+                             Narrow("resnet34", {{"channels", "5"}, {"blocks", "2,1"}})}) {
+    const auto plain = TrainingResults(model, Precision::kFp32, {.fuse = false});
+    for (const auto& [name, values] : TrainingResults(model, Precision::kFp32, {})) {
+      EXPECT_LT(MaxDifference(values, plain.at(name)), 1e-3 * std::ranges::max(values)) << model.architecture << name;
+      EXPECT_GT(Cosine(values, plain.at(name)), 0.999999) << model.architecture << name;
+    }
+    for (const auto& [name, values] : TrainingResults(model, Precision::kBf16, {}))
+      EXPECT_GT(Cosine(values, plain.at(name)), name == "gradients" ? 0.9 : 0.999) << model.architecture << name;
+  }
+}
+
+// With frames of 1, x + x is 1 where the branch is dropped, and 1 + 1 / (1 - p) where it is kept.
+TEST(Training, DropoutAndLayerDropKeepTheExpectedValue) {
+  Model model = ModelOf(1, [](const Builder& net, Value x) {
+    return net.Linear("last", Mean(net, net.Add(x, net.Conv("branch", x, {.channels = 1, .bias = false}))), 1);
+  });
+  for (auto& [name, tensor] : model.tensors) tensor.values = {name.ends_with("weight") ? 1.0F : 0.0F};
+  const auto outputs = [&](const TrainingMode& mode) {
+    const at::Tensor input = Cpu().ToDevice(Vector(8000, 1), {4000, 2, 1});
+    return ToHost(Network(model, Cpu()).ForwardInTraining(input, model.graph.Position({}), mode).embeddings).values;
+  };
+  const Vector skipped = outputs({.layer_drop = 0.75});
+  EXPECT_THAT(skipped, testing::Each(testing::AnyOf(1, 5)));
+  EXPECT_NEAR(std::ranges::count(skipped, 1), 3000, 150);
+  const Vector dropped = outputs({.dropout = 0.75});
+  EXPECT_THAT(dropped, testing::Each(testing::AnyOf(0, 8)));
+  EXPECT_NEAR(std::ranges::count(dropped, 0), 3000, 150);
+}
+
 double LossOf(const LossOptions& options, const Vector& embedding, double margin) {
   const at::Tensor input = Cpu().ToDevice(embedding, {1, 2}).requires_grad_();
   const at::Tensor classifier = Cpu().ToDevice(Vector{2, 0, 0, 3}, {2, 2}).requires_grad_();
-  const at::Tensor loss = ComputeLoss(options, input, classifier, Cpu().ToDevice(std::vector<int64_t>{0}), margin).loss;
+  const at::Tensor loss =
+      ComputeLoss(options, input, classifier, Cpu().ToDevice(std::vector<int64_t>{0}), {margin}).loss;
   loss.backward();
   EXPECT_TRUE(AllFinite<float>(ToHost(input.grad()).values) && AllFinite<float>(ToHost(classifier.grad()).values));
   return loss.item<double>();

@@ -49,7 +49,7 @@ TEST_F(Recipe, VoxCelebTakesM4a) {
   Ok("for file in corpus/vox2/dev/aac/*/*/*.wav; do ffmpeg -nostdin -v error -i $file ${file%.wav}.m4a; rm $file; "
      "done");
   EXPECT_THAT(FirstRun(), HasSubstr("EER"));
-  EXPECT_TRUE(Exists("work/data/egs/train/wav.ark"));
+  EXPECT_TRUE(Exists("work/data/egs/shards/train/shard-00000.ark"));
 }
 
 TEST_F(Recipe, SpeechoceanScoresAllPairsOfTestOrHeldOutUtterances) {

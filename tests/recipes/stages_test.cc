@@ -38,7 +38,7 @@ TEST_F(Recipe, MoreEpochsGoOnFromTheCheckpoint) {
   FirstRun();
   Ok("sed -i 's/num-epochs = 3/num-epochs = 4/' tiny.conf");
   EXPECT_THAT(Log("--stage 3"),
-              AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"), HasSubstr("epoch-3.mdl epoch-4.mdl"),
+              AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"), HasSubstr("taking exp/default/epoch-4.mdl, exp/default/epoch-3.mdl"),
                     HasSubstr("aside as exp/default/final.mdl.old-1")));
 }
 
@@ -131,7 +131,7 @@ TEST_F(Recipe, ASecondRunIsToldOfTheFirst) {
 }
 
 TEST_F(Recipe, KillsInEveryStageChangeNothing) {
-  Ok("echo 'egs = audio\ntrain.checkpoint-seconds = 0\ntrain.chunks-per-utterance = 8' >>tiny.conf");
+  Ok("echo 'egs = audio\ntrain.checkpoint-every = 1steps\ntrain.chunks-per-utterance = 8' >>tiny.conf");
   ExpectKillsToChangeNothing("--corpus corpus --config tiny.conf --nj 1", 3);
 }
 

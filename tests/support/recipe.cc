@@ -26,7 +26,7 @@ void Recipe::SetUp() {
   }
   Put("corpus/vox1/veri_test2.txt", trials);
   Put("tiny.conf",
-      "arch = resnet34\nnet.channels = 4\nnet.blocks = 1\nnet.num-mel-bins = 24\nvalid-utterances = 2\naverage-epochs "
+      "arch = resnet34\nnet.channels = 4\nnet.blocks = 1\nnet.num-mel-bins = 24\nvalid-utterances = 2\naverage-last "
       "= 2\n"
       "train.batch-size = 4\ntrain.chunk-frames = 50\ntrain.num-epochs = 3\n");
 }

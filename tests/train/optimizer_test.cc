@@ -9,10 +9,11 @@ namespace {
 // Two steps at the rate 0.1 on the loss w^2 / 2, whose gradient is w, from w = 1.
 double AfterTwoSteps(const OptimizerOptions& options) {
   const at::Tensor weight = Placement({Device::kCpu, Precision::kFp32}).ToDevice(Vector{1}, {1});
-  Optimizer optimizer(options, {{"w", weight}});
+  Optimizer optimizer(options, {{"w", weight}}, {.trained = {{"w", {options.weight_decay}}}});
   for (int step = 0; step < 2; ++step) {
     weight.square().sum().div(2).backward();
-    optimizer.Step(step, 0.1);
+    optimizer.Step(step, 0.1, optimizer.UnscaleGradients(1));
+    optimizer.ClearGradients();
   }
   return ToHost(weight).values[0];
 }

@@ -1,5 +1,8 @@
 #include "train/sampler.h"
 
+#include <numeric>
+#include <set>
+
 #include "support/samples.h"
 #include "support/sandbox.h"
 #include "train/schedule.h"
@@ -16,8 +19,8 @@ TEST_F(Sampling, AnEpochVisitsEveryUtteranceAndAStepNeedsNoHistory) {
   ASSERT_EQ(sampler.StepsPerEpoch(), 6);
   std::map<std::string, int> visits;
   for (int step = 6; step < 12; ++step) {
-    const std::vector<ChunkPlan> plans = sampler.Plan(step);
-    const std::vector<ChunkPlan> fresh = Sampler(data, {.batch_size = 4, .chunks_per_utterance = 2}).Plan(step);
+    const std::vector<ChunkPlan> plans = sampler.Plan(step).chunks;
+    const std::vector<ChunkPlan> fresh = Sampler(data, {.batch_size = 4, .chunks_per_utterance = 2}).Plan(step).chunks;
     for (size_t i = 0; i < plans.size(); ++i) {
       ++visits[plans[i].utterance->key];
       EXPECT_EQ(std::tie(plans[i].utterance, plans[i].position), std::tie(fresh[i].utterance, fresh[i].position));
@@ -32,16 +35,85 @@ TEST_F(Sampling, AnEpochVisitsEveryUtteranceAndAStepNeedsNoHistory) {
 TEST(Schedule, WarmsUpDecaysAndRampsTheMargin) {
   ScheduleOptions options{
       .learning_rate = 1, .final_learning_rate = 0.01, .decay = Decay::kConstant, .warmup_fraction = 0.1};
-  EXPECT_DOUBLE_EQ(Schedule(options, 100).LearningRate(4), 0.5);
-  EXPECT_DOUBLE_EQ(Schedule(options, 100).LearningRate(50), 1);
+  EXPECT_DOUBLE_EQ(Schedule(options, 100, 1).LearningRate(4), 0.5);
+  EXPECT_DOUBLE_EQ(Schedule(options, 100, 1).LearningRate(50), 1);
   options.decay = Decay::kCosine;
-  EXPECT_DOUBLE_EQ(Schedule(options, 100).LearningRate(50), 0.505);
+  EXPECT_DOUBLE_EQ(Schedule(options, 100, 1).LearningRate(50), 0.505);
   options.decay = Decay::kExponential;
-  const Schedule schedule(options, 100);
-  EXPECT_DOUBLE_EQ(schedule.LearningRate(50), 0.1);
-  EXPECT_DOUBLE_EQ(schedule.Margin(10), 0);
-  EXPECT_DOUBLE_EQ(schedule.Margin(25), 0.1);
-  EXPECT_DOUBLE_EQ(schedule.Margin(99), 0.2);
+  EXPECT_DOUBLE_EQ(Schedule(options, 100, 1).LearningRate(50), 0.1);
+  options.reference_batch_size = 64;
+  EXPECT_DOUBLE_EQ(Schedule(options, 100, 256).LearningRate(50), 0.4);
+  MarginOptions margin;
+  EXPECT_DOUBLE_EQ(margin.At(0.1, 0.06).target, 0);
+  EXPECT_DOUBLE_EQ(margin.At(0.25, 0.06).target, 0.1);
+  EXPECT_DOUBLE_EQ(margin.At(0.25, 0.06).inter, 0.03);
+  EXPECT_DOUBLE_EQ(margin.At(0.99, 0.06).target, 0.2);
+  margin.ramp = Ramp::kExponential;
+  EXPECT_DOUBLE_EQ(margin.At(0.2, 0).target, 0.2 * (1 - 0.1));
+}
+
+// 40 utterances of one speaker and 5 each of four others, in 6 shards whose files hold their keys.
+DataDir Lopsided() {
+  DataDir data{.speakers = {"a", "b", "c", "d", "e"}};
+  std::vector<std::string> shards(6);
+  for (int i = 0; i < 60; ++i) {
+    const std::string key = Format("u{:02}", i);
+    data.utterances.push_back({.key = key,
+                               .speaker = std::max(0, i / 5 - 7),
+                               .shard = i % 6,
+                               .offset = std::ssize(shards[i % 6]),
+                               .size = 3});
+    shards[i % 6] += key;
+  }
+  for (const std::string& bytes : shards) Put(data.shards.emplace_back(bytes.substr(0, 3)), bytes);
+  return data;
+}
+
+TEST_F(Sampling, BalancesSpeakersAndVariesTheLength) {
+  const DataDir data = Lopsided();
+  Sampler sampler(data,
+                  {.batch_size = 2, .chunk_frames = 60, .min_chunk_frames = 35, .sampler = SamplerType::kBalanced});
+  std::vector<int> visits(5);
+  std::set<int64_t> lengths;
+  for (int step = 0; step < 30; ++step) {
+    const BatchPlan plan = sampler.Plan(step);
+    lengths.insert(plan.frames);
+    for (const ChunkPlan& chunk : plan.chunks) ++visits[chunk.utterance->speaker];
+  }
+  EXPECT_THAT(visits, testing::Each(12));
+  EXPECT_THAT(lengths, ElementsAre(40, 50, 60));
+}
+
+TEST_F(Sampling, ShardsGiveTheRightBytesFromAnyStep) {
+  const DataDir data = Lopsided();
+  for (const SamplerType type : {SamplerType::kUniform, SamplerType::kBalanced}) {
+    const ChunkOptions options{.batch_size = 7, .chunks_per_utterance = 2, .sampler = type, .shuffle_buffer = 8};
+    Sampler unbroken(data, options);
+    for (int step = 0; step < 40; ++step) {
+      const BatchPlan plan = unbroken.Plan(step);
+      const BatchPlan resumed = Sampler(data, options).Plan(step);
+      for (int i = 0; i < 7; ++i) {
+        ASSERT_EQ(*plan.chunks[i].bytes, plan.chunks[i].utterance->key);
+        ASSERT_EQ(*resumed.chunks[i].bytes, plan.chunks[i].utterance->key);
+      }
+    }
+  }
+}
+
+TEST_F(Sampling, TheShuffleBufferMixesShardsAndHoldsNoMoreThanItsSize) {
+  const DataDir data = Lopsided();
+  ShardBuffer buffer(data, 8);
+  std::vector<int32_t> items(60);
+  std::iota(items.begin(), items.end(), 0);
+  buffer.StartPass(items, Random(1));
+  EXPECT_EQ(std::set(items.begin(), items.end()).size(), 60);
+  int changes_of_shard = 0;
+  for (int place = 0; place < 60; ++place) {
+    buffer.Take(items[place], place);
+    EXPECT_LT(buffer.NumHeld(), 8);
+    changes_of_shard += static_cast<int>(place > 0 && items[place] % 6 != items[place - 1] % 6);
+  }
+  EXPECT_GT(changes_of_shard, 15) << "unshuffled, there would be 5";
 }
 
 }  // namespace

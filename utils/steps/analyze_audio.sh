@@ -6,7 +6,8 @@ source "$(dirname "$0")/../common.sh"
 dir=$1 energy=$1/.energy.ark
 
 compute-features --type=mfcc --num-ceps=1 "--num-threads=$TIMBRE_NJ" "--write-utt2dur=ark,t:$dir/utt2dur" "${@:2}" \
-  "scp:$dir/wav.scp" "ark:$energy" || fail "in a recipe, \"skip-bad = true\" in the config skips bad training audio"
+  "$(segments_flag "$dir")" "scp:$dir/wav.scp" "ark:$energy" ||
+  fail "in a recipe's config, \"skip-bad = true\" skips bad training audio"
 compute-vad --verbose=-1 --vad-energy-threshold=5.5 --vad-frames-context=2 --vad-proportion-threshold=0.12 \
   "ark:$energy" "ark,scp:$dir/vad.ark,$dir/vad.scp"
 save "$dir/audio.sha256" sha256sum <"$energy"

@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
 # Drops the utterances of <data-dir>/train with too little speech, and splits the rest into data directories under
 # <data-dir>/egs: train, and if asked for, valid, and held-out with the trials of the validation speakers.
-# Usage: make_egs.sh <data-dir> egs=KIND min-voiced-frames=N valid-utterances=N valid-speakers=N
+# For egs=audio, shards/train and shards/valid hold the first two packed.
+# Usage: make_egs.sh <data-dir> egs=KIND min-voiced-frames=N valid-utterances=N valid-speakers=N [option of nnet-get-egs]...
 source "$(dirname "$0")/../common.sh"
 data=$1/train features=$1/features egs=$1/egs
 kind=${2#*=} min_frames=${3#*=} valid_utterances=${4#*=} valid_speakers=${5#*=}
 
 lists=$egs/.lists
+rm -rf "$lists"
 mkdir -p "$lists"
-clean_list "$data/wav.scp" >"$lists/audio"
+clean_list "$(utterance_list "$data")" >"$lists/audio"
 clean_list "$data/utt2spk" | sort >"$lists/labelled"
 unmatched=$(without_keys "$lists/audio" "$lists/labelled" && without_keys "$lists/labelled" "$lists/audio")
 [[ -z $unmatched ]] ||
-  say "WARNING: leaving out $(wc -l <<<"$unmatched") utterances that are in only one of $data/wav.scp and utt2spk, first ${unmatched%% *}"
+  say "WARNING: leaving out $(wc -l <<<"$unmatched") utterances that are in only one of $(utterance_list "$data") and utt2spk, first ${unmatched%% *}"
 shared=$(with_keys <(spk2utt <(clean_list "$1/test/utt2spk")) <(spk2utt "$lists/labelled"))
 [[ -z $shared ]] || fail "speaker \"${shared%% *}\" is in both $data and $1/test. Remove it from one of them"
 
@@ -32,30 +34,19 @@ without_keys "$lists/valid" "$lists/kept" >"$lists/train"
 
 # Training reads short chunks many times over, which only WAV and FLAC files make quick.
 if [[ $kind == auto ]]; then
-  if grep -qviE '\.(wav|flac)$' "$lists/audio"; then kind=audio; else kind=list; fi
+  if grep -qviE '\.(wav|flac)$' <(clean_list "$data/wav.scp"); then kind=audio; else kind=list; fi
 fi
 
-write_set() {
-  local dir=$egs/$1 kind=$2
-  [[ -s $lists/$1 ]] || return 0
-  mkdir -p "$dir"
-  save "$dir/utt2spk" cat "$lists/$1"
-  save "$dir/spk2utt" spk2utt "$dir/utt2spk"
-  save "$dir/original.scp" with_keys "$dir/utt2spk" "$lists/audio"
-  case $kind in
-    list) save "$dir/wav.scp" cat "$dir/original.scp" ;;
-    audio)
-      decode-audio "--num-threads=$TIMBRE_NJ" "scp:$dir/original.scp" "ark,scp:$dir/wav.ark,$dir/wav.scp"
-      make_absolute "$dir/wav.scp"
-      ;;
-    features)
-      save "$dir/feats.scp" with_keys "$dir/utt2spk" "$features/feats.scp"
-      save "$dir/feats.conf" cat "$features/feats.conf"
-      ;;
-  esac
-}
-write_set train "$kind"
-write_set valid "$kind"
-write_set held-out list
+mkdir -p "$lists/all"
+for list in "$data"/{wav.scp,segments} $(label_lists "$data"); do [[ ! -f $list ]] || cp "$list" "$lists/all"; done
+[[ $kind != features ]] || cp "$features"/feats.{scp,conf} "$lists/all"
+cp "$lists/kept" "$lists/all/utt2spk"
+fix-data-dir --verbose=-1 "$lists/all"
+
+for set in train valid held-out; do
+  [[ -s $lists/$set ]] || continue
+  subset-data-dir --verbose=-1 "--utt-list=$lists/$set" "$lists/all" "$egs/$set"
+  [[ $kind != audio || $set == held-out ]] || nnet-get-egs "--num-threads=$TIMBRE_NJ" "${@:6}" "$egs/$set" "$egs/shards/$set"
+done
 [[ ! -s $lists/held-out ]] || save "$egs/held-out/valid-speakers" all_pairs "$lists/held-out"
 rm -r "$lists"

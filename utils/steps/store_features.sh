@@ -5,7 +5,8 @@ source "$(dirname "$0")/../common.sh"
 data=$1 dir=$2
 
 mkdir -p "$dir"
-with_keys "$data/utt2dur" <(clean_list "$data/wav.scp") |
-  compute-features --compress=true "--num-threads=$TIMBRE_NJ" "--write-config=$dir/feats.conf" "${@:3}" \
-    scp:- "ark,scp:$dir/feats.ark,$dir/feats.scp"
+if [[ -f $data/segments ]]; then segments=- audio=$data/wav.scp; else segments='' audio=-; fi
+with_keys "$data/utt2dur" <(clean_list "$(utterance_list "$data")") |
+  compute-features --compress=true "--num-threads=$TIMBRE_NJ" "--write-config=$dir/feats.conf" "--segments=$segments" "${@:3}" \
+    "scp:$audio" "ark,scp:$dir/feats.ark,$dir/feats.scp"
 make_absolute "$dir/feats.scp"

@@ -1,0 +1,168 @@
+#include "audio/effects.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <boost/math/special_functions/erf.hpp>
+#include <cmath>
+#include <complex>
+#include <numbers>
+#include <numeric>
+#include <unsupported/Eigen/FFT>
+
+#include "audio/resample.h"
+
+namespace timbre {
+namespace {
+
+constexpr int kQuantileBits = 12;
+
+// Evenly spaced quantiles of the normal distribution, with variance 1. Drawing from them is many times as fast as
+// computing a variate.
+const Vector& GaussianQuantiles() {
+  static const Vector quantiles = [] {
+    Vector values(size_t{1} << kQuantileBits);
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<float>(boost::math::erf_inv((2.0 * i + 1) / values.size() - 1));
+    SetPower(values, 1);
+    return values;
+  }();
+  return quantiles;
+}
+
+// One second-order section of a Butterworth filter, by the bilinear transform.
+void Filter(Wave& wave, bool high_pass, double corner_hz, double quality) {
+  const double k = std::tan(std::numbers::pi * corner_hz / wave.rate);
+  const double norm = 1 / (1 + k / quality + k * k);
+  const double b0 = high_pass ? norm : k * k * norm;
+  const double b1 = high_pass ? -2 * b0 : 2 * b0;
+  const double a1 = 2 * (k * k - 1) * norm;
+  const double a2 = (1 - k / quality + k * k) * norm;
+  double first = 0;
+  double second = 0;
+  for (float& sample : wave.samples) {
+    const double in = sample + 1e-20;  // Keeps the state from sinking into slow subnormal numbers.
+    const double out = b0 * in + first;
+    first = b1 * in - a1 * out + second;
+    second = b0 * in - a2 * out;
+    sample = static_cast<float>(out);
+  }
+}
+
+// Overlap-add, so that the transform's size goes with the response and not with the audio.
+Vector Convolve(const Vector& samples, const Vector& response) {
+  // It keeps a plan for each size.
+  thread_local Eigen::FFT<float> fft({}, Eigen::FFT<float>::HalfSpectrum);
+  const int64_t tail = std::ssize(response) - 1;
+  const int64_t wanted = std::max<int64_t>(tail + std::min(std::ssize(samples), 4 * tail + 1024), 16);
+  auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(wanted));
+  if (size / 4 * 3 >= wanted) size = size / 4 * 3;
+  Vector block(size);
+  std::vector<std::complex<float>> filter(size / 2 + 1);
+  std::vector<std::complex<float>> spectrum(size / 2 + 1);
+  std::ranges::copy(response, block.begin());
+  fft.fwd(filter.data(), block.data(), size);
+  Vector result(samples.size() + tail);
+  for (int64_t first = 0; first < std::ssize(samples); first += size - tail) {
+    const int64_t count = std::min(size - tail, std::ssize(samples) - first);
+    std::fill(std::copy_n(&samples[first], count, block.begin()), block.end(), 0);
+    fft.fwd(spectrum.data(), block.data(), size);
+    std::ranges::transform(spectrum, filter, spectrum.begin(), std::multiplies());
+    fft.inv(block.data(), spectrum.data(), size);
+    for (int64_t i = 0; i < count + tail; ++i) result[first + i] += block[i];
+  }
+  return result;
+}
+
+}  // namespace
+
+double Power(std::span<const float> samples) {
+  // Separate sums, so that the loop vectorises.
+  std::array<double, 8> sums{};
+  size_t i = 0;
+  for (; i + sums.size() <= samples.size(); i += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += double{samples[i + lane]} * samples[i + lane];
+  }
+  for (; i < samples.size(); ++i) sums[0] += double{samples[i]} * samples[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0) / std::max<size_t>(samples.size(), 1);
+}
+
+void SetPower(std::span<float> samples, double power) {
+  constexpr double kSilence = 1e-30;
+  const double present = Power(samples);
+  const auto gain = present > kSilence ? static_cast<float>(std::sqrt(power / present)) : 0.0F;
+  for (float& sample : samples) sample *= gain;
+}
+
+void MixAtSnr(Vector& samples, Vector noise, double snr_db) {
+  SetPower(noise, Power(samples) * std::pow(10, -snr_db / 10));
+  std::ranges::transform(samples, noise, samples.begin(), std::plus());
+}
+
+void AddGaussianNoise(std::span<float> samples, float deviation, Random& random) {
+  constexpr size_t kPerDraw = 64 / kQuantileBits;
+  const Vector& quantiles = GaussianQuantiles();
+  for (size_t first = 0; first < samples.size(); first += kPerDraw) {
+    uint64_t bits = random.Next();
+    for (size_t i = first; i < std::min(first + kPerDraw, samples.size()); ++i, bits >>= kQuantileBits)
+      samples[i] += deviation * quantiles[bits & ((1U << kQuantileBits) - 1)];
+  }
+}
+
+Vector ColouredNoise(int64_t count, Random& random) {
+  Vector noise(count);
+  AddGaussianNoise(noise, 1, random);
+  const auto pole = static_cast<float>(1 - std::pow(0.01, random.Uniform()));
+  for (int64_t i = 1; i < count; ++i) noise[i] += pole * noise[i - 1];
+  return noise;
+}
+
+void Reverberate(Vector& samples, const Vector& response) {
+  const double power = Power(samples);
+  const auto peak = std::ranges::max_element(response, {}, [](float value) { return std::abs(value); });
+  const Vector convolved = Convolve(samples, response);
+  std::copy_n(convolved.begin() + (peak - response.begin()), samples.size(), samples.begin());
+  SetPower(samples, power);
+}
+
+Vector SimulateRoom(double rate, Random& random) {
+  const double length_m = random.Uniform(3, 12);
+  const double width_m = random.Uniform(3, 10);
+  const double height_m = random.Uniform(2.4, 4);
+  const double distance_m = random.Uniform(0.3, 3);
+  const double absorption_m2 =
+      random.Uniform(0.18, 0.7) * 2 * (length_m * width_m + length_m * height_m + width_m * height_m);
+  const double rt60_seconds = 0.161 * length_m * width_m * height_m / absorption_m2;
+
+  Vector response(static_cast<size_t>(rt60_seconds * rate));
+  const auto tail = std::span(response).subspan(1 + static_cast<size_t>(random.Uniform(0.002, 0.01) * rate));
+  AddGaussianNoise(tail, 1, random);
+  const double decay = std::pow(1e-3, 1.0 / response.size());
+  const double damping = random.Uniform(0.3, 0.9) / tail.size();
+  double level = 1;
+  double smoothed = 0;
+  for (size_t i = 0; i < tail.size(); ++i, level *= decay) {
+    smoothed += (1 - damping * i) * (tail[i] - smoothed);
+    tail[i] = static_cast<float>(level * smoothed);
+  }
+  // The energy of the diffuse field over that of the direct sound.
+  SetPower(tail, 16 * std::numbers::pi * distance_m * distance_m / absorption_m2 / tail.size());
+  response[0] = 1;
+  return response;
+}
+
+Wave TelephoneBand(Wave wave) {
+  constexpr double kLineRate = 8000;
+  const double rate = wave.rate;
+  const size_t count = wave.samples.size();
+  Wave line{ConvertRate(wave.samples, rate, kLineRate), kLineRate};
+  for (const double quality : {0.5412, 1.3066}) {
+    Filter(line, /*high_pass=*/true, 300, quality);
+    Filter(line, /*high_pass=*/false, 3400, quality);
+  }
+  wave.samples = ConvertRate(line.samples, kLineRate, rate);
+  wave.samples.resize(count);
+  return wave;
+}
+
+}  // namespace timbre

@@ -1,0 +1,35 @@
+#include "audio/ffmpeg.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace timbre {
+
+AudioSource DecodeWithFfmpeg(const AudioSource& source) {
+  static const bool installed = std::system("command -v ffmpeg >/dev/null") == 0;
+  if (!installed) throw Error("any other format, such as m4a, needs FFmpeg. Install it and put ffmpeg on PATH");
+  std::string path = source.path;
+  Descriptor copy;
+  // Containers such as m4a need a file of their own to seek in.
+  if (source.bytes || source.offset > 0) {
+    copy = Descriptor(memfd_create("audio", MFD_CLOEXEC));
+    const std::string bytes = SourceBytes(source).Text(0, source.size);
+    if (write(copy.Get(), bytes.data(), bytes.size()) != source.size)
+      throw Error("cannot hand it to FFmpeg: {}", SystemErrorText());
+    path = Format("/proc/{}/fd/{}", getpid(), copy.Get());
+  }
+  Input decoded(Format("ffmpeg -nostdin -v quiet -xerror -protocol_whitelist file -i {} -vn -c:a pcm_f32le -f wav - |",
+                       ShellQuote("file:" + path)));
+  try {
+    auto bytes = std::make_shared<const std::string>(decoded.ReadRest());
+    return {.name = source.name, .size = std::ssize(*bytes), .bytes = bytes, .excerpt = source.excerpt};
+  } catch (const Error&) {
+    throw Error("FFmpeg cannot read it either");
+  }
+}
+
+}  // namespace timbre

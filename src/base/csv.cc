@@ -1,0 +1,45 @@
+#include "base/csv.h"
+
+#include <boost/spirit/home/x3.hpp>
+
+#include "base/text.h"
+
+namespace timbre {
+namespace {
+
+// RFC 4180, within one line.
+bool SplitRow(std::string_view line, char separator, std::vector<std::string>& fields) {
+  namespace x3 = boost::spirit::x3;
+  const auto spaces = x3::omit[*x3::lit(' ')];
+  const auto quoted = x3::rule<class Quoted, std::string>() =
+      spaces >> '"' >> *(~x3::char_('"') | ('"' >> x3::char_('"'))) >> '"' >> spaces;
+  const auto bare = x3::rule<class Bare, std::string>() = !(spaces >> '"') >> *~x3::char_(separator);
+  const auto whole = x3::rule<class Whole, std::string>() = (&quoted >> quoted) | bare;
+  fields.clear();
+  return x3::parse(line.begin(), line.end(), (whole % separator) >> x3::eoi, fields);
+}
+
+}  // namespace
+
+bool CsvReader::Next() {
+  while (lines_.Next()) {
+    const std::string_view line = lines_.Untrimmed();
+    if (line.find_first_not_of(",; \t\"") == std::string_view::npos) continue;
+    // Excel's way to name the separator.
+    if (separator_ == 0 && line.size() == 5 && line.starts_with("sep=")) {
+      separator_ = line.back();
+      continue;
+    }
+    for (const char candidate : {'\t', ';', ','}) {
+      if (separator_ == 0 && (candidate == ',' || (SplitRow(line, candidate, fields_) && fields_.size() > 1)))
+        separator_ = candidate;
+    }
+    if (!SplitRow(line, separator_, fields_))
+      throw Error("{}: a quoted field does not end where it should. Remove any line break from it", lines_.Where());
+    for (std::string& field : fields_) field = std::string(Trim(field));
+    return true;
+  }
+  return false;
+}
+
+}  // namespace timbre

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/line_reader.h"
+
+namespace timbre {
+
+// Rows as spreadsheets save them: fields separated by commas, semicolons or tabs, and perhaps in double quotes.
+// The first row decides the separator. Rows with no text are passed over.
+class CsvReader {
+ public:
+  explicit CsvReader(const std::string& rxfilename) : lines_(rxfilename) {}
+
+  // Moves to the next row; false at the end.
+  bool Next();
+  // With no space at either end.
+  const std::vector<std::string>& Fields() const { return fields_; }
+  const LineReader& Lines() const { return lines_; }
+
+ private:
+  LineReader lines_;
+  char separator_ = 0;
+  std::vector<std::string> fields_;
+};
+
+}  // namespace timbre

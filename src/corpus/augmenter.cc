@@ -1,0 +1,134 @@
+#include "corpus/augmenter.h"
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+
+#include "audio/effects.h"
+
+namespace timbre {
+namespace {
+
+namespace fs = std::filesystem;
+
+void AddRange(Options& options, const std::string& name, Range* range, const std::string& help,
+              Options::Bounds<double> bounds) {
+  const auto set = [=](std::string_view text) {
+    const std::vector<std::string_view> ends = Split(text, ", ");
+    if (ends.empty() || ends.size() > 2) throw Error("it must be LOW,HIGH or one number, not {}", Quote(text));
+    *range = {bounds.Parse(ends.front()), bounds.Parse(ends.back())};
+    if (range->low > range->high) throw Error("the lower end must come first");
+  };
+  options.Add({name, help, set, [=] { return Format("{},{}", range->low, range->high); }});
+}
+
+bool IsGiven(const std::string& source) { return !source.empty() && source != "none"; }
+
+std::shared_ptr<const SoundBank> OpenBank(const std::string& option, const std::string& dir) {
+  return WithContext("--" + option, [&] { return std::make_shared<const SoundBank>(dir); });
+}
+
+// The rest of RIRS_NOISES is noise, or has noise among it.
+std::string ResponsesIn(const fs::path& dir) {
+  for (const char* part : {"simulated_rirs", "RIRS_NOISES/simulated_rirs"}) {
+    if (fs::is_directory(dir / part)) return dir / part;
+  }
+  return dir;
+}
+
+}  // namespace
+
+void AugmentOptions::Register(Options& options) {
+  constexpr Options::Bounds<double> kDecibels{-100, 100};
+  options.Add("musan", &musan, "MUSAN, or any folder with some of noise/, music/ and speech/: sets the next three");
+  options.Add("noise", &noise, "Folder or data directory of noise to add, or \"synthetic\"");
+  options.Add("music", &music, "Folder or data directory of music to add");
+  options.Add("babble", &babble, "Folder or data directory of speech to add as babble");
+  options.Add("rirs", &rirs, "RIRS_NOISES, a folder or data directory of room responses, or \"simulated\"");
+  options.Add("augment-probability", &probability, "Share of items that get a room or an added sound", {0, 1});
+  AddRange(options, "noise-snr", &noise_snr_db, "Range of the speech's level over noise, in dB", kDecibels);
+  AddRange(options, "music-snr", &music_snr_db, "The same over music", kDecibels);
+  AddRange(options, "babble-snr", &babble_snr_db, "The same over babble", kDecibels);
+  AddRange(options, "babble-speakers", &babble_speakers, "Range of the number of voices in babble", {1, 100});
+  AddRange(options, "volume-db", &volume_db, "Range of the change in volume", kDecibels);
+  options.Add("telephone-probability", &telephone_probability, "Share of items cut to 300-3400 Hz", {0, 1});
+}
+
+Augmenter::Augmenter(AugmentOptions options) : options_(std::move(options)), reverberates_(IsGiven(options_.rirs)) {
+  fs::path musan = options_.musan;
+  if (IsGiven(musan) && fs::is_directory(musan / "musan")) musan /= "musan";
+  bool musan_has_part = false;
+  const auto add = [&](const char* name, std::string source, const char* part, Range snr_db, Range voices) {
+    if (IsGiven(musan) && fs::is_directory(musan / part)) {
+      musan_has_part = true;
+      if (source.empty()) source = musan / part;
+    }
+    const bool synthetic = source == "synthetic" && std::string_view(name) == "noise";
+    if (IsGiven(source)) additives_.push_back({name, synthetic ? nullptr : OpenBank(name, source), snr_db, voices});
+  };
+  add("noise", options_.noise, "noise", options_.noise_snr_db, {1, 1});
+  add("music", options_.music, "music", options_.music_snr_db, {1, 1});
+  add("babble", options_.babble, "speech", options_.babble_snr_db, options_.babble_speakers);
+  if (IsGiven(musan) && !musan_has_part)
+    throw Error("--musan: {} has none of the folders noise, music and speech", Quote(options_.musan));
+  if (reverberates_ && options_.rirs != "simulated") responses_ = OpenBank("rirs", ResponsesIn(options_.rirs));
+}
+
+void Augmenter::AddSound(Wave& wave, Random& random) const {
+  const Additive& kind = additives_[random.Below(std::ssize(additives_))];
+  const int64_t count = std::ssize(wave.samples);
+  const auto draw = [&] {
+    return kind.bank ? kind.bank->Stretch(count, wave.rate, random) : ColouredNoise(count, random);
+  };
+  Vector sound = draw();
+  const auto voices = static_cast<int>(random.Uniform(kind.voices.low, kind.voices.high + 1));
+  if (voices > 1) SetPower(sound, 1);
+  for (int i = 1; i < voices; ++i) {
+    Vector voice = draw();
+    SetPower(voice, 1);
+    std::ranges::transform(sound, voice, sound.begin(), std::plus());
+  }
+  MixAtSnr(wave.samples, std::move(sound), kind.snr_db.Draw(random));
+}
+
+Wave Augmenter::Apply(Wave wave, Random& random) const {
+  if (wave.samples.empty()) return wave;
+  const auto peak = [&] {
+    int32_t highest = 0;  // Whole numbers, so that the loop vectorises.
+    for (const float sample : wave.samples) highest = std::max(highest, std::bit_cast<int32_t>(std::abs(sample)));
+    return std::bit_cast<float>(highest);
+  };
+  const float ceiling = std::max(kFullScale - 1, peak());
+  if ((reverberates_ || !additives_.empty()) && random.Uniform() < options_.probability) {
+    if (reverberates_ && (additives_.empty() || random.Below(2) == 0)) {
+      Reverberate(wave.samples, responses_ ? responses_->Response(wave.rate, random) : SimulateRoom(wave.rate, random));
+    } else {
+      AddSound(wave, random);
+    }
+  }
+  if (random.Uniform() < options_.telephone_probability) wave = TelephoneBand(std::move(wave));
+  const auto wanted = static_cast<float>(std::pow(10, options_.volume_db.Draw(random) / 20));
+  const float gain = std::min(wanted, ceiling / std::max(peak(), 1.0F));
+  for (float& sample : wave.samples) sample *= gain;
+  return wave;
+}
+
+std::string Augmenter::Describe() const {
+  std::vector<std::string> kinds;
+  if (options_.probability > 0) {
+    for (const Additive& kind : additives_) kinds.emplace_back(kind.bank ? kind.name : "synthetic noise");
+    if (reverberates_) kinds.emplace_back(responses_ ? "reverberation" : "simulated rooms");
+  }
+  if (options_.telephone_probability > 0) kinds.emplace_back("telephone band");
+  if (options_.volume_db.low != 0 || options_.volume_db.high != 0) kinds.emplace_back("volume");
+  return Join(kinds);
+}
+
+uint64_t Augmenter::Fingerprint() const {
+  uint64_t hash = reverberates_ ? Random(responses_ ? responses_->Fingerprint() : 0).Next() : 0;
+  for (const Additive& kind : additives_)
+    hash = Random(hash, kind.name, kind.bank ? kind.bank->Fingerprint() : 0).Next();
+  return hash;
+}
+
+}  // namespace timbre

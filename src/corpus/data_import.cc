@@ -1,0 +1,220 @@
+#include "corpus/data_import.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <unordered_map>
+
+#include "base/csv.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "corpus/segments.h"
+
+namespace timbre {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Row {
+  std::string path;  // Absolute.
+  std::string name;  // The path as the user knows it, for keys.
+  std::string speaker;
+  Excerpt excerpt;
+  std::map<std::string, std::string> labels;  // By the list that they go to.
+  int64_t number = 0;
+};
+
+// One word, which any shell or list takes. Letters beyond ASCII stay.
+std::string KeyFrom(std::string_view text) {
+  std::string key(text);
+  for (char& letter : key) {
+    if (letter == '/') letter = '-';
+    if (static_cast<unsigned char>(letter) <= ' ') letter = '_';
+  }
+  return key;
+}
+
+// A wav.scp entry that means this file, whatever its name would otherwise look like.
+std::string EntryFor(const std::string& path) {
+  if (path.find_first_of("\r\n") != std::string::npos)
+    throw Error("{} has a line break in its name. Rename it", Quote(path));
+  const size_t colon = path.find_last_not_of("0123456789");
+  const bool misread = std::string_view("|] \t").find(path.back()) != std::string_view::npos || path[colon] == ':';
+  return misread ? Format("cat {} |", ShellQuote(path)) : path;
+}
+
+// Collects rows into lists.
+class Importer {
+ public:
+  Importer(std::string source, bool with_segments) : source_(std::move(source)), with_segments_(with_segments) {}
+
+  void Add(const Row& row) {
+    const std::string speaker = KeyFrom(row.speaker);
+    const auto [spelling, is_new] = spellings_.try_emplace(Lowercase(speaker), row.speaker);
+    if (spelling->second != row.speaker) {
+      throw Error("the speakers {} and {} differ only in letter case or spacing. Spell them alike, or rename one",
+                  Quote(spelling->second), Quote(row.speaker));
+    }
+    const std::string stem = KeyFrom(fs::path(row.name).replace_extension().string());
+    std::string key = stem.starts_with(speaker + "-") ? stem : Format("{}-{}", speaker, stem);
+    const auto [start, end, channel] = row.excerpt;
+    if (channel >= 0) key += Format("-c{}", channel);
+    if (start > 0 || end > 0)
+      key += Format("-{:08.0f}-{}", 1000 * start, end > 0 ? Format("{:08.0f}", 1000 * end) : "end");
+    Put("utt2spk", key, speaker, row);
+    Put("wav.scp", with_segments_ ? KeyFrom(row.name) : key, EntryFor(row.path), row);
+    if (with_segments_)
+      Put("segments", key,
+          Format("{} {} {}{}", KeyFrom(row.name), start, end, channel >= 0 ? Format(" {}", channel) : ""), row);
+    for (const auto& [list, label] : row.labels)
+      Put(list, list.starts_with("spk2") ? speaker : key, list == "text" ? label : KeyFrom(label), row);
+  }
+
+  DataLists Finish() {
+    if (lists_.empty()) throw Error("{} holds no recordings", Quote(source_));
+    DataLists data;
+    lists_.at("utt2spk").Sort();
+    for (auto& [name, list] : lists_) {
+      list.Sort(/*drop_repeated_lines=*/true);
+      data.Set(name, std::move(list));
+    }
+    return data;
+  }
+
+ private:
+  void Put(const std::string& name, std::string_view key, std::string_view value, const Row& row) {
+    if (!lists_.contains(name)) lists_.emplace(name, Script::Empty(source_));
+    lists_.at(name).Add({key, value, row.number});
+  }
+
+  std::string source_;
+  bool with_segments_;
+  std::map<std::string, Script> lists_;
+  std::map<std::string, std::string> spellings_;
+};
+
+// The place of each known column.
+class Columns {
+ public:
+  explicit Columns(const std::vector<std::string>& first_row) {
+    const std::vector<std::string> known = {"path", "speaker", "channel", "start", "end", "session", "gender", "text"};
+    has_header_ = std::ranges::any_of(first_row, [](const std::string& field) {
+      return Lowercase(field) == "path" || Lowercase(field) == "speaker";
+    });
+    size_ = first_row.size();
+    if (!has_header_ && size_ == 2) places_ = {{"path", 0}, {"speaker", 1}};
+    for (size_t place = 0; has_header_ && place < size_; ++place) {
+      const std::string name = Lowercase(first_row[place]);
+      if (std::ranges::find(known, name) == known.end()) {
+        if (!name.empty()) Warn("ignoring the column {}. The known ones are {}", Quote(name), Join(known));
+      } else if (!places_.emplace(name, place).second) {
+        throw Error("the column {} stands twice", Quote(name));
+      }
+    }
+    if (!Has("path") || !Has("speaker"))
+      throw Error("the first row must be a header with the columns path and speaker, but is {}",
+                  Quote(Join(first_row, ",")));
+  }
+
+  bool HasHeader() const { return has_header_; }
+  bool Has(const std::string& name) const { return places_.contains(name); }
+
+  Row Parse(const std::vector<std::string>& fields, const fs::path& root) const {
+    if (std::any_of(fields.begin() + std::min(size_, fields.size()), fields.end(), std::not_fn(&std::string::empty)))
+      throw Error("it has {} fields, and the first row {}. Put a field that holds a comma in double quotes",
+                  fields.size(), size_);
+    const auto field = [&](const std::string& name, const char* if_blank = "") -> std::string {
+      return Has(name) && places_.at(name) < fields.size() && !fields[places_.at(name)].empty()
+                 ? fields[places_.at(name)]
+                 : if_blank;
+    };
+    if (field("path").empty() || field("speaker").empty()) throw Error("it needs both a path and a speaker");
+    const fs::path path = fs::path(field("path")).lexically_normal();
+    Row row{.path = (root / path).lexically_normal(), .speaker = field("speaker")};
+    row.name = row.path.starts_with(root.string()) ? row.path.substr(root.string().size()) : row.path.substr(1);
+    const auto word = [&](const char* name, const char* if_blank) { return KeyFrom(field(name, if_blank)); };
+    row.excerpt = WithContext("start, end (in seconds) or channel (from 0)", [&] {
+      return Segment::Parse(Format("- {} {} {}", word("start", "0"), word("end", "-1"), word("channel", ""))).excerpt;
+    });
+    if (!field("session").empty()) row.labels["utt2session"] = field("session");
+    if (!field("gender").empty()) row.labels["spk2gender"] = Lowercase(field("gender"));
+    if (!field("text").empty()) row.labels["text"] = field("text");
+    return row;
+  }
+
+ private:
+  std::map<std::string, size_t> places_;
+  size_t size_ = 0;
+  bool has_header_ = false;
+};
+
+fs::path AbsoluteDir(const fs::path& dir) { return fs::weakly_canonical(fs::absolute(dir.empty() ? "." : dir)) / ""; }
+
+}  // namespace
+
+std::vector<std::string> FindAudioFiles(const std::string& dir) {
+  static const std::set<std::string> kEndings = {".wav",  ".flac", ".ogg",  ".oga", ".opus", ".mp3", ".sph", ".aif",
+                                                 ".aiff", ".au",   ".caf",  ".w64", ".m4a",  ".mp4", ".aac", ".wma",
+                                                 ".amr",  ".3gp",  ".webm", ".mka", ".mkv",  ".mov"};
+  if (!fs::is_directory(dir)) throw Error("{} is not a directory", Quote(dir));
+  const fs::path root = fs::path(dir) / "";
+  std::vector<std::string> paths;
+  for (fs::recursive_directory_iterator entry(root, fs::directory_options::follow_directory_symlink), end; entry != end;
+       ++entry) {
+    const fs::path& path = entry->path();
+    // Recipes mark their work directories with .state.
+    if (path.filename().string().starts_with('.') || (entry->is_directory() && fs::exists(path / ".state"))) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory() && kEndings.contains(Lowercase(path.extension().string()))) {
+      paths.push_back(path.string().substr(root.string().size()));
+    }
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+DataLists ImportFolder(const std::string& dir) {
+  const fs::path root = AbsoluteDir(dir);
+  Importer importer(dir, /*with_segments=*/false);
+  const std::vector<std::string> paths = FindAudioFiles(dir);
+  std::unordered_map<std::string, const std::string*> by_key;
+  for (const std::string& path : paths) {
+    const std::vector<std::string_view> parts = Split(path, "/");
+    if (parts.size() < 2) throw Error("{} is in no speaker's folder. Move it to one", Quote((root / path).string()));
+    const auto [first, is_new] = by_key.try_emplace(KeyFrom(fs::path(path).replace_extension().string()), &path);
+    if (!is_new)
+      throw Error("{}: {} and {} would get the same key. Rename or remove one", dir, Quote(*first->second),
+                  Quote(path));
+    Row row{.path = root.string() + path, .name = path, .speaker = std::string(parts[0])};
+    if (parts.size() > 2) row.labels["utt2session"] = Format("{}-{}", parts[0], parts[1]);
+    importer.Add(row);
+  }
+  by_key = {};
+  return importer.Finish();
+}
+
+DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir, bool check_files) {
+  CsvReader table(rxfilename);
+  const LineReader& lines = table.Lines();
+  const fs::path root =
+      AbsoluteDir(audio_dir.empty() && lines.IsFile() ? fs::path(rxfilename).parent_path() : fs::path(audio_dir));
+  if (!table.Next()) throw Error("{} is empty", Quote(lines.Name()));
+  const Columns columns = WithContext(lines.Where(), [&] { return Columns(table.Fields()); });
+  Importer importer(lines.Name(), columns.Has("channel") || columns.Has("start") || columns.Has("end"));
+  for (bool more = !columns.HasHeader() || table.Next(); more; more = table.Next()) {
+    WithContext(lines.Where(), [&] {
+      Row row = columns.Parse(table.Fields(), root);
+      row.number = lines.Number();
+      std::error_code ignored;
+      if (check_files && !fs::is_regular_file(row.path, ignored)) {
+        throw Error("there is no file {}. {}", Quote(row.path),
+                    columns.HasHeader() ? "Correct the path, or give --audio-dir"
+                                        : "If this row is a header, name its columns path and speaker");
+      }
+      importer.Add(row);
+    });
+  }
+  return importer.Finish();
+}
+
+}  // namespace timbre

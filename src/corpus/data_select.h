@@ -1,0 +1,45 @@
+// Data directories made from other ones.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "corpus/data_lists.h"
+
+namespace timbre {
+
+// Each limit applies to what those above it leave. 0 is no limit.
+struct SubsetOptions {
+  std::string utterance_list;
+  std::string speaker_list;
+  int64_t num_speakers = 0;
+  int64_t per_speaker = 0;
+  int64_t num_utterances = 0;
+  int64_t seed = 0;
+
+  void Register(Options& options);
+};
+DataLists Subset(DataLists data, const SubsetOptions& options);
+
+// The utterances of `whole` that `part` lacks.
+DataLists Complement(DataLists whole, const DataLists& part);
+
+struct FilterOptions {
+  double min_seconds = 0;
+  double max_seconds = 0;
+  int64_t min_per_speaker = 1;
+
+  void Register(Options& options);
+};
+// By length first, and then by how many utterances a speaker has left.
+DataLists Filter(DataLists data, const FilterOptions& options);
+
+// Writes `dir`/1 to `dir`/`count`, of about equal duration. Unless `per_utterance`, each speaker is in one part.
+void WriteSplit(DataLists data, int count, bool per_utterance, const std::string& dir);
+
+// A key may stand in several of them only with the same value. A list of data that some lack is left out.
+DataLists Combine(const std::vector<std::string>& dirs);
+
+}  // namespace timbre

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/options.h"
+#include "corpus/data_lists.h"
+
+namespace timbre {
+
+struct TrialOptions {
+  int64_t num_targets = 20'000;
+  int64_t num_nontargets = 200'000;
+  bool same_gender = false;
+  bool different_session = false;
+  int64_t seed = 0;
+
+  void Register(Options& options);
+};
+
+// Writes pairs of utterances in Kaldi's layout, drawn evenly and without repeats from all that the options allow.
+void WriteTrials(const DataLists& data, const TrialOptions& options, const std::string& wxfilename);
+
+}  // namespace timbre

@@ -1,0 +1,82 @@
+// What the fused CPU kernels share. They are plain loops over channels, which the compiler vectorises once for each
+// instruction set.
+#pragma once
+
+#include <ATen/TensorIterator.h>
+#include <ATen/ops/arange.h>
+
+#include <bit>
+#include <cstdint>
+
+#include "base/cpu.h"
+
+namespace timbre {
+
+// The two ways that a tensor's values are stored. Arithmetic is in fp32.
+inline float Load(const float* values, int64_t i) { return values[i]; }
+inline void Store(float* values, int64_t i, float value) { values[i] = value; }
+inline float Load(const uint16_t* bf16, int64_t i) { return std::bit_cast<float>(uint32_t{bf16[i]} << 16); }
+inline void Store(uint16_t* bf16, int64_t i, float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  bf16[i] = static_cast<uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);  // To nearest even.
+}
+
+// Calls `function` with a value of the type that `tensor` is stored as.
+template <class Function>
+void WithStorage(const at::Tensor& tensor, const Function& function) {
+  if (tensor.scalar_type() == at::kFloat) return function(float{});
+  function(uint16_t{});
+}
+
+// Calls `function` with `flag` as a constant.
+template <class Function>
+void WithFlag(bool flag, const Function& function) {
+  if (flag) return function(std::true_type());
+  function(std::false_type());
+}
+
+// Null for an undefined tensor.
+template <class Stored>
+Stored* Data(const at::Tensor& tensor) {
+  return tensor.defined() ? static_cast<Stored*>(tensor.data_ptr()) : nullptr;
+}
+
+// [batch, channels, frequency, time], with the channels of each position next to one another in memory.
+inline at::Tensor Dense(const at::Tensor& x) { return x.defined() ? x.contiguous(at::MemoryFormat::ChannelsLast) : x; }
+
+#ifdef __x86_64__
+template <class Body>
+[[gnu::target("avx512f,avx512bw,avx512vl,prefer-vector-width=512"), gnu::flatten]] void RunAvx512(const Body& body,
+                                                                                                  int64_t i) {
+  body(i);
+}
+template <class Body>
+[[gnu::target("avx2,fma"), gnu::flatten]] void RunAvx2(const Body& body, int64_t i) {
+  body(i);
+}
+#endif
+
+// Calls body(0) to body(count - 1) on LibTorch's threads, which an iterator reaches without our linking to OpenMP.
+template <class Body>
+void ParallelFor(int64_t count, const Body& body) {
+  const at::Tensor numbers = at::arange(count, at::kLong);
+  const auto run = [&](char** data, const int64_t*, int64_t size, int64_t) {
+    const int64_t first = *reinterpret_cast<const int64_t*>(data[0]);
+    for (int64_t i = first; i < first + size; ++i) {
+#ifdef __x86_64__
+      if (BestInstructionSet() == InstructionSet::kAvx512) {
+        RunAvx512(body, i);
+        continue;
+      }
+      if (BestInstructionSet() == InstructionSet::kAvx2) {
+        RunAvx2(body, i);
+        continue;
+      }
+#endif
+      body(i);
+    }
+  };
+  at::TensorIteratorConfig().add_const_input(numbers).build().for_each(run, /*grain_size=*/1);
+}
+
+}  // namespace timbre

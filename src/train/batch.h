@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "corpus/data_dir.h"
+#include "table/matrix.h"
+
+namespace timbre {
+
+// All that decides one chunk.
+struct ChunkPlan {
+  const Utterance* utterance = nullptr;
+  int64_t label = -1;  // -1: a speaker that the classifier does not have.
+  double speed = 1;
+  double position = 0.5;                     // From 0, the utterance's first chunk, to 1, its last.
+  uint64_t seed = 0;                         // Of dither and augmentation.
+  std::shared_ptr<const std::string> bytes;  // The utterance, if it has been read from its shard.
+};
+
+struct BatchPlan {
+  std::vector<ChunkPlan> chunks;
+  int64_t frames = 0;
+};
+
+struct Batch : BatchPlan {
+  Matrix features;                    // [chunks * frames, dim], normalised chunk by chunk.
+  std::vector<int64_t> whole_frames;  // Of each chunk that is a whole utterance, its frames before repeating; else 0.
+  std::map<std::string, std::vector<int64_t>> head_labels;  // -1 where there is none.
+  std::vector<std::vector<int64_t>> text_units;             // Empty where CTC does not apply.
+};
+
+}  // namespace timbre

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "train/checkpoint.h"
+#include "train/experiment.h"
+#include "train/train_options.h"
+
+namespace timbre {
+
+// Keeps the last and the best models of a run in its directory.
+class ModelKeeper {
+ public:
+  ModelKeeper(const Experiment& experiment, const WatchOptions& options, KeptNames& names)
+      : experiment_(experiment), keep_last_(options.keep_last), keep_best_(options.keep_best), names_(names) {}
+
+  void AddLast(const std::string& name, const Model& model);
+  // Keeps it if it is among the best.
+  void OfferScored(const std::string& name, double score, const Model& model);
+
+  // Lists the models for nnet-average, and removes those that were dropped. Call it once a checkpoint holds the names.
+  void Tidy();
+
+ private:
+  const Experiment& experiment_;
+  size_t keep_last_;
+  size_t keep_best_;
+  KeptNames& names_;
+};
+
+}  // namespace timbre

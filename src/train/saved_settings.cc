@@ -1,0 +1,79 @@
+#include "train/saved_settings.h"
+
+#include <filesystem>
+
+#include "base/line_reader.h"
+#include "base/log.h"
+#include "base/output.h"
+#include "train/presets.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr std::string_view kHeading = "# nnet-train settings, version ";
+constexpr int kFormatVersion = 1;
+
+std::string PathIn(const std::string& exp_dir) { return std::filesystem::path(exp_dir) / "train.conf"; }
+
+// Only a whole line is a comment, so that a path may hold a '#'.
+std::vector<Assignment> ReadSaved(const std::string& path) {
+  std::vector<Assignment> saved;
+  if (!std::filesystem::exists(path)) return saved;
+  for (LineReader lines(path); lines.Next();) {
+    const std::string_view line = lines.Line();
+    if (line.starts_with(kHeading) && line.substr(kHeading.size()) != std::to_string(kFormatVersion))
+      throw Error("{}: a later Timbre wrote these settings. Go on with that one", lines.Where());
+    if (!line.starts_with('#')) saved.push_back(ParseAssignment(line, lines.Where()));
+  }
+  return saved;
+}
+
+bool DependsOnOptimizer(const std::string& name) {
+  return name.ends_with("learning-rate") || name == "weight-decay" || name == "momentum" || name == "rho" ||
+         name == "epsilon";
+}
+
+}  // namespace
+
+TrainOptions LayerOptions(const Options& given, const std::string& exp_dir) {
+  Settings line = given.Values();
+  std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
+  const std::vector<Assignment> saved = ReadSaved(PathIn(exp_dir));
+  const auto changes = [&](const std::string& name) {
+    const auto earlier = std::ranges::find(saved, name, &Assignment::name);
+    return line.contains(name) && earlier != saved.end() && earlier->value != line[name];
+  };
+  if (changes("preset")) {
+    Warn("--preset changes nothing, since the settings in {} come after it. Remove that file to use it",
+         PathIn(exp_dir));
+    line.erase("preset");
+  }
+
+  TrainOptions result;
+  Options options;
+  result.Register(options);
+  if (line.contains("preset")) options.Set({"preset", line["preset"]});
+  options.SetAll(PresetSettings(result.presets));
+  // One optimiser's rate would ruin another's run.
+  const bool new_optimizer = changes("optimizer");
+  for (const Assignment& setting : saved) {
+    if (!new_optimizer || !DependsOnOptimizer(setting.name)) options.Set(setting);
+  }
+  for (const Options::Option& option : options.All()) {
+    if (line.contains(option.name)) options.Set({option.name, line[option.name]});
+  }
+  result.Resolve(options);
+  return result;
+}
+
+void SaveOptions(const TrainOptions& options, const std::string& exp_dir) {
+  Settings settings = SettingsOf(options);
+  for (const auto& [name, value] : SettingsOf(options.call)) settings.erase(name);
+  settings.erase("device");
+  std::string text = Format("{}{}\n", kHeading, kFormatVersion);
+  for (const auto& [name, value] : settings) text += Format("--{}={}\n", name, value);
+  WriteWholeFile(PathIn(exp_dir), text);
+}
+
+}  // namespace timbre

@@ -1,0 +1,132 @@
+#include "train/start.h"
+
+#include "base/log.h"
+#include "graph/weights.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr const char* kSounds = "the sounds of musan, noise, music, babble and rirs";
+constexpr const char* kHeadLabels = "the labels of the heads";
+
+// Sounds to add may move, so they are known by their names and not by their folders.
+Settings TaskOf(const TrainOptions& options, const TrainingData& data) {
+  Settings settings = SettingsOf<TaskSettings>(options);
+  for (const char* name : {"musan", "noise", "music", "babble", "rirs"}) settings.erase(name);
+  settings[kSounds] = Format("{:x}", data.Augmentation().Fingerprint());
+  settings[kHeadLabels] = Format("{:x}", data.Heads().Fingerprint());
+  return settings;
+}
+
+// A checkpoint from before an option existed ran with its default.
+Settings WithDefaults(Settings stored) {
+  stored.merge(SettingsOf(TaskSettings()));
+  stored.merge(SettingsOf(UpdateSettings()));
+  stored.insert({{kSounds, "0"}, {kHeadLabels, "0"}});
+  return stored;
+}
+
+Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& options) {
+  const int64_t speakers = std::ssize(data.Dir().speakers);
+  if (model.labels.empty() && model.NumClasses() > 0 && model.NumClasses() != speakers)
+    Warn("the model was made for {} speakers, but the data have {}. Going by the data", model.NumClasses(), speakers);
+  const int64_t kept = SetLabels(model, data.Labels(), options.chunks.seed, options.objective.loss.sub_centers);
+  SetHeads(model, data.Heads().Specs(model.graph), options.chunks.seed);
+  if (model.fresh) {
+    Log("starting from fresh weights: there is no checkpoint, and the given model is untrained");
+  } else {
+    Log("starting by transfer from the given model, with {} of its classifier's rows: there is no checkpoint", kept);
+  }
+  return {.model = std::move(model), .state = {.step = std::max<int64_t>(options.schedule.initial_step, 0)}};
+}
+
+// What has changed since `checkpoint` that would make it another run, and the cure; empty if nothing.
+std::string DescribeChange(const Checkpoint& checkpoint, const Model& model, const TrainingData& data,
+                           const TrainOptions& options) {
+  const Settings before = WithDefaults(checkpoint.state.settings);
+  std::vector<std::string> differences = Differences(before, TaskOf(options, data));
+  if (!differences.empty()) return Format("settings have changed ({}). Undo that", Join(differences, "; "));
+  if (checkpoint.state.data_fingerprint != Format("{:x}", data.Dir().Fingerprint()) ||
+      checkpoint.model.labels != data.Labels())
+    return Format("the utterances or speakers of {} have changed. Undo that", Quote(data.Dir().path));
+  if (const std::string mismatch = DescribeMismatch(checkpoint.model, model); !mismatch.empty())
+    return mismatch + ". Undo that";
+  differences = Differences(before, SettingsOf<UpdateSettings>(options));
+  if (differences.empty() || options.call.reset_optimizer) return {};
+  return Format("settings have changed ({}). Undo that, give --reset-optimizer", Join(differences, "; "));
+}
+
+// A call that is repeated after a kill must not reset again.
+std::string ResetMark(const TrainOptions& options) {
+  if (!options.call.reset_optimizer) return {};
+  uint64_t hash = StableHash({});
+  for (const auto& [name, value] : SettingsOf<UpdateSettings>(options)) hash = StableHash(value + "\n", hash);
+  return Format("{:x}", hash);
+}
+
+void ResetOptimizer(const TrainOptions& options, Checkpoint& start) {
+  RunState& state = start.state;
+  if (state.reset_by == ResetMark(options))
+    return Log("keeping the optimiser, which this unfinished run has reset already");
+  Log("resetting the optimiser");
+  start.optimizer.clear();
+  state.counts = {};
+  state.plateau = {};
+  const int64_t step = options.schedule.initial_step;
+  if (step < 0 || WithDefaults(state.settings).at("initial-step") == std::to_string(step)) return;
+  Log("going from step {} to --initial-step={}", state.step, step);
+  state.step = step;
+  state.duties_due = false;
+  state.epoch_tallies = state.log_tallies = {};
+}
+
+void LogNewLength(const RunState& state, int64_t total_steps, const TrainOptions& options) {
+  const auto rate = [&](int64_t step, int64_t total) {
+    return Schedule(options.schedule, total, options.chunks.batch_size).LearningRate(step, state.plateau);
+  };
+  const auto margin = [&](int64_t step, int64_t total) {
+    return options.objective.margin.At(static_cast<double>(step) / total, 0).target;
+  };
+  Log("the run now has {} steps instead of {}, so the learning rate goes from {:.3g} to {:.3g} and the margin from "
+      "{:.3g} to {:.3g}",
+      total_steps, state.total_steps, rate(state.step - 1, state.total_steps), rate(state.step, total_steps),
+      margin(state.step - 1, state.total_steps), margin(state.step, total_steps));
+}
+
+}  // namespace
+
+Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& options, Experiment& experiment) {
+  const int64_t total_steps = data.StepsPerEpoch() * options.num_epochs;
+  if (options.schedule.initial_step >= total_steps)
+    throw UsageError("--initial-step must be below the run's {} steps", total_steps);
+  std::optional<Checkpoint> start = experiment.ReadCheckpoint();
+  if (start) {
+    if (const std::string change = DescribeChange(*start, model, data, options); !change.empty())
+      throw Error("cannot resume from {}: {}, or choose another directory", experiment.ReadFrom(), change);
+    Log("resuming from {} after step {}; the given model's weights are not used", experiment.ReadFrom(),
+        start->state.step);
+    if (options.call.reset_optimizer) ResetOptimizer(options, *start);
+    if (start->state.step > total_steps) {
+      throw Error("{} is at epoch {:.4g}, past --num-epochs={}. Raise that, or choose another directory",
+                  experiment.ReadFrom(), static_cast<double>(start->state.step) / data.StepsPerEpoch(),
+                  options.num_epochs);
+    }
+    if (start->state.total_steps != total_steps && start->state.step > 0)
+      LogNewLength(start->state, total_steps, options);
+  } else if (std::filesystem::exists(experiment.Path("final.mdl"))) {
+    throw Error("{} holds a trained model but no checkpoint to go on from. Choose another directory",
+                Quote(experiment.Dir()));
+  } else {
+    start = FromModel(std::move(model), data, options);
+  }
+  RunState& state = start->state;
+  state.total_steps = total_steps;
+  state.settings = TaskOf(options, data);
+  state.settings.merge(SettingsOf<UpdateSettings>(options));
+  state.data_fingerprint = Format("{:x}", data.Dir().Fingerprint());
+  state.reset_by = ResetMark(options);
+  return std::move(*start);
+}
+
+}  // namespace timbre

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "train/batch.h"
+
+namespace timbre {
+
+// The utterances of steps that were not finite. One bad chunk spoils its whole batch, so they are ranked: by how many
+// of those steps they were in, and then by their largest feature.
+class Suspects {
+ public:
+  void Add(const Batch& batch);
+  void Clear() { evidence_.clear(); }
+  // The first `most` of them.
+  std::string Describe(size_t most) const;
+
+ private:
+  std::map<std::string, std::pair<int64_t, float>> evidence_;
+};
+
+}  // namespace timbre

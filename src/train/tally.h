@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace timbre {
+
+// Sums over the chunks that have a label.
+struct Tally {
+  double loss = 0;
+  int64_t correct = 0;
+  int64_t chunks = 0;
+
+  Tally& operator+=(const Tally& other) {
+    loss += other.loss;
+    correct += other.correct;
+    chunks += other.chunks;
+    return *this;
+  }
+  double MeanLoss() const { return loss / chunks; }
+  double Accuracy() const { return static_cast<double>(correct) / chunks; }
+};
+
+// Of the speaker classifier, and of each auxiliary head, for which `correct` is not counted.
+struct Tallies {
+  Tally speakers;
+  std::map<std::string, Tally> heads;
+
+  Tallies& operator+=(const Tallies& other) {
+    speakers += other.speakers;
+    for (const auto& [name, tally] : other.heads) heads[name] += tally;
+    return *this;
+  }
+};
+
+}  // namespace timbre

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "graph/model.h"
+#include "train/chunks.h"
+#include "train/heads.h"
+#include "train/loader.h"
+#include "train/sampler.h"
+
+namespace timbre {
+
+// A data or egs directory, as the batches of a run.
+class TrainingData {
+ public:
+  // Throws if the data cannot be trained on as the options ask.
+  TrainingData(const std::string& dir, const Model& model, const TrainOptions& options);
+  TrainingData(const TrainingData&) = delete;
+  TrainingData& operator=(const TrainingData&) = delete;
+
+  const DataDir& Dir() const { return data_; }
+  const std::vector<std::string>& Labels() const { return sampler_.Labels(); }
+  int64_t StepsPerEpoch() const { return sampler_.StepsPerEpoch(); }
+  const HeadTargets& Heads() const { return heads_; }
+  const Augmenter& Augmentation() const { return maker_.Augmentation(); }
+  std::string Describe() const;
+
+  // The batches of steps `first` to `end` - 1. Use one loader at a time.
+  std::unique_ptr<Loader> Load(int64_t first, int64_t end);
+
+ private:
+  DataDir data_;
+  Sampler sampler_;
+  ChunkMaker maker_;
+  HeadTargets heads_;
+  int num_threads_;
+};
+
+}  // namespace timbre

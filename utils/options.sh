@@ -95,7 +95,9 @@ check_sounds() {
   [[ ${dir:-none} != none ]] || return 0
   [[ -d $dir ]] || fail "--$1 $dir is not a directory"
   dir=$(realpath -- "$dir")
-  augment-wav --verbose=-1 "--$1=$dir" scp:/dev/null ark:/dev/null || fail "correct --$1"
+  # The trainer's own check, on a WAV file of two samples.
+  printf 'RIFF(\0\0\0WAVEfmt \20\0\0\0\1\0\1\0@\37\0\0\200>\0\0\2\0\20\0data\4\0\0\0abcd' |
+    augment-wav --verbose=-1 "--$1=$dir" - /dev/null || fail "correct --$1"
   sounds[$1]="$(find -L "$dir" -type f ! -name '.*' -printf '%P\n' | sort | sha256sum | cut -c1-16) $dir"
 }
 

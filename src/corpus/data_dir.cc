@@ -68,6 +68,7 @@ void LocateInLists(const Script& utt2spk, InputKind kind, DataDir& data) {
 
 DataDir DataDir::Read(const std::string& path, InputKind kind) {
   const bool is_egs = IsEgsDir(path);
+  if (is_egs && !EgsInfo::Read(path).finished) throw Error("{} is unfinished. Run nnet-get-egs again", Quote(path));
   if (!fs::exists(fs::path(path) / "utt2spk"))
     throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(path));
   DataDir data{.path = path};

@@ -68,7 +68,6 @@ std::string ShardName(int64_t number) { return Format("shard-{:05}", number); }
 
 void LocateInShards(InputKind kind, DataDir& data) {
   const EgsInfo info = EgsInfo::Read(data.path);
-  if (!info.finished) throw Error("{} is unfinished. Run nnet-get-egs again", Quote(data.path));
   data.holds_features = info.features;
   if (kind != InputKind::kAuto && info.features != (kind == InputKind::kFeatures))
     throw Error("the shards of {} hold {}. Leave out --input", Quote(data.path), info.features ? "features" : "audio");

@@ -1,25 +1,9 @@
-#include "base/format.h"
+#include "support/training.h"
+
 #include "graph/model.h"
-#include "support/samples.h"
-#include "support/sandbox.h"
 
 namespace timbre {
 namespace {
-
-class Training : public Sandbox {
- protected:
-  void SetUp() override {
-    WriteVoices("train", 4, 6);
-    WriteVoices("valid", 3, 3, 10);
-    WriteFreshModel("init.mdl");
-  }
-
-  static std::string Train(const std::string& options, const std::string& dir) {
-    return Format(
-        "nnet-train --device=cpu --num-threads=1 --batch-size=8 --chunk-frames=60 --num-epochs=2 {} init.mdl train {}",
-        options, dir);
-  }
-};
 
 TEST_F(Training, LearnsWithEachLossOptimiserAndPrecision) {
   for (const char* options :
@@ -46,31 +30,6 @@ TEST_F(Training, TheSeedChangesTheModelAndLoaderThreadsDoNot) {
      Train("--seed=1", "other"));
   Ok("cmp one/final.mdl three/final.mdl");
   Fails("cmp one/final.mdl other/final.mdl");
-}
-
-TEST_F(Training, AKilledRunResumesToTheSameBits) {
-  const std::string options =
-      "--num-threads=2 --valid-data=valid --chunks-per-utterance=4 --num-epochs=3 --checkpoint-every=1steps "
-      "--log-every=1steps";
-  Ok(Train(options, "whole"));
-  for (const int rows : {4, 13, 20}) {
-    Fails(Format("{} & until (($(cat broken/log/train.csv | wc -l) > {})) || ! kill -0 $!; do sleep 0.005; done; kill "
-                 "-9 $!; wait $!",
-                 Train(options, "broken"), rows),
-          137);
-  }
-  EXPECT_THAT(Ok(Train(options, "broken") + " 2>&1"), HasSubstr("resuming"));
-  Ok("cmp {whole,broken}/final.mdl; cmp {whole,broken}/best.mdl");
-  EXPECT_EQ(Ok("cut -d, -f1-9 broken/log/train.csv"), Ok("cut -d, -f1-9 whole/log/train.csv"));
-}
-
-TEST_F(Training, AFinishedRunGoesOnWithMoreEpochsButNoOtherChange) {
-  Ok(Train("", "exp"));
-  EXPECT_THAT(Ok(Train("--num-epochs=4", "exp") + " 2>&1"),
-              HasSubstr("12 steps instead of 6, so the learning rate goes from"));
-  EXPECT_THAT(Fails(Train("--num-epochs=5 --margin=0.3", "exp")), HasSubstr("margin: 0.2 -> 0.3"));
-  EXPECT_THAT(Fails(Train("--num-epochs=1", "exp")), HasSubstr("past --num-epochs=1"));
-  EXPECT_THAT(Fails("sed -i 1d train/{wav.scp,utt2spk};" + Train("--num-epochs=5", "exp")), HasSubstr("have changed"));
 }
 
 TEST_F(Training, TakesStoredFeaturesButCannotChangeTheirSpeed) {

@@ -43,10 +43,12 @@ for arch in "${architectures[@]}"; do
   train 3 resumed
   cmp whole/final.mdl resumed/final.mdl || fail "$arch: the resumed run differs from the unbroken one"
   train 1 sgd --optimizer=sgd --precision=fp32
+  # Most CPUs take minutes over fp16, so the quick tests check it there on a tiny network.
+  [[ $device == cpu ]] || train 3 half --precision=fp16 --accumulate=2 --lookahead-steps=3 --ema-decay=0.9 --clip-norm=5
 
   nnet-extract-xvector --device=cpu --precision=fp32 --batch-size=1 whole/final.mdl scp:data/wav.scp ark:cpu.ark
   agree 0.99999 --precision=fp32
   agree 0.99 --precision=auto
-  rm -r whole resumed sgd
+  rm -rf whole resumed sgd half
   say "PASSED: $arch on $device"
 done

@@ -265,7 +265,7 @@ class Schedules(unittest.TestCase):
         log = self.compare(
             "--decay=plateau --plateau-patience=1 --plateau-factor=0.7 --valid-data=valid --valid-every=1steps",
             lambda o: lr_scheduler.ReduceLROnPlateau(o, factor=0.7, patience=1, threshold=0, min_lr=0.001),
-            lambda row: (row["valid_eer"],),
+            lambda row: (row["valid_loss"],),
         )
         self.assertLess(log[-1]["learning_rate"], 0.005)
 

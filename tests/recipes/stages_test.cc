@@ -37,9 +37,9 @@ TEST_F(Recipe, RedoesStaleWorkAndSetsTheModelAside) {
 TEST_F(Recipe, MoreEpochsGoOnFromTheCheckpoint) {
   FirstRun();
   Ok("sed -i 's/num-epochs = 3/num-epochs = 4/' tiny.conf");
-  EXPECT_THAT(Log("--stage 3"),
-              AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"), HasSubstr("taking exp/default/epoch-4.mdl, exp/default/epoch-3.mdl"),
-                    HasSubstr("aside as exp/default/final.mdl.old-1")));
+  EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"),
+                                      HasSubstr("taking exp/default/epoch-4.mdl, exp/default/epoch-3.mdl"),
+                                      HasSubstr("aside as exp/default/final.mdl.old-1")));
 }
 
 TEST_F(Recipe, KeepsExperimentsSideBySide) {

@@ -1,0 +1,47 @@
+#include "support/training.h"
+
+namespace timbre {
+namespace {
+
+using Egs = Training;
+
+TEST_F(Egs, HoldTheAudioAndMayMove) {
+  Ok("nnet-get-egs --shard-size=10 train egs; compute-features scp:train/wav.scp ark:plain.ark");
+  EXPECT_EQ(Ok("ls egs/*.ark | wc -l"), "3\n");
+  Ok("cat egs/*.ark | compute-features ark:- ark:packed.ark");
+  const auto packed = ReadMatrices("ark:packed.ark");
+  for (const auto& [key, features] : ReadMatrices("ark:plain.ark"))
+    EXPECT_EQ(MaxDifference(features.Values(), packed.at(key).Values()), 0) << key;
+  Ok("rm -r train; mv egs 'moved egs';" + Train("", "exp", "init.mdl 'moved egs'"));
+}
+
+TEST_F(Egs, OfFeaturesTakeMasksButNoWaveformAugmentation) {
+  Ok("compute-features --model=init.mdl --write-config=train/feats.conf scp:train/wav.scp "
+     "ark,scp:f.ark,train/feats.scp");
+  Ok("nnet-get-egs --input=features train egs; rm f.ark;" +
+     Train("--spec-augment-probability=1", "exp", "init.mdl egs"));
+  for (const char* option : {"--rirs=simulated", "--noise=synthetic", "--volume-db=3", "--telephone-probability=1"})
+    EXPECT_THAT(Fails(Train(option, "other", "init.mdl egs")), HasSubstr("only to audio"));
+}
+
+TEST_F(Egs, GoOnAfterAFailureWithTheFinishedShards) {
+  Ok("nnet-get-egs --shard-size=5 train whole; last=train/$(sed -n '$s/ .*//p' whole/shard-00004.scp).wav; mv $last "
+     "lost;"
+     "! nnet-get-egs --shard-size=5 train egs; mv lost $last");
+  EXPECT_THAT(Fails(Train("", "exp", "init.mdl egs")), HasSubstr("unfinished"));
+  EXPECT_THAT(Log("nnet-get-egs --shard-size=5 train egs"), HasSubstr("after 4 finished shards"));
+  Ok("diff -r whole egs; truncate -s 1000 egs/shard-00001.ark");
+  EXPECT_THAT(Fails(Train("", "exp", "init.mdl egs")), HasSubstr("shard-00001.ark\" is cut short"));
+}
+
+TEST_F(Egs, TakeM4aAndLeaveOutBadAudioOnRequest) {
+  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
+  Ok("ffmpeg -i train/s0-0.wav -ar 48000 a.m4a; sed -i 's/^s0-0 .*/s0-0 a.m4a/' train/wav.scp; echo junk "
+     ">train/s1-1.wav");
+  EXPECT_THAT(Fails("nnet-get-egs train egs"), HasSubstr("\"s1-1\""));
+  Ok("nnet-get-egs --skip-bad=true --sample-frequency=16000 train egs; grep -q ^s0-0 egs/utt2spk");
+  EXPECT_THAT(Log(Train("", "exp", "init.mdl egs")), HasSubstr("23 utterances"));
+}
+
+}  // namespace
+}  // namespace timbre

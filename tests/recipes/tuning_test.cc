@@ -1,0 +1,75 @@
+// Augmentation, stage 7, and egs/custom.
+#include <csignal>
+
+#include "base/format.h"
+#include "support/recipe.h"
+#include "support/samples.h"
+
+namespace timbre {
+namespace {
+
+using testing::AllOf;
+
+std::string Custom(const std::string& options) { return R"("$ROOT/egs/custom/run.sh" --nj 1 )" + options + " 2>&1"; }
+
+TEST_F(Recipe, SaysWhenMusanAndRirsWereAbsentAndLetsThemMove) {
+  FirstRun();
+  EXPECT_THAT(Get("work/RESULTS"), AllOf(HasSubstr("MUSAN"), HasSubstr("RIRS_NOISES")));
+  Ok("mkdir -p musan/noise rirs/simulated_rirs");
+  WriteWav("musan/noise/hum.wav", Tone(100, 1));
+  WriteWav("rirs/simulated_rirs/room.wav", Tone(900, 0.01));
+  EXPECT_THAT(Fails(Command("--musan rirs")), HasSubstr("none of the folders"));
+  EXPECT_THAT(Log("--musan musan --rirs rirs"), AllOf(HasSubstr("stale"), HasSubstr("noise, reverberation")));
+  EXPECT_THAT(Get("work/RESULTS"), Not(HasSubstr("MUSAN")));
+  EXPECT_THAT(Ok("mv musan moved;" + Command("--musan moved 2>&1")), HasSubstr("train is up to date"));
+}
+
+TEST_F(Recipe, Stage7TunesWithALargeMarginBesideTheFirstModel) {
+  Ok("echo 'large-margin.num-epochs = 1\naverage-best = 2\ntrain.keep-best = 2' >>tiny.conf; sed -i /average-last/d "
+     "tiny.conf");
+  FirstRun();
+  EXPECT_FALSE(Exists("work/exp/default.large-margin"));
+  EXPECT_THAT(Log("--stage 7"), HasSubstr("starting by transfer from the given model, with 4 of"));
+  EXPECT_THAT(Get("work/exp/default.large-margin/train.conf"),
+              AllOf(HasSubstr("--chunk-frames=600\n"), HasSubstr("--margin=0.5\n"), HasSubstr("--speed-factors=1\n"),
+                    HasSubstr("--batch-size=4\n")));
+  EXPECT_THAT(Get("work/RESULTS"), AllOf(HasSubstr("default/average.mdl"), HasSubstr("large-margin/final.mdl")));
+}
+
+TEST_F(Recipe, ASignalToTheRecipeSavesTheTraining) {
+  Ok("echo 'train.chunks-per-utterance = 500\ntrain.log-every = 1steps' >>tiny.conf");
+  const std::string log = Fails(Command("--corpus corpus --config tiny.conf") +
+                                    " & until grep -qs ^3, work/exp/default/log/train.csv || ! kill -0 $!; do sleep "
+                                    "0.01; done; kill $!; wait $!",
+                                128 + SIGTERM);
+  EXPECT_THAT(log, HasSubstr("stopped by a signal, with a checkpoint"));
+  EXPECT_TRUE(Exists("work/exp/default/checkpoint.ckpt"));
+}
+
+TEST_F(Recipe, CustomHoldsSpeakersOutAndCrossesSessions) {
+  Ok("mv corpus/vox1/wav/* corpus/vox2/dev/aac; mv corpus/vox2/dev/aac 'my voices'; sed -i /valid-utt/d tiny.conf");
+  Ok(R"(cd my*; for speaker in *; do mv $speaker/v-1/00001.wav $speaker/v-0/2.WAV; done)");
+  Ok(Custom("--corpus my*s --config tiny.conf --work-dir work"));
+  EXPECT_THAT(Get("work/RESULTS"), AllOf(HasSubstr("EER"), Not(HasSubstr("optimistic"))));
+  // Of each speaker's 6 pairs, one is within a session.
+  EXPECT_EQ(Ok("grep -c ' target' work/data/trials/test"), "10\n");
+  EXPECT_EQ(Ok("cat work/data/{train,test}/spk2utt | cut -d ' ' -f 1 | sort | uniq -u | wc -l"), "6\n");
+  EXPECT_THAT(Ok(Custom("--work-dir work")), Not(HasSubstr("nnet-train")));
+}
+
+TEST_F(Recipe, CustomFineTunesFromACsvFileAndOwnsUpToOneSession) {
+  Ok("cd corpus; echo path,speaker,start >list.csv; for f in vox*/{wav,dev/aac}/*/*/*; do [[ ! -f $f ]] || echo "
+     "$f,$(grep -o 'id[0-9]*' <<<$f),0.1; done >>list.csv");
+  WriteFreshModel("start.mdl");
+  Put("few.conf", "train.num-epochs = 2\ntrain.batch-size = 4\n");
+  EXPECT_THAT(Fails(Custom("--corpus corpus/list.csv --model few.conf --work-dir work") + " | cat >&2"),
+              HasSubstr("correct --model"));
+  Ok(Custom("--corpus corpus/list.csv --model start.mdl --config few.conf --work-dir work"));
+  EXPECT_THAT(Get("work/RESULTS"),
+              AllOf(HasSubstr("default.start/start.mdl"), HasSubstr("default/final.mdl"), HasSubstr("optimistic")));
+  EXPECT_THAT(Get("work/exp/default/train.conf"), HasSubstr("--preset=fine-tune"));
+  EXPECT_THAT(Ok("rm start.mdl;" + Custom("--work-dir work")), Not(HasSubstr("nnet-train")));
+}
+
+}  // namespace
+}  // namespace timbre

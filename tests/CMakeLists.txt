@@ -27,9 +27,12 @@ add_tests(tool-tests quick 400 cli recipes)
 add_tests(peer-tests kaldi 300 peers)
 add_tests(slow-tests slow 3600 slow)
 
-add_executable(dump-batches probes/dump-batches.cc)
-set_target_properties(dump-batches PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(probe IN ITEMS dump-batches make-calls)
+  add_executable(${probe} probes/${probe}.cc)
+  set_target_properties(${probe} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 target_link_libraries(dump-batches PRIVATE timbre-torch)
+target_link_libraries(make-calls PRIVATE timbre deps::sndfile)
 
 foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
   add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B

@@ -26,5 +26,12 @@ TEST_F(StoredFiles, AConfigOfVersion1MakesTheSameNetwork) {
               HasSubstr("0 tensors are fresh"));
 }
 
+TEST_F(StoredFiles, AnExperimentWithACheckpointOfVersion2ResumesFromItsEgsAndSettings) {
+  Ok(R"(cp -r "$ROOT"/tests/stored/v2/* .)");
+  Ok("nnet-train --max-steps=3 final.mdl egs exp; cmp exp/final.mdl average.mdl");
+  EXPECT_THAT(Ok("nnet-train final.mdl egs exp 2>&1"),
+              testing::AllOf(HasSubstr("after step 3"), HasSubstr("epoch 5 of 5")));
+}
+
 }  // namespace
 }  // namespace timbre

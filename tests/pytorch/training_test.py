@@ -5,18 +5,20 @@ import os
 import shutil
 import tempfile
 import unittest
+from fnmatch import fnmatch
 
 import networks
 import torch
 from replica import Replica, margin_loss, read_log, shell
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 from torch import optim
 from torch.nn.functional import cross_entropy, ctc_loss, linear
 from torch.optim import lr_scheduler
 
 PLAIN = (
     "--device=cpu --precision=fp32 --batch-size=8 --chunk-frames=40 --log-every=1steps --keep-last=0 "
-    "--decay=constant --warmup-fraction=0 --margin-start-fraction=0 --margin-end-fraction=0 "
+    "--decay=constant --warmup-fraction=0 --margin-start-fraction=0 --margin-end-fraction=0 --dither=1 "
 )
 SGD = "--optimizer=sgd --learning-rate=0.002 --weight-decay=0 --momentum=0 "
 STEPS = 7
@@ -270,13 +272,23 @@ class Schedules(unittest.TestCase):
         self.assertLess(log[-1]["learning_rate"], 0.005)
 
 
+def damp_residual_branches(path):
+    """A fresh ResNet34 is chaotic: within 20 steps, PyTorch's own losses in fp32 and in fp64 are some percent apart."""
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata()
+    tensors = load_file(path)
+    save_file({n: t * (0.1 if fnmatch(n, "layer?.*.bn2.weight") else 1) for n, t in tensors.items()}, path, metadata)
+
+
 class Networks(unittest.TestCase):
-    def compare(self, arch, steps):
+    def compare(self, arch, rate, frames=64, steps=20):
         shell(f"write-nnet-config --arch={arch} - | nnet-init - big.mdl")
-        options = "--optimizer=sgd --learning-rate=0.00002 --batch-size=16 --chunk-frames=100"
+        damp_residual_branches("big.mdl")
+        options = f"--optimizer=sgd --learning-rate={rate} --batch-size=16 --chunk-frames={frames}"
         log = train(options, steps, "big.mdl")
         peer = Replica(networks.PUBLISHED[arch](), PLAIN + options, steps, "big.mdl")
-        optimizer = optim.SGD(peer.weights.values(), 0.00002, 0.9, weight_decay=1e-4, nesterov=True)
+        optimizer = optim.SGD(peer.weights.values(), rate, 0.9, weight_decay=1e-4, nesterov=True)
+        untrained = peer.loss(steps - 1).item()
         differences = []
         for step in range(steps):
             loss = peer.loss(step)
@@ -284,18 +296,18 @@ class Networks(unittest.TestCase):
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
-        print(f"{arch}: the loss went from {log[0]['loss']} to {log[-1]['loss']}, within {max(differences):.1e}")
+        print(f"{arch}: the last batch's loss went from {untrained:.3f} to {loss:.3f}, within {max(differences):.1e}")
         self.assertLess(max(differences), 1e-3)
-        self.assertLess(log[-1]["loss"], 0.9 * log[0]["loss"])
+        self.assertLess(log[-1]["loss"], 0.97 * untrained, "the steps are too small to show a wrong gradient")
 
     def test_resnet34(self):
-        self.compare("resnet34", 20)
+        self.compare("resnet34", 2e-4)
 
     def test_xvector(self):
-        self.compare("xvector", 20)
+        self.compare("xvector", 8e-6, frames=200)
 
     def test_ecapa(self):
-        self.compare("ecapa-c512", 20)
+        self.compare("ecapa-c512", 1e-5)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ import_dependency(boost boost/json/src.hpp)
 import_dependency(eigen Eigen/Core)
 import_dependency(sndfile sndfile.h LIBRARIES sndfile)
 import_dependency(soxr soxr.h LIBRARIES soxr)
+import_dependency(utf8proc utf8proc.h LIBRARIES utf8proc)
 
 # LibTorch's own CMake package wants a whole CUDA toolkit that matches it, which linking does not need.
 if(TIMBRE_LIBTORCH)

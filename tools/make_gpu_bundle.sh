@@ -5,7 +5,7 @@ cd "$(dirname "$0")/build"
 
 # The codecs come along. The C library and OpenMP are the other machine's own.
 mapfile -t codecs < <(ldd lib/libsndfile.so | awk '$3 ~ /\/tools\/build\// { print "lib/" $1 }')
-tar --create --gzip --dereference --file ../gpu-bundle.tar.gz.tmp include/{boost,eigen3,sndfile.h,soxr.h} \
-  lib/libsndfile.so{,.1} lib/libsoxr.so{,.0} "${codecs[@]}"
+tar --create --gzip --dereference --file ../gpu-bundle.tar.gz.tmp include/{boost,eigen3,sndfile.h,soxr.h,utf8proc.h} \
+  lib/libsndfile.so{,.1} lib/libsoxr.so{,.0} lib/libutf8proc.so{,.3} "${codecs[@]}"
 mv ../gpu-bundle.tar.gz{.tmp,}
 echo "wrote tools/gpu-bundle.tar.gz: $(du -h ../gpu-bundle.tar.gz | cut -f 1)"

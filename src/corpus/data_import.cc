@@ -1,7 +1,10 @@
 #include "corpus/data_import.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -34,6 +37,15 @@ std::string KeyFrom(std::string_view text) {
   return key;
 }
 
+// The same for spellings that a reader would take for one name: in another case, width or Unicode form, or with a
+// full stop after it.
+std::string Likeness(const std::string& name) {
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> folded(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), &std::free);
+  const std::string key = KeyFrom(folded ? reinterpret_cast<const char*>(folded.get()) : name);
+  return key.substr(0, key.find_last_not_of(".,;:") + 1);
+}
+
 // A wav.scp entry that means this file, whatever its name would otherwise look like.
 std::string EntryFor(const std::string& path) {
   if (path.find_first_of("\r\n") != std::string::npos)
@@ -50,10 +62,12 @@ class Importer {
 
   void Add(const Row& row) {
     const std::string speaker = KeyFrom(row.speaker);
-    const auto [spelling, is_new] = spellings_.try_emplace(Lowercase(speaker), row.speaker);
+    const auto [spelling, is_new] = spellings_.try_emplace(Likeness(row.speaker), row.speaker);
     if (spelling->second != row.speaker) {
-      throw Error("the speakers {} and {} differ only in letter case or spacing. Spell them alike, or rename one",
-                  Quote(spelling->second), Quote(row.speaker));
+      throw Error(
+          "the speakers {} and {} differ only in letter case, spacing, punctuation or Unicode form. Spell them alike, "
+          "or rename one",
+          Quote(spelling->second), Quote(row.speaker));
     }
     const std::string stem = KeyFrom(fs::path(row.name).replace_extension().string());
     std::string key = stem.starts_with(speaker + "-") ? stem : Format("{}-{}", speaker, stem);

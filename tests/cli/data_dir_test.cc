@@ -50,8 +50,11 @@ TEST_F(DataTools, ACsvFileReadsAlikeHoweverItWasSaved) {
 TEST_F(DataTools, AWrongRowIsNamed) {
   for (const auto& [rows, message] :
        {std::pair("a/x/9.wav,a,0", "list.csv:3: there is no file"), std::pair("a/x/2.wav,,0", "both a path and"),
-        std::pair("a/x/2.wav,A,0", "letter case"), std::pair("a/x/2.wav,a,left", "channel (from 0)"),
-        std::pair("a/x/2.wav,a,0,5", "4 fields"), std::pair("a/x/1.wav,a,0", "line 2")}) {
+        std::pair("a/x/2.wav,A,0", "letter case"), std::pair("a/x/2.wav,a.,0", "punctuation"),
+        std::pair("a/x/2.wav,\uff41,0", "Unicode form"),
+        std::pair("a/x/2.wav,\u00e9,0\na/y/3.wav,e\u0301,0", "Unicode form"),
+        std::pair("a/x/2.wav,a,left", "channel (from 0)"), std::pair("a/x/2.wav,a,0,5", "4 fields"),
+        std::pair("a/x/1.wav,a,0", "line 2")}) {
     Put("audio/list.csv", Format("path,speaker,channel\na/x/1.wav,a,0\n{}\n", rows));
     EXPECT_THAT(Fails("make-data-dir audio/list.csv data"), HasSubstr(message));
   }

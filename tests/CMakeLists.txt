@@ -8,8 +8,9 @@ target_include_directories(test-support PUBLIC .)
 target_link_libraries(test-support PUBLIC timbre deps::gtest PRIVATE deps::sndfile)
 target_compile_definitions(test-support PRIVATE TIMBRE_ROOT="${PROJECT_SOURCE_DIR}" TIMBRE_BIN="${PROJECT_BINARY_DIR}/bin")
 
-# One program for the tests in some folders. The Makefile chooses among them by label.
+# One program for the tests in some folders. The Makefile chooses among them by label. A slow test uses every core.
 function(add_tests name label seconds)
+  string(COMPARE EQUAL ${label} slow alone)
   list(TRANSFORM ARGN APPEND /*.cc OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name} ${sources})
@@ -17,7 +18,7 @@ function(add_tests name label seconds)
   target_link_libraries(${name} PRIVATE test-support)
   add_dependencies(${name} tools)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES LABELS ${label} TIMEOUT ${seconds})
+                       PROPERTIES LABELS ${label} TIMEOUT ${seconds} RUN_SERIAL ${alone})
 endfunction()
 
 add_tests(library-tests quick 60 base table audio corpus feat backend graph arch)
@@ -33,6 +34,7 @@ foreach(probe IN ITEMS dump-batches make-calls)
 endforeach()
 target_link_libraries(dump-batches PRIVATE timbre-torch)
 target_link_libraries(make-calls PRIVATE timbre deps::sndfile)
+add_dependencies(slow-tests make-calls)
 
 foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
   add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B

@@ -63,7 +63,8 @@ resolve_network() {
   local network
   if [[ -n $start_model ]]; then
     nnet-info "$start_model" >/dev/null || fail "correct --model"
-    [[ -z ${conf[arch]} ]] || say "the network is that of --model, so arch and the net. keys of $1 are not used"
+    [[ -z ${conf[arch]} ]] || say "WARNING: the network is that of --model, so arch and the net. keys of $1 are not used." \
+      "Its train. keys are, and they may suit fresh weights only"
     net_flags=("--from=$kept_start_model") front_end_flags=("--model=$kept_start_model")
     return
   fi

@@ -118,6 +118,7 @@ recall_options() {
   for name in musan rirs; do
     : "${sounds[$name]:=$(recall "$memory.$exp.$name")}" "${sounds[$name]:=$(recall "$memory.$name")}" "${sounds[$name]:=none}"
   done
+  [[ $given_model != "$work/exp/$exp"/* ]] || fail "--model is in exp/$exp, which this run would replace. Give another --exp"
   kept_start_model=exp/$exp.start/start.mdl start_model=${given_model#none}
   [[ -n $given_model || ! -f $work/$kept_start_model ]] || start_model=$work/$kept_start_model
 }

@@ -53,8 +53,12 @@ make_egs() {
   step egs "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data "${settings[@]}" "$channel_flag"
 }
 
-# has_sounds musan|rirs: whether training uses that option's folder. A config may turn it off.
-has_sounds() { [[ ${sounds[$1]} != none && ${conf[train.$1]-} != none ]]; }
+# has_sounds musan|rirs: whether training uses such a folder. A config may give one, or turn it off.
+has_sounds() {
+  local own=${conf[train.$1]-}
+  [[ $own != none && ! ${conf[train.augment-probability]-1} =~ ^0*\.?0*$ ]] &&
+    [[ ${sounds[$1]} != none || ${own:-simulated} != simulated ]]
+}
 
 # train_step NAME FROM FLAG...: trains exp/NAME, from the model FROM if that is not empty.
 train_step() {
@@ -67,6 +71,8 @@ train_step() {
     [[ ${sounds[$name]} == none || " ${*:3} " == *" --$name=none "* ]] ||
       inputs+=(--setting "$name=${sounds[$name]%% *}" --also "--$name=${sounds[$name]#* }")
   done
+  # --musan wins over a config's synthetic noise, as --rirs does over its simulated rooms.
+  [[ ${inputs[*]} != *" --musan="* || " ${*:3} " != *" --noise=synthetic "* ]] || inputs+=(--also --noise=)
   step "$1.train" "${inputs[@]}" --setting "egs=${conf[egs]}" --model-dir "$dir" --out "$dir/final.mdl" -- \
     "$steps/train.sh" data/egs "$dir" "--seed=${conf[seed]}" "$channel_flag" "${@:3}"
 }

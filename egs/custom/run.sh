@@ -26,7 +26,10 @@ begin_stage 3
 if [[ -z ${conf[train.chunks-per-utterance]-} ]]; then
   # One chunk for each four seconds, so that an epoch hears as much of long recordings as of short ones.
   chunks=$(awk '{ seconds += $2 } END { print int(seconds / NR / 4 + 0.5) }' data/train/utt2dur)
-  ((chunks < 2)) || train_flags+=("--chunks-per-utterance=$((chunks < 10000 ? chunks : 10000))")
+  if ((chunks > 1)); then
+    flag=--chunks-per-utterance=$((chunks < 10000 ? chunks : 10000))
+    train_flags+=("$flag") tuning_flags=("$flag" "${tuning_flags[@]}")
+  fi
 fi
 train_network
 

@@ -136,7 +136,7 @@ Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : nam
       length = std::ssize(decoded_);
     }
     if (length == 0) throw Error("it holds no samples");
-    ChooseSpan(source.excerpt, length);
+    std::tie(begin_, end_) = SpanOf(source.excerpt, length, rate_);
   });
 }
 
@@ -154,16 +154,15 @@ void Decoder::ChooseChannel(int excerpt_channel, const ChannelOptions& options) 
   }
 }
 
-void Decoder::ChooseSpan(const Excerpt& excerpt, int64_t length) {
+std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int rate) {
   constexpr double kMaxOvershootSeconds = 0.5;
-  const double seconds = static_cast<double>(length) / rate_;
+  const double seconds = static_cast<double>(length) / rate;
   const double end_seconds = excerpt.end_seconds == -1 ? seconds : excerpt.end_seconds;
   if (excerpt.start_seconds >= seconds || end_seconds > seconds + kMaxOvershootSeconds) {
     throw Error("the segment from {} to {} s runs past the end of the recording, at {:.3f} s", excerpt.start_seconds,
                 excerpt.end_seconds, seconds);
   }
-  begin_ = std::llround(excerpt.start_seconds * rate_);
-  end_ = std::min<int64_t>(length, std::llround(end_seconds * rate_));
+  return {std::llround(excerpt.start_seconds * rate), std::min<int64_t>(length, std::llround(end_seconds * rate))};
 }
 
 Wave Decoder::Read(int64_t first, int64_t count) {

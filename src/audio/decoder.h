@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "audio/source.h"
 #include "audio/wave.h"
@@ -15,6 +16,9 @@ struct ChannelOptions {
 
   void Register(Options& options);
 };
+
+// The first sample of an excerpt, and the one after its last. Throws if the recording is too short for it.
+std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int rate);
 
 // Decodes one channel of a source's excerpt, in whole or in part.
 class Decoder {
@@ -33,7 +37,6 @@ class Decoder {
   class File;
 
   void ChooseChannel(int excerpt_channel, const ChannelOptions& options);
-  void ChooseSpan(const Excerpt& excerpt, int64_t length);
 
   std::string name_;
   std::unique_ptr<File> file_;

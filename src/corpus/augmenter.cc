@@ -25,6 +25,12 @@ void AddRange(Options& options, const std::string& name, Range* range, const std
 bool IsGiven(const std::string& source) { return !source.empty() && source != "none"; }
 
 std::shared_ptr<const SoundBank> OpenBank(const std::string& option, const std::string& dir) {
+  if (!fs::is_directory(dir)) {
+    throw Error(
+        "--{}: {} is not a directory. Give one, or the word none (for --noise also synthetic, and for --rirs "
+        "simulated) in small letters",
+        option, Quote(dir));
+  }
   return WithContext("--" + option, [&] { return std::make_shared<const SoundBank>(dir); });
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/csv.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "corpus/segments.h"
 
@@ -162,6 +163,24 @@ class Columns {
   bool has_header_ = false;
 };
 
+// Refuses one stretch of audio under two speakers. Keeps only hashes, for lists of millions.
+class Owners {
+ public:
+  void Claim(const Row& row) {
+    const auto [start, end, channel] = row.excerpt;
+    const uint64_t audio = StableHash(Format("{} {} {} {}", start, end, channel, row.path));
+    const uint64_t speaker = StableHash(row.speaker);
+    const auto [owner, number] = owners_.try_emplace(audio, speaker, row.number).first->second;
+    if (owner != speaker) {
+      throw Error("line {} gives the same audio to another speaker. Give each row its channel, or its start and end",
+                  number);
+    }
+  }
+
+ private:
+  std::unordered_map<uint64_t, std::pair<uint64_t, int64_t>> owners_;
+};
+
 fs::path AbsoluteDir(const fs::path& dir) { return fs::weakly_canonical(fs::absolute(dir.empty() ? "." : dir)) / ""; }
 
 }  // namespace
@@ -215,6 +234,7 @@ DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir,
   if (!table.Next()) throw Error("{} is empty", Quote(lines.Name()));
   const Columns columns = WithContext(lines.Where(), [&] { return Columns(table.Fields()); });
   Importer importer(lines.Name(), columns.Has("channel") || columns.Has("start") || columns.Has("end"));
+  Owners owners;
   for (bool more = !columns.HasHeader() || table.Next(); more; more = table.Next()) {
     WithContext(lines.Where(), [&] {
       Row row = columns.Parse(table.Fields(), root);
@@ -226,8 +246,10 @@ DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir,
                                         : "If this row is a header, name its columns path and speaker");
       }
       importer.Add(row);
+      owners.Claim(row);
     });
   }
+  owners = {};
   return importer.Finish();
 }
 

@@ -125,6 +125,8 @@ DataLists Filter(DataLists data, const FilterOptions& options) {
 }
 
 void WriteSplit(DataLists data, int count, bool per_utterance, const std::string& dir) {
+  if (std::filesystem::exists(std::filesystem::path(dir) / std::to_string(count + 1) / "utt2spk"))
+    throw Error("{} holds a split into more than {} parts. Remove it, or choose another directory", Quote(dir), count);
   EnsureDurations(data);
   const auto unit_of = [&](const ScriptLine& line) { return per_utterance ? line.key : line.value; };
   std::unordered_map<std::string_view, double> seconds;

@@ -1,6 +1,8 @@
 #include "corpus/durations.h"
 
 #include <algorithm>
+#include <functional>
+#include <future>
 
 #include "audio/decoder.h"
 #include "base/cpu.h"
@@ -19,30 +21,60 @@ double FrameShiftSeconds(const DataLists& data) {
   return 0.01;
 }
 
-double Measure(const DataLists& data, std::string_view key, double frame_shift_seconds) {
-  Segment segment{std::string(key)};
-  if (data.Has("segments")) segment = Segment::Parse(data.At("segments").Find(key)->value);
-  if (segment.excerpt.end_seconds > 0) return segment.excerpt.end_seconds - segment.excerpt.start_seconds;
-  if (!data.Has("wav.scp"))
-    return frame_shift_seconds * ReadObject<Matrix>(std::string(data.At("feats.scp").Find(key)->value)).Rows();
-  auto source = ReadObject<AudioSource>(std::string(FindRecording(data.At("wav.scp"), segment).value));
-  source.excerpt = segment.excerpt;
-  const Decoder decoder(source, {.channel = 0});
-  return static_cast<double>(decoder.NumSamples()) / decoder.Rate();
+struct Length {
+  int64_t samples;
+  int rate;
+};
+
+Length LengthOfRecording(const DataLists& data, const Segment& segment) {
+  const auto source = ReadObject<AudioSource>(std::string(FindRecording(data.At("wav.scp"), segment).value));
+  const Decoder decoder(source, {.channel = std::max(segment.excerpt.channel, 0)});
+  return {decoder.NumSamples(), decoder.Rate()};
 }
+
+// Says how to measure each utterance, on any thread. Neighbours in one recording open it once.
+class Measurer {
+ public:
+  explicit Measurer(const DataLists& data)
+      : data_(data), frame_shift_seconds_(data.Has("wav.scp") ? 0 : FrameShiftSeconds(data)) {}
+
+  std::function<double()> For(const ScriptLine& line) {
+    const Segment segment = data_.Has("segments") ? Segment::Parse(line.value) : Segment{std::string(line.key)};
+    const Excerpt excerpt = segment.excerpt;
+    if (!data_.Has("wav.scp")) {
+      return [this, excerpt, key = line.key] {
+        if (excerpt.end_seconds > 0) return excerpt.end_seconds - excerpt.start_seconds;
+        return frame_shift_seconds_ * ReadObject<Matrix>(std::string(data_.At("feats.scp").Find(key)->value)).Rows();
+      };
+    }
+    if (segment.recording != previous_.recording || excerpt.channel != previous_.excerpt.channel)
+      length_ = std::async(std::launch::deferred, LengthOfRecording, std::cref(data_), segment);
+    previous_ = segment;
+    return [excerpt, length = length_] {
+      const auto [samples, rate] = length.get();
+      const auto [begin, end] = SpanOf(excerpt, samples, rate);
+      return static_cast<double>(end - begin) / rate;
+    };
+  }
+
+ private:
+  const DataLists& data_;
+  double frame_shift_seconds_;
+  Segment previous_;
+  std::shared_future<Length> length_;
+};
 
 }  // namespace
 
 Script MeasureDurations(const DataLists& data, const JobOptions& options) {
-  const double frame_shift_seconds = data.Has("wav.scp") ? 0 : FrameShiftSeconds(data);
+  Measurer measurer(data);
   const Script& list = data.At(data.Has("segments") ? "segments" : data.Has("wav.scp") ? "wav.scp" : "feats.scp");
   Script durations = Script::Empty("utt2dur");
   TableJob job(options, {.rxfilename = list.Name()}, std::ssize(list.Lines()));
   for (const ScriptLine& line : list.Lines()) {
-    job.Add(std::string(line.key), list.Where(line), [&] {
-      return [&, seconds = Measure(data, line.key, frame_shift_seconds)] {
-        durations.Add({line.key, Format("{:.9g}", seconds)});
-      };
+    const auto measure = WithContext(list.Where(line), [&] { return measurer.For(line); });
+    job.Add(std::string(line.key), list.Where(line), [&, measure] {
+      return [&, seconds = measure()] { durations.Add({line.key, Format("{:.9g}", seconds)}); };
     });
   }
   job.Finish();

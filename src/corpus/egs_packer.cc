@@ -89,6 +89,14 @@ int64_t Prepare(const fs::path& dir, const EgsInfo& info) {
   return finished;
 }
 
+void MoveShards(const fs::path& from, const fs::path& to, const EgsInfo& info) {
+  Prepare(to, info);
+  for (int shard = 0; shard < info.num_shards; ++shard) {
+    for (const char* ending : {".ark", ".scp"})
+      fs::rename(from / (ShardName(shard) + ending), to / (ShardName(shard) + ending));
+  }
+}
+
 // The labels of the utterances that are in the shards.
 void WriteLabels(const DataLists& lists, const fs::path& dir, const EgsInfo& info) {
   Script packed = Script::Empty("the shards");
@@ -129,10 +137,15 @@ void PackEgs(const EgsOptions& options, const JobOptions& job_options, const std
   MakeDirectories(egs_dir);
   const std::optional<Descriptor> lock = OpenLocked(fs::path(egs_dir) / ".lock");
   if (!lock) throw Error("another nnet-get-egs is writing {}. Wait for it", Quote(egs_dir));
+  // Finished egs stay whole until those that replace them are.
+  const bool replaces = IsEgsDir(egs_dir) && EgsInfo::Read(egs_dir).finished;
+  const fs::path next = fs::path(egs_dir) / ".next";
+  const fs::path dir = replaces ? next : fs::path(egs_dir);
+  MakeDirectories(dir);
   // The last shard is always made again, so that there is a job to judge.
-  const int64_t first_shard = std::min<int64_t>(Prepare(egs_dir, info), info.num_shards - 1);
+  const int64_t first_shard = std::min<int64_t>(Prepare(dir, info), info.num_shards - 1);
 
-  ShardWriter writer(egs_dir, first_shard);
+  ShardWriter writer(dir, first_shard);
   TableJob job(job_options, {.rxfilename = data_dir}, std::ssize(order) - first_shard * options.shard_size);
   std::shared_future<AudioSource> recording;
   for (int64_t i = first_shard * options.shard_size; i < std::ssize(order); ++i) {
@@ -155,6 +168,8 @@ void PackEgs(const EgsOptions& options, const JobOptions& job_options, const std
   }
   job.Finish();
   writer.FinishBefore(info.num_shards);
+  if (replaces) MoveShards(next, egs_dir, info);
+  fs::remove_all(next);
   WriteLabels(lists, egs_dir, info);
   info.finished = true;
   info.Write(egs_dir);

@@ -65,10 +65,10 @@ bool CopyLabelled(const Model& source, const std::string& name, Model& model) {
 void CheckPatterns(const TransferSource& wanted, const Model& source) {
   std::vector<std::string> names;
   for (const auto& [name, tensor] : source.tensors) names.push_back(name);
-  std::vector<std::string> patterns = wanted.copy;
-  std::erase(patterns, "backbone");
-  RequireMatches("--copy", patterns, names);
-  RequireMatches("--skip", wanted.skip, names);
+  for (auto [option, patterns] : {std::pair("--copy", wanted.copy), std::pair("--skip", wanted.skip)}) {
+    std::erase(patterns, "backbone");
+    RequireMatches(option, patterns, names);
+  }
   for (const auto& [from, to] : wanted.renames) {
     if (std::ranges::none_of(names, [&](const std::string& name) { return HasPrefix(name, from); }))
       throw Error("--rename: no tensor's name starts with {}. nnet-info --tensors lists them", Quote(from));
@@ -79,14 +79,16 @@ void CheckPatterns(const TransferSource& wanted, const Model& source) {
 std::set<std::string> CopyFrom(const TransferSource& wanted, Model& model) {
   const Model source = Model::Read(wanted.model);
   CheckPatterns(wanted, source);
-  const bool backbone = std::ranges::count(wanted.copy, "backbone") > 0;
   std::set<std::string> copied;
   std::set<std::string> renamed;
   std::set<std::string> skipped;
   for (const auto& [name, tensor] : source.tensors) {
     const bool labelled = HasPrefix(name, "classifier");
     const bool named = MatchesAny(wanted.copy, name);
-    const bool chosen = (wanted.copy.empty() || named || (backbone && !labelled)) && !MatchesAny(wanted.skip, name);
+    const auto is_among = [&](const std::vector<std::string>& patterns) {
+      return MatchesAny(patterns, name) || (!labelled && std::ranges::count(patterns, "backbone") > 0);
+    };
+    const bool chosen = (wanted.copy.empty() || is_among(wanted.copy)) && !is_among(wanted.skip);
     const auto rename =
         std::ranges::find_if(wanted.renames, [&](const auto& pair) { return HasPrefix(name, pair.first); });
     const bool is_renamed = rename != wanted.renames.end();

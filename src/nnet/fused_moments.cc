@@ -60,7 +60,10 @@ struct Block {
     for (float* sums : {mean, variance, share}) std::fill_n(sums, channels, 0);
     if constexpr (kWeighted) {
       std::fill_n(highest, channels, std::numeric_limits<float>::lowest());
-      ForEach([*this](int64_t at, int64_t c) { highest[c] = std::max(float{highest[c]}, Load(logits, at)); });
+      ForEach([*this](int64_t at, int64_t c) {
+        const float so_far = highest[c];  // A copy, so that the loop vectorises.
+        highest[c] = std::max(so_far, Load(logits, at));
+      });
     }
     ForEach([*this](int64_t at, int64_t c) {
       const float weight = Weight(at, c);

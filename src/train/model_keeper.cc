@@ -5,17 +5,24 @@
 
 namespace timbre {
 
+std::string ModelKeeper::FreeName(const std::string& stem) const {
+  std::string name = stem + ".mdl";
+  const auto is_kept = [&] {
+    return std::ranges::count(names_.last, name) + std::ranges::count(names_.best, name, &ScoredModel::name) > 0;
+  };
+  for (int round = 2; is_kept(); ++round) name = Format("{}.{}.mdl", stem, round);
+  return name;
+}
+
 void ModelKeeper::AddLast(const std::string& name, const Model& model) {
   if (keep_last_ == 0) return;
   model.Write(experiment_.Path(name));
-  std::erase(names_.last, name);
   names_.last.insert(names_.last.begin(), name);
   for (; names_.last.size() > keep_last_; names_.last.pop_back()) names_.dropped.push_back(names_.last.back());
 }
 
 void ModelKeeper::OfferScored(const std::string& name, double score, const Model& model) {
   std::vector<ScoredModel>& best = names_.best;
-  std::erase_if(best, [&](const ScoredModel& other) { return other.name == name; });
   const auto place = std::ranges::upper_bound(best, score, {}, &ScoredModel::score);
   if (std::cmp_greater_equal(place - best.begin(), keep_best_)) return;
   model.Write(experiment_.Path(name));

@@ -14,6 +14,9 @@ class ModelKeeper {
   ModelKeeper(const Experiment& experiment, const WatchOptions& options, KeptNames& names)
       : experiment_(experiment), keep_last_(options.keep_last), keep_best_(options.keep_best), names_(names) {}
 
+  // "stem.mdl", or "stem.2.mdl" and so on if a run that went back in its steps still keeps that.
+  std::string FreeName(const std::string& stem) const;
+
   void AddLast(const std::string& name, const Model& model);
   // Keeps it if it is among the best.
   void OfferScored(const std::string& name, double score, const Model& model);

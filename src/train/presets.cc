@@ -17,10 +17,11 @@ const std::map<std::string, std::string_view>& Presets() {
        "num-epochs=5 chunk-frames=600 min-chunk-frames=0 speed-factors=1 initial-margin=0.5 margin=0.5 "
        "learning-rate=0.0001 final-learning-rate=0.000025 decay=exponential cycles=1 rate-segments= "
        "warmup-fraction=0.2"},
-      // For a trained network and new speakers, whose classifier has far to go.
+      // For a trained network and new speakers, whose classifier has far to go. Speed perturbation would move the
+      // upper edge of narrow-band audio, which then tells the made-up speakers apart.
       {"fine-tune",
-       "num-epochs=20 batch-size=32 optimizer=adamw learning-rate=0.0005 learning-rate-by=classifier=20 "
-       "margin=0.2 margin-start-fraction=0.1 margin-end-fraction=0.3"}};
+       "num-epochs=20 batch-size=32 optimizer=adamw learning-rate=0.0002 learning-rate-by=classifier=50 "
+       "speed-factors=1 spec-augment-probability=0.7 margin=0.2 margin-start-fraction=0.1 margin-end-fraction=0.3"}};
   return presets;
 }
 

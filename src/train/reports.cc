@@ -20,7 +20,8 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
   TrainingData data(data_dir, model, options);
   Experiment experiment(exp_dir);
   const Checkpoint start = FindStart(std::move(model), data, options, experiment);
-  if (!options.watch.valid_data.empty()) const Validator checked(start.model, options);
+  std::optional<Validator> validator;
+  if (!options.watch.valid_data.empty()) validator.emplace(start.model, options);
   Learner learner(start.model, options);
 
   const std::unique_ptr<Loader> loader = data.Load(0, kMostSteps);
@@ -30,6 +31,10 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
   const Stopwatch clock;
   while (step < kMostSteps && clock.Seconds() < kEnoughSeconds) take_step();
   const double step_seconds = clock.Seconds() / (step - kUntimedSteps);
+  // Memory peaks at the end of an epoch.
+  const Model kept = learner.CurrentModel();
+  if (validator) validator->Run(kept);
+  Checkpoint{learner.CurrentModel(), learner.OptimizerState(), start.state}.Write("/dev/null");
 
   std::string text = DescribeModel(start.model, /*as_json=*/false);
   text += Format("data: {}\ndevice: {}\nsteps_per_epoch: {}\npeak_memory_mb: {}\n", data.Describe(), learner.Describe(),

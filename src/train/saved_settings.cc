@@ -31,7 +31,7 @@ std::vector<Assignment> ReadSaved(const std::string& path) {
 
 bool DependsOnOptimizer(const std::string& name) {
   return name.ends_with("learning-rate") || name == "weight-decay" || name == "momentum" || name == "rho" ||
-         name == "epsilon";
+         name == "epsilon" || name == "reference-batch-size";
 }
 
 }  // namespace
@@ -63,6 +63,10 @@ TrainOptions LayerOptions(const Options& given, const std::string& exp_dir) {
   for (const Options::Option& option : options.All()) {
     if (line.contains(option.name)) options.Set({option.name, line[option.name]});
   }
+  ScheduleOptions& schedule = result.schedule;
+  if (result.call.reset_optimizer && !line.contains("initial-step")) schedule.initial_step = -1;
+  if (changes("learning-rate") && !line.contains("final-learning-rate"))
+    schedule.final_learning_rate = std::min(schedule.final_learning_rate, schedule.learning_rate);
   result.Resolve(options);
   return result;
 }

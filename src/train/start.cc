@@ -74,7 +74,7 @@ void ResetOptimizer(const TrainOptions& options, Checkpoint& start) {
   state.counts = {};
   state.plateau = {};
   const int64_t step = options.schedule.initial_step;
-  if (step < 0 || WithDefaults(state.settings).at("initial-step") == std::to_string(step)) return;
+  if (step < 0) return;
   Log("going from step {} to --initial-step={}", state.step, step);
   state.step = step;
   state.duties_due = false;

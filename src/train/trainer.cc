@@ -106,10 +106,11 @@ class Trainer {
 
   [[noreturn]] void GiveUp() const {
     constexpr size_t kNamedInError = 100;
+    const std::string names = suspects_.Describe(kNamedInError);
     throw Error(
-        "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check these "
-        "utterances, likeliest first: {}",
-        state_.skipped_in_a_row, state_.step, suspects_.Describe(kNamedInError));
+        "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
+        state_.skipped_in_a_row, state_.step,
+        names.empty() ? "the utterances that the earlier run named" : "these utterances, likeliest first: " + names);
   }
 
   const TrainOptions& options_;

@@ -21,6 +21,25 @@ struct Embedded {
   Vector unit;
 };
 
+// An equal, evenly spaced share of each speaker; of fewer speakers, if the share would give too few target pairs.
+std::vector<ChunkPlan> SampleBySpeaker(const std::vector<ChunkPlan>& all) {
+  constexpr int64_t kLeastShare = 4;
+  if (std::ssize(all) <= kMaxPairedUtterances) return all;
+  std::map<int, std::vector<ChunkPlan>> by_speaker;
+  for (const ChunkPlan& plan : all) by_speaker[plan.utterance->speaker].push_back(plan);
+  std::vector<std::vector<ChunkPlan>> speakers;
+  for (auto& [speaker, plans] : by_speaker) speakers.push_back(std::move(plans));
+  std::ranges::stable_sort(speakers, std::greater(), &std::vector<ChunkPlan>::size);
+  speakers.resize(std::min(std::ssize(speakers), kMaxPairedUtterances / kLeastShare));
+  std::vector<ChunkPlan> sample;
+  for (const std::vector<ChunkPlan>& plans : speakers) {
+    const int64_t share = std::min(std::ssize(plans), kMaxPairedUtterances / std::ssize(speakers));
+    for (int64_t i = 0; i < share; ++i) sample.push_back(plans[i * std::ssize(plans) / share]);
+  }
+  Log("validating on {} of the {} utterances of new speakers", sample.size(), all.size());
+  return sample;
+}
+
 double EerOverPairs(const std::vector<Embedded>& items) {
   std::vector<LabelledScore> scores;
   for (size_t i = 0; i < items.size(); ++i) {
@@ -56,15 +75,11 @@ Validator::Validator(const Model& model, const TrainOptions& options)
         .push_back({.utterance = &utterance, .label = known ? label->second : -1, .seed = DitherSeed(utterance.key)});
   }
 
-  const int64_t paired = std::min(std::ssize(unknown), kMaxPairedUtterances);
-  if (paired < std::ssize(unknown))
-    Log("validating on {} of the {} utterances of new speakers, evenly spaced", paired, unknown.size());
+  const std::vector<ChunkPlan> paired = SampleBySpeaker(unknown);
+  plans_.insert(plans_.end(), paired.begin(), paired.end());
   std::set<int> speakers;
-  for (int64_t i = 0; i < paired; ++i) {
-    plans_.push_back(unknown[i * std::ssize(unknown) / paired]);
-    speakers.insert(plans_.back().utterance->speaker);
-  }
-  has_pairs_ = speakers.size() > 1 && std::ssize(speakers) < paired;
+  for (const ChunkPlan& plan : paired) speakers.insert(plan.utterance->speaker);
+  has_pairs_ = speakers.size() > 1 && speakers.size() < paired.size();
   if (!has_pairs_ && unknown.size() == data_.utterances.size()) {
     throw Error(
         "{} gives no figure. It needs utterances of training speakers, or two other speakers and two utterances of one",

@@ -36,9 +36,10 @@ void Watcher::AfterStep(double learning_rate, double margin) {
   const auto validation = validates ? std::optional(validator_->Run(model)) : std::nullopt;
 
   const RunState before = state_;
+  const std::string name = NameToKeep();
   try {
-    if (validation) Rank(*validation, model);
-    if (keeps || OutOfPatience()) keeper_.AddLast(NameToKeep(), model);
+    if (validation) Rank(*validation, model, name);
+    if (keeps || OutOfPatience()) keeper_.AddLast(name, model);
     if (ends_epoch) {
       EndEpoch(validation);
     } else if (validation) {
@@ -68,18 +69,18 @@ Model Watcher::ModelToKeep() const {
 }
 
 std::string Watcher::NameToKeep() const {
-  return state_.step % steps_per_epoch_ == 0 ? Format("epoch-{}.mdl", state_.step / steps_per_epoch_)
-                                             : Format("step-{}.mdl", state_.step);
+  return keeper_.FreeName(state_.step % steps_per_epoch_ == 0 ? Format("epoch-{}", state_.step / steps_per_epoch_)
+                                                              : Format("step-{}", state_.step));
 }
 
-void Watcher::Rank(const Validation& validation, const Model& model) {
+void Watcher::Rank(const Validation& validation, const Model& model, const std::string& name) {
   const bool improved = !state_.best_score || validation.score < *state_.best_score;
   state_.plateau.Observe(improved, all_options_.schedule);
   if (improved) {
     state_.best_score = validation.score;
     model.Write(experiment_.Path("best.mdl"));
   }
-  keeper_.OfferScored(NameToKeep(), validation.score, model);
+  keeper_.OfferScored(name, validation.score, model);
   since_validation_ = {};
 }
 

@@ -38,7 +38,7 @@ class Watcher {
   Model ModelToKeep() const;
   std::string NameToKeep() const;
   bool KeepsLast() const;
-  void Rank(const Validation& validation, const Model& model);
+  void Rank(const Validation& validation, const Model& model, const std::string& name);
   void EndEpoch(const std::optional<Validation>& validation);
   void WriteLogRow(double learning_rate, double margin, const std::optional<Validation>& validation);
 

@@ -79,6 +79,7 @@ TEST_F(Augmentation, ATableDependsOnTheSeedAndKeysAlone) {
 
 TEST_F(Augmentation, RefusesSoundsThatWouldAddNothing) {
   EXPECT_THAT(Fails("augment-wav in.wav out.wav", 2), HasSubstr("no augmentation"));
+  EXPECT_THAT(Fails("augment-wav --rirs=Simulated in.wav out.wav"), HasSubstr("small letters"));
   EXPECT_THAT(Fails("augment-wav --musan=RIRS_NOISES in.wav out.wav"), HasSubstr("none of the folders"));
   EXPECT_THAT(Fails("augment-wav --rirs=RIRS_NOISES in.wav out.wav"), HasSubstr("holds no audio"));
   WriteWav("musan/noise/a/n.wav", {Vector(800), 16000});

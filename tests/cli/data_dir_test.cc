@@ -101,6 +101,7 @@ TEST_F(DataTools, PartsAreOfEqualDuration) {
   EXPECT_EQ(Ok("for n in 1 2 3; do awk '{ sum += $2 } END { print sum }' parts/$n/utt2dur; done"), "7\n7\n7\n");
   EXPECT_EQ(Keys("halves/1/spk2utt") + Keys("halves/2/spk2utt"), "b\na c\n");
   EXPECT_THAT(Fails("split-data-dir --num-parts=4 all none"), HasSubstr("--per-utterance"));
+  EXPECT_THAT(Fails("split-data-dir all parts"), HasSubstr("more than 2 parts"));
 }
 
 TEST_F(DataTools, TrialsAreSeededAndKeepToGenderAndSession) {
@@ -112,6 +113,21 @@ TEST_F(DataTools, TrialsAreSeededAndKeepToGenderAndSession) {
   EXPECT_EQ(Ok(draw + "1 | sort -u | grep -c nontarget"), "5\n");
   EXPECT_EQ(Ok(draw + "1"), Ok(draw + "1"));
   EXPECT_NE(Ok(draw + "1"), Ok(draw + "2"));
+}
+
+TEST_F(DataTools, SegmentsAreMeasuredAgainstTheirAudio) {
+  WriteWav("two.wav", Tone(100, 2));
+  Put("list.csv", "path,speaker,start,end\ntwo.wav,a,0,0.5\ntwo.wav,a,1,2.25\n");
+  Ok("make-data-dir list.csv cut; get-utt2dur cut");
+  EXPECT_EQ(Ok("cut -d ' ' -f 2 cut/utt2dur | xargs"), "0.5 1\n");
+  Ok("sed -i s/2.25/2000/ list.csv; make-data-dir list.csv long");
+  EXPECT_THAT(Fails("get-utt2dur long"), HasSubstr("past the end"));
+}
+
+TEST_F(DataTools, OneStretchOfAudioHasOneSpeaker) {
+  WriteWav("call.wav", Tone(100, 1));
+  Put("list.csv", "path,speaker\ncall.wav,agent\n./call.wav,caller\n");
+  EXPECT_THAT(Fails("make-data-dir list.csv calls"), testing::AllOf(HasSubstr("list.csv:3"), HasSubstr("line 2")));
 }
 
 }  // namespace

@@ -43,5 +43,11 @@ TEST_F(Egs, TakeM4aAndLeaveOutBadAudioOnRequest) {
   EXPECT_THAT(Log(Train("", "exp", "init.mdl egs")), HasSubstr("23 utterances"));
 }
 
+TEST_F(Egs, StayWholeUntilTheirReplacementIs) {
+  Ok("nnet-get-egs --shard-size=5 train egs; cp -r egs before; mv train/s1-1.wav lost; ! nnet-get-egs train egs");
+  Ok("diff -r -x .next before egs; mv lost train/s1-1.wav");
+  Ok("nnet-get-egs train egs; nnet-get-egs train fresh; diff -r fresh egs");
+}
+
 }  // namespace
 }  // namespace timbre

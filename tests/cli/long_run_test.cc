@@ -132,5 +132,27 @@ TEST_F(Training, SkipsStepsThatAreNotFiniteAndNamesTheUtterance) {
   EXPECT_FALSE(Exists("other/final.mdl"));
 }
 
+TEST_F(Training, EachResetGoesToTheStepThatItGivesAndKeepsEarlierModels) {
+  Ok(Train("--valid-data=valid", "exp") + "; cp exp/epoch-1.mdl first");
+  const std::string reset = "--reset-optimizer=true --learning-rate=";
+  for (const char* rate : {"0.001", "1e-7"})
+    EXPECT_THAT(Log(Train(reset + rate + " --initial-step=0", "exp")), HasSubstr("epoch 1 of 2"));
+  EXPECT_THAT(Get("exp/train.conf"), HasSubstr("--final-learning-rate=1e-07\n"));
+  Ok("cmp first exp/epoch-1.mdl; cmp exp/final.mdl exp/epoch-2.3.mdl; cmp exp/best.mdl exp/$(<exp/best.list)");
+  EXPECT_THAT(Log(Train(reset + "0.01 --num-epochs=3", "exp")), Not(HasSubstr("epoch 1 of")));
+}
+
+TEST_F(Training, GoesOnOnceABadSoundIsReplaced) {
+  Ok("mkdir noise; echo junk >noise/hum.wav");
+  EXPECT_THAT(Fails(Train("--noise=noise", "exp")), AllOf(HasSubstr("hum.wav"), HasSubstr("under the same name")));
+  Ok("cp train/s0-0.wav noise/hum.wav;" + Train("--noise=noise", "exp"));
+}
+
+TEST_F(Training, ValidatesOnPairsEvenAmongVeryManySpeakers) {
+  Ok("mkdir many; for n in {1000..4099}; do echo $n-a $n; echo $n-b $n; done >many/utt2spk;"
+     "sed 's, .*, train/s0-0.wav,' many/utt2spk >many/wav.scp");
+  EXPECT_THAT(Log(Train("--valid-data=many --valid-only=true", "exp")), HasSubstr("on 1500 of the 6200"));
+}
+
 }  // namespace
 }  // namespace timbre

@@ -47,6 +47,7 @@ TEST_F(Transfer, CopiesChosenPartsFromSeveralSourcesAndSaysWhich) {
   Ok("nnet-init --from=a/final.mdl --from=b/final.mdl --copy=classifier nnet.config both.mdl");
   EXPECT_EQ(RowOf("both.mdl", "s3"), RowOf("a/final.mdl", "s3"));
   EXPECT_EQ(RowOf("both.mdl", "s11"), RowOf("b/final.mdl", "s11"));
+  Ok("nnet-init --from=a/final.mdl --from=b/final.mdl --skip=backbone nnet.config same.mdl; cmp both.mdl same.mdl");
 }
 
 TEST_F(Transfer, RenamesAndRefusesWhatDoesNotFit) {

@@ -22,6 +22,8 @@ TEST_F(Recipe, SaysWhenMusanAndRirsWereAbsentAndLetsThemMove) {
   EXPECT_THAT(Log("--musan musan --rirs rirs"), AllOf(HasSubstr("stale"), HasSubstr("noise, reverberation")));
   EXPECT_THAT(Get("work/RESULTS"), Not(HasSubstr("MUSAN")));
   EXPECT_THAT(Ok("mv musan moved;" + Command("--musan moved 2>&1")), HasSubstr("train is up to date"));
+  Ok("echo 'train.augment-probability = 0.0' >>tiny.conf;" + Command(""));
+  EXPECT_THAT(Get("work/RESULTS"), HasSubstr("MUSAN"));
 }
 
 TEST_F(Recipe, Stage7TunesWithALargeMarginBesideTheFirstModel) {
@@ -69,6 +71,30 @@ TEST_F(Recipe, CustomFineTunesFromACsvFileAndOwnsUpToOneSession) {
               AllOf(HasSubstr("default.start/start.mdl"), HasSubstr("default/final.mdl"), HasSubstr("optimistic")));
   EXPECT_THAT(Get("work/exp/default/train.conf"), HasSubstr("--preset=fine-tune"));
   EXPECT_THAT(Ok("rm start.mdl;" + Custom("--work-dir work")), Not(HasSubstr("nnet-train")));
+}
+
+TEST_F(Recipe, CustomFindsAListWithoutAHeaderAndPrefersMusanToSyntheticNoise) {
+  Ok("cd corpus; for f in vox*/{wav,dev/aac}/*/*/*; do [[ ! -f $f ]] || echo $f,$(grep -o 'id[0-9]*' <<<$f); done "
+     ">list.csv; echo id,gender >speakers.csv; mkdir -p ../musan/noise");
+  WriteWav("musan/noise/hum.wav", Tone(100, 1));
+  Put("few.conf", "train.num-epochs = 1\ntrain.batch-size = 4\n");
+  EXPECT_THAT(Ok(Custom("--corpus corpus --config few.conf --musan musan --work-dir work --stop-stage 3")),
+              AllOf(HasSubstr("speakers.csv, which names no audio"), HasSubstr("noise, simulated rooms"),
+                    Not(HasSubstr("synthetic noise"))));
+  EXPECT_EQ(Ok("cat work/data/{train,test}/spk2utt | grep -c ^id"), "6\n");
+  EXPECT_THAT(Fails(Custom("--work-dir work --model work/exp/default/final.mdl") + " | cat >&2"),
+              HasSubstr("Give another --exp"));
+}
+
+TEST_F(Recipe, CustomTrainsOnTheSecondChannelFromShardsAndDrawsLongRecordingsOften) {
+  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
+  Ok("n=0; for f in $(find corpus -name '*.wav' | sort | sed 8q); do mkdir -p calls/$((n / 2));"
+     "ffmpeg -nostdin -stream_loop -1 -i $f -t 8 -ac 2 calls/$((n / 2))/$n.wav; n=$((n + 1)); done");
+  Put("few.conf",
+      "channel = 1\negs = audio\nmin-voiced-frames = 0\ntrain.num-epochs = 1\ntrain.batch-size = 4\n"
+      "large-margin.num-epochs = 1\n");
+  Ok(Custom("--corpus calls --config few.conf --work-dir work --stop-stage 7"));
+  EXPECT_THAT(Get("work/exp/default.large-margin/train.conf"), HasSubstr("--chunks-per-utterance=2\n"));
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ for flag in "${@:4}"; do
   case $flag in
     --arch=* | --set=*) network+=("$flag") ;;
     --from=*) from=${flag#*=} ;;
+    # Shards hold only the channel that was chosen.
+    --channel=* | --mix-channels=*) [[ -d $egs/shards ]] || training+=("$flag") ;;
     *) training+=("$flag") ;;
   esac
 done

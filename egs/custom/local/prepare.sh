@@ -17,7 +17,12 @@ import() {
     return
   fi
   for file in "$source"/*.[cC][sS][vV]; do
-    if [[ -f $file ]] && awk '/[[:alpha:]]/ { exit !(tolower($0) ~ /path/ && tolower($0) ~ /speaker/) }' "$file"; then tables+=("$file"); fi
+    [[ -f $file ]] || continue
+    if head -c 4096 "$file" | tr -d '\0' | grep -aiE 'path.*speaker|speaker.*path|\.(wav|flac|ogg|opus|mp3|m4a|sph)\b' >/dev/null; then
+      tables+=("$file")
+    elif (($# == 1)); then
+      say "ignoring $file, which names no audio"
+    fi
   done
   ((${#tables[@]} < 2)) || fail "$source has several lists of recordings. Give one as --corpus, such as ${tables[0]}"
   make-data-dir "${@:2}" "${tables[0]:-$source}" "$all"

@@ -149,7 +149,9 @@ class Optimisers(Comparison):
                 torch.cat([peer.network(part) for part in features.split([2, 3, 3])]), peer.classifier, labels
             )
 
-        self.compare(SGD + "--accumulate=3", loss=in_parts)
+        # Statistics of two chunks magnify rounding: at the usual rate, PyTorch's fp32 leaves its own fp64 by 0.6%.
+        options = SGD + "--accumulate=3 --learning-rate=0.0005"
+        self.compare(options, lambda weights: optim.SGD(weights.values(), 0.0005), in_parts)
 
     def test_freezing(self):
         def frozen(peer, step):

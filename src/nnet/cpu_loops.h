@@ -46,8 +46,7 @@ inline at::Tensor Dense(const at::Tensor& x) { return x.defined() ? x.contiguous
 
 #ifdef __x86_64__
 template <class Body>
-[[gnu::target("avx512f,avx512bw,avx512vl,prefer-vector-width=512"), gnu::flatten]] void RunAvx512(const Body& body,
-                                                                                                  int64_t i) {
+[[gnu::target("avx512f,avx512bw,avx512vl"), gnu::flatten]] void RunAvx512(const Body& body, int64_t i) {
   body(i);
 }
 template <class Body>

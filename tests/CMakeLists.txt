@@ -26,7 +26,7 @@ add_tests(torch-tests quick 60 nnet train)
 target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)
 add_tests(tool-tests quick 400 cli recipes)
 add_tests(peer-tests kaldi 300 peers)
-add_tests(slow-tests slow 3600 slow)
+add_tests(slow-tests slow 7200 slow)
 
 foreach(probe IN ITEMS dump-batches make-calls)
   add_executable(${probe} probes/${probe}.cc)

@@ -53,6 +53,7 @@ test-peers: test-kaldi
 	@tools/install.sh pytorch pytorch
 	@tools/install.sh tensorboard tensorboard
 	@tools/install.sh models models
+	@tools/install.sh metrics metrics
 	$(ctest) -L python
 
 test-gpu:
@@ -74,7 +75,8 @@ bench: everything
 	@tools/install.sh bench bench
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
-	@set -e; for name in features extraction training scale; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@tools/install.sh media media
+	@set -e; for name in features extraction training scale backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint
 	$(ctest) -L slow

@@ -1,4 +1,4 @@
-#include "backend/cosine.h"
+#include "backend/embeddings.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,5 +1,4 @@
-#include "backend/cosine.h"
-#include "backend/scores.h"
+#include "backend/trial_scoring.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(
@@ -8,17 +7,23 @@ Trials are "a b", "a b target" or "1 a b".
 
 Usage: score-cosine [options] <trials> <enroll-rspecifier> <test-rspecifier> <scores-out>
  e.g.: score-cosine --mean=mean.vec trials scp:xvector.scp scp:xvector.scp scores
+       score-cosine --mean=mean.vec --cohort=ark:speakers.ark trials scp:xvector.scp scp:xvector.scp scores
 )";
 
 int main(int argc, char** argv) {
   using namespace timbre;
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
-    std::string mean_in;
-    line.Add("mean", &mean_in, "Vector to subtract from every embedding first");
+    ProjectionOptions projection;
+    CohortOptions cohort;
+    TrialScoringOptions options;
+    projection.Register(line);
+    cohort.Register(line);
+    line.Add("cohort-spk2utt", &cohort.spk2utt, "Makes the cohort of its speakers' means");
+    options.Register(line);
     const auto [trials_in, enroll_in, test_in, scores_out] = line.Parse<4>();
 
-    const Vector mean = mean_in.empty() ? Vector() : WithContext("--mean", [&] { return ReadObject<Vector>(mean_in); });
-    const TrialList trials = TrialList::Read(trials_in);
-    WriteScores(scores_out, trials, ScoreCosine(trials, enroll_in, test_in, mean));
+    ScoringChain chain{{projection.Read(Length::kOne)}};
+    cohort.AddTo(chain, options.num_threads);
+    ScoreTrials(chain, options, trials_in, enroll_in, test_in, scores_out);
   });
 }

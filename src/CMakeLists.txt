@@ -19,12 +19,15 @@ add_layer(audio ON table USES sndfile soxr eigen)
 add_layer(corpus ON audio USES utf8proc)
 add_layer(feat ON corpus)
 add_layer(backend ON corpus USES eigen)
+add_layer(diarize ON backend USES eigen)
+add_layer(report ON diarize)
 add_layer(graph ON feat)
 add_layer(arch ON graph)
 add_layer(convert ON arch USES eigen zip yaml)
 add_layer(engine ON convert)
 add_layer(extract ON engine backend)
-add_layer(api ON extract)
+add_layer(decide ON extract diarize)
+add_layer(api ON decide)
 add_layer(nnet ON extract USES torch)
 add_layer(train ON nnet USES torch)
 
@@ -36,6 +39,12 @@ endforeach()
 
 set_source_files_properties(nnet/fused_norm.cc nnet/fused_moments.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;-ffp-contract=fast")
+
+set_source_files_properties(backend/products.cc backend/cosine.cc backend/projection.cc backend/plda.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+# Eigen's own checks of every index would take longer than the sums.
+target_compile_definitions(layer-backend PRIVATE EIGEN_NO_DEBUG)
+target_compile_definitions(layer-diarize PRIVATE EIGEN_NO_DEBUG)
 
 target_compile_options(layer-engine PRIVATE -O3 -fno-math-errno)
 target_include_directories(layer-api PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -49,7 +58,8 @@ function(add_library_of_layers name)
   target_include_directories(${name} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
-add_library_of_layers(timbre base table audio corpus feat backend graph arch convert engine extract api)
+add_library_of_layers(timbre base table audio corpus feat backend diarize report graph arch convert engine extract
+                      decide api)
 target_include_directories(timbre INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
 # The engine's kernels, for one instruction set. engine/dispatch.cc chooses among them.

@@ -21,6 +21,22 @@ save() {
   mv "$temporary" "$1"
 }
 
+# What the back end's tools say of data that are too few for them.
+too_few='cannot support|It takes|nothing shows|all score the same|no direction to score|at the PLDA model.s mean'
+
+# unless_too_few WHAT COMMAND...: sets `messages` to the command's. If it refuses its data as too few, this prints a
+# comment on WHAT and returns 1. Any other failure ends the script.
+unless_too_few() {
+  local status=0
+  messages=$("${@:2}" 2>&1) || status=$?
+  if ((status == 1)) && [[ ${messages##*ERROR: } =~ $too_few ]]; then
+    echo "# no $1: ${messages##*ERROR: }"
+    return 1
+  fi
+  [[ -z $messages ]] || echo "$messages" >&2
+  ((status == 0)) || exit "$status"
+}
+
 # clean_lines FILE: its lines, without byte-order marks, carriage returns or space at either end.
 clean_lines() {
   [[ -f $1 && -r $1 ]] || fail "cannot read $1"

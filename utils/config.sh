@@ -5,18 +5,20 @@
 declare -A conf=(
   [version]=1 [arch]='' [seed]=0 [egs]=auto [skip-bad]=false [min-voiced-frames]=50 [valid-utterances]=0
   [valid-speakers]=0 [test-speakers]=0 [average-last]=1 [average-best]=0 [model]=auto [mean-utterances]=5000
-  [score-on]=test [channel]=first
+  [score-on]=test [channel]=first [calibration-speakers]=0
 )
 declare -A conf_choices=(
   [version]=1 [egs]='auto|list|audio|features' [skip-bad]='true|false' [model]='auto|init|best|final'
-  [score-on]='test|valid' [channel]='first|mix|[0-9]'
+  [score-on]='test|valid' [channel]='first|mix|[0-9]' [calibration-speakers]='auto|0|[1-9][0-9]{0,8}'
 )
+
+key_groups='net|train|large-margin|extract|deploy'
 
 set_key() {
   local where=$1 key=$2 value=$3
-  if [[ $key != @(net|train|large-margin|extract).?* ]]; then
+  if [[ ! $key =~ ^($key_groups)\.. ]]; then
     [[ -n ${conf[$key]+known} ]] || fail "$where: unknown key \"$key\". The keys are" \
-      "$(printf '%s\n' "${!conf[@]}" | grep -vF . | sort | xargs), and those that start with net., train., large-margin. or extract."
+      "$(printf '%s\n' "${!conf[@]}" | grep -vF . | sort | xargs), and those that start with ${key_groups//|/., }."
     value=${value,,}
     if [[ -n ${conf_choices[$key]-} ]]; then
       [[ $value =~ ^(${conf_choices[$key]})$ ]] || fail "$where: $key must be ${conf_choices[$key]}, not \"$value\""
@@ -139,20 +141,27 @@ check_choices() {
   ((conf[average-best] <= ${conf[train.keep-best]:-0})) || fail "$1: raise train.keep-best to average-best"
 }
 
-# Turns the config into the tools' flags, and has the tools check them now rather than after hours of earlier stages.
-resolve_config() {
-  local file=$1
-  resolve_network "$file"
+resolve_channel() {
   case ${conf[channel]} in
     first) channel_flag=--channel=-1 ;;
     mix) channel_flag=--mix-channels=true ;;
     *) channel_flag=--channel=${conf[channel]} ;;
   esac
+}
+
+# Turns the config into the tools' flags, and has the tools check them now rather than after hours of earlier stages.
+resolve_config() {
+  local file=$1
+  resolve_network "$file"
+  resolve_channel
   mapfile -t train_flags < <(flags_of train --)
   mapfile -t tuning_flags < <(large_margin_flags)
   mapfile -t extract_flags < <(echo "$channel_flag" && flags_of extract --)
+  mapfile -t deploy_flags < <(printf '%s\n' "${extract_flags[@]}" |
+    sed -E '/^--(normalize-length|window-[a-z-]*|utt2spk|speaker-vectors|bad-list|verbose)=/d' && flags_of deploy --)
   nnet-train "${train_flags[@]}" --version >/dev/null || fail "$file: correct the train. key"
   nnet-train "${tuning_flags[@]}" --version >/dev/null || fail "$file: correct the large-margin. key"
   nnet-extract-xvector "${extract_flags[@]}" --version >/dev/null || fail "$file: correct the extract. key"
+  nnet-deploy "${deploy_flags[@]}" --version >/dev/null || fail "$file: correct the deploy. key"
   check_choices "$file"
 }

@@ -2,6 +2,8 @@
 # A recipe's command line, and the settings that a work directory remembers.
 # shellcheck disable=SC2034,SC2154  # The files that utils/recipe.sh joins share their variables.
 
+stages=012345678
+
 usage() {
   sed -n '2,/^[^#]/s/^# \?//p' "$recipe/run.sh"
   cat <<END
@@ -21,7 +23,7 @@ Usage: $0 [options]
 The work directory remembers all but the stages and --force. "none" takes back --model, --musan or --rirs.
 
 Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 training, 4 embeddings, 5 scores,
-7 large-margin fine-tuning, 8 export to ONNX
+6 other back ends, deploy.mdl and a report, 7 large-margin fine-tuning, 8 export to ONNX
 END
 }
 
@@ -67,7 +69,7 @@ parse_options() {
 
 check_options() {
   command -v nnet-train >/dev/null || fail "the tools are not built. Run make in $TIMBRE_ROOT"
-  [[ $first_stage == [0-578] ]] || wrong_usage "there is no stage $first_stage: they are 0 to 5, 7 and 8"
+  [[ $first_stage == ["$stages"] ]] || wrong_usage "there is no stage $first_stage"
   ((first_stage <= stop_stage)) || wrong_usage "--stop-stage $stop_stage is before --stage $first_stage"
   [[ $nj != 0 ]] || wrong_usage "--nj must be at least 1"
   [[ $exp =~ ^([[:alnum:]][[:alnum:]._+-]*)?$ && $exp != *.old-* ]] ||

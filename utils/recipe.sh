@@ -6,6 +6,7 @@ source "$TIMBRE_ROOT/utils/options.sh"
 source "$TIMBRE_ROOT/utils/config.sh"
 source "$TIMBRE_ROOT/utils/step.sh"
 source "$TIMBRE_ROOT/utils/stages.sh"
+source "$TIMBRE_ROOT/utils/backend_stage.sh"
 
 last_data_stage=2
 # Long enough for the programs of a run that was just killed to end.

@@ -16,14 +16,18 @@ list_corpus() {
     -iregex '.*(\.(wav|m4a|flac|opus|txt)|/wav\.scp|/utt2spk)' -printf '%P %s %Ts\n' | sort
 }
 
-# prepare_corpus [ARGUMENT]...: makes data/train, data/test and data/trials/*, with the recipe's local/prepare.sh.
-# shellcheck disable=SC2120  # Most recipes have no arguments to pass.
-prepare_corpus() {
-  # Listing a million files takes minutes, so a run from a later stage takes the corpus to be unchanged.
+# Listing a million files takes minutes, so a run from a later stage takes the corpus to be unchanged.
+note_corpus_files() {
   if [[ $memory == real ]] && [[ $first_stage == 0 || ! -f $state/corpus-files ]]; then
     [[ -e $corpus ]] || fail "the corpus was in $corpus, which is gone. Give --corpus"
     remember corpus-files "$(list_corpus | sha256sum || true)"
   fi
+}
+
+# prepare_corpus [ARGUMENT]...: makes data/train, data/test and data/trials/*, with the recipe's local/prepare.sh.
+# shellcheck disable=SC2120  # Most recipes have no arguments to pass.
+prepare_corpus() {
+  note_corpus_files
   step corpus --in .state/corpus-files --out data/prepared -- "$recipe/local/prepare.sh" "$corpus" data/prepared "$@"
   install_lists data/prepared data
 }
@@ -43,13 +47,27 @@ analyze_audio() {
       "$steps/store_features.sh" data/train data/features "$channel_flag" "${front_end_flags[@]}"
 }
 
+# How many speakers only stage 6 hears. "auto" never takes any from an experiment that was trained with all of them.
+count_calibration_speakers() {
+  local count=${conf[calibration-speakers]}
+  if [[ $count == auto ]]; then
+    count=$(($(spk2utt <(clean_list data/train/utt2spk) | wc -l) / 5))
+    count=$((count < 15 || conf[valid-speakers] > 0 ? 0 : count > 100 ? 100 : count))
+    [[ -f $state/$exp.calibrates || ! -f $state/steps/$exp.train.begun ]] || count=0
+  fi
+  if ((count > 0)); then remember "$exp.calibrates" true; fi
+  echo "$count"
+}
+
 make_egs() {
-  local inputs=() name settings=()
+  local inputs=() name settings=() held_out
   for name in data/train/{audio.sha256,wav.scp,segments,utt2voiced} $(label_lists data/train) data/test/utt2spk; do
     inputs+=(--in "$name")
   done
   [[ ${conf[egs]} != features ]] || inputs+=(--in data/features/feats.conf)
   for name in egs min-voiced-frames valid-utterances valid-speakers; do settings+=("$name=${conf[$name]}"); done
+  held_out=$(count_calibration_speakers)
+  ((held_out == 0)) || settings+=("calibration-speakers=$held_out")
   step egs "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data "${settings[@]}" "$channel_flag"
 }
 
@@ -112,13 +130,18 @@ extract_embeddings() {
   extract_with "$exp" "$model"
 }
 
+trial_lists() {
+  local file lists=(data/trials/*)
+  [[ ${conf[score-on]} == test ]] || lists=(data/egs/held-out/valid-speakers)
+  for file in "${lists[@]}"; do [[ $file == *.old-* || $file == *~ ]] || echo "$file"; done
+}
+
 # score_with NAME MODEL NOTES [INPUT]...
 score_with() {
   local dir=exp/$1 lists=() file mean=none
   local embeddings=$dir/xvectors/${conf[score-on]}/xvector.ark
   local inputs=(--in "$embeddings" --in data/train/audio.sha256 --in data/test/audio.sha256 "${@:4}")
-  for file in data/trials/*; do [[ $file == *.old-* || $file == *~ ]] || lists+=("$file"); done
-  [[ ${conf[score-on]} == test ]] || lists=(data/egs/held-out/valid-speakers)
+  mapfile -t lists < <(trial_lists)
   ((conf[mean-utterances] == 0)) || mean=$dir/xvectors/train/xvector.ark
   for file in "$mean" "${lists[@]}"; do inputs+=(--in "$file"); done
   step "$1.score" "${inputs[@]}" --out "$dir/scores" --out "$dir/RESULTS" -- \
@@ -151,6 +174,7 @@ tune_with_large_margin() {
   train_step "$name" "$model" "--from=$model" "${tuning_flags[@]}"
   extract_with "$name" "exp/$name/final.mdl"
   score_with "$name" "exp/$name/final.mdl" "$notes" --in "$model"
+  decide_with "$name" "exp/$name/final.mdl"
   show_results
 }
 

@@ -100,21 +100,22 @@ clear_outputs() {
   local output
   [[ $verdict == @(new|stale|forced) ]] || return 0
   if [[ $verdict != stale ]] || ! can_resume "$earlier" "$signature" "$model_dir"; then set_aside "$model_dir"; fi
-  for output in "${outputs[@]}"; do
+  for output in "${outputs[@]}" "${possible[@]}"; do
     if [[ $verdict == new || $output == *.mdl ]]; then set_aside "$output"; else rm -rf -- "$output"; fi
   done
-  [[ $verdict == new ]] || rm -f RESULTS
+  [[ $verdict == new || $stage == 6 ]] || rm -f RESULTS
 }
 
-# step NAME [--in FILE | --setting TEXT | --out PATH | --model-dir DIR | --also ARGUMENT]... -- SCRIPT ARGUMENT...
+# step NAME [--in FILE | --setting TEXT | --out PATH | --maybe-out FILE | --model-dir DIR | --also ARGUMENT]... -- SCRIPT ARGUMENT...
 # --also adds a last argument that is no part of the signature.
 step() {
-  local name=$1 stamp=$state/steps/$1 signature='' outputs=() also=() model_dir='' earlier verdict why
+  local name=$1 stamp=$state/steps/$1 signature='' outputs=() possible=() also=() model_dir='' earlier verdict why file
   for (( ; ; )); do
     case $2 in
       --in) signature+="input $3=$(checksum "$3")"$'\n' ;;
       --setting) signature+=$3$'\n' ;;
       --out) outputs+=("$3") ;;
+      --maybe-out) possible+=("$3") ;;
       --model-dir) model_dir=$3 ;;
       --also) also+=("$3") ;;
       --) shift 2 && break ;;
@@ -139,6 +140,7 @@ step() {
   rm -f "$stamp.made"
   save "$stamp.begun" echo "$signature"
   run_guarded "$@" "${also[@]}" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
+  for file in "${possible[@]}"; do [[ ! -f $file ]] || outputs+=("$file"); done
   save "$stamp.made" find "${outputs[@]}" -type f ! -name '.*'
 }
 

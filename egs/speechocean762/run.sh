@@ -26,6 +26,9 @@ extract_embeddings
 begin_stage 5
 score_trials
 
+begin_stage 6
+fit_backend
+
 begin_stage 7
 tune_with_large_margin
 

@@ -2,11 +2,18 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace timbre {
+
+// With a model from nnet-deploy, a natural log-likelihood ratio and a decision. With any other, a cosine and none.
+struct Verdict {
+  double score = 0;
+  std::optional<bool> accepted;
+};
 
 // A model, loaded once. Any number of threads may use one at a time, and copies share it.
 class Embedder {
@@ -24,6 +31,14 @@ class Embedder {
   std::vector<float> Embed(std::span<const float> samples, double rate) const;
   // `path` is only ever a file, never a command.
   std::vector<float> EmbedFile(const std::string& path) const;
+
+  // The lowest score that is accepted; nothing if the model has no scoring chain.
+  std::optional<double> Threshold() const;
+  // Whether two recordings are of one speaker, as verify-speaker says it.
+  Verdict Verify(std::span<const float> a, std::span<const float> b, double rate) const;
+  Verdict VerifyFiles(const std::string& a, const std::string& b) const;
+  // The same for embeddings from this model, each with the length of its audio.
+  Verdict Compare(std::span<const float> a, double a_seconds, std::span<const float> b, double b_seconds) const;
 
  private:
   friend class EmbeddingStream;

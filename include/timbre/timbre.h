@@ -26,6 +26,11 @@ int timbre_embed(const TimbreModel* model, const float* samples, size_t count, d
 int timbre_embed_file(const TimbreModel* model, const char* path, float* embedding);
 int timbre_score(const float* a, const float* b, size_t dim, double* score);
 
+/* `decision` becomes 1 to accept, 0 to reject, or -1 if the model has no scoring chain. */
+int timbre_verify_files(const TimbreModel* model, const char* a, const char* b, double* score, int* decision);
+int timbre_compare(const TimbreModel* model, const float* a, double a_seconds, const float* b, double b_seconds,
+                   double* score, int* decision);
+
 TimbreStream* timbre_stream_new(const TimbreModel* model, double rate);
 void timbre_stream_free(TimbreStream* stream);
 int timbre_stream_accept(TimbreStream* stream, const float* samples, size_t count);

@@ -33,6 +33,12 @@ int Give(const std::vector<float>& embedding, float* destination) {
   return 0;
 }
 
+int Give(const timbre::Verdict& verdict, double* score, int* decision) {
+  *score = verdict.score;
+  *decision = verdict.accepted ? static_cast<int>(*verdict.accepted) : -1;
+  return 0;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
@@ -69,6 +75,18 @@ int timbre_score(const float* a, const float* b, size_t dim, double* score) {
   return Guarded(-1, {a, b, score}, [&] {
     *score = timbre::Score({a, dim}, {b, dim});
     return 0;
+  });
+}
+
+int timbre_verify_files(const TimbreModel* model, const char* a, const char* b, double* score, int* decision) {
+  return Guarded(-1, {model, a, b, score, decision}, [&] { return Give(model->VerifyFiles(a, b), score, decision); });
+}
+
+int timbre_compare(const TimbreModel* model, const float* a, double a_seconds, const float* b, double b_seconds,
+                   double* score, int* decision) {
+  return Guarded(-1, {model, a, b, score, decision}, [&] {
+    const size_t dim = model->Dim();
+    return Give(model->Compare({a, dim}, a_seconds, {b, dim}, b_seconds), score, decision);
   });
 }
 

@@ -3,24 +3,20 @@
 #include "backend/cosine.h"
 #include "base/log.h"
 #include "convert/import.h"
+#include "decide/judge.h"
 #include "extract/live_stream.h"
-#include "extract/utterance.h"
 
 namespace timbre {
 
 namespace {
 
 struct EmbedderOptions {
-  ExtractorOptions extractor;
-  SelectionOptions selection;
-  ChannelOptions channels;
+  JudgeOptions judge;
   bool normalize_length = false;
 
   explicit EmbedderOptions(const std::vector<std::string>& flags) {
     Options options;
-    extractor.Register(options);
-    selection.RegisterVoice(options);
-    channels.Register(options);
+    judge.Register(options);
     options.Add("normalize-length", &normalize_length, {});
     int verbose = Verbosity();
     options.Add("verbose", &verbose, {});
@@ -28,8 +24,13 @@ struct EmbedderOptions {
     if (verbose != Verbosity()) SetVerbosity(verbose);
   }
 
-  Vector Finished(const Vector& embedding) const { return normalize_length ? CentreAndScale(embedding) : embedding; }
+  Vector Finished(const Vector& embedding) const { return normalize_length ? UnitLength(embedding) : embedding; }
 };
+
+Verdict Decide(const Judge& judge, const Voiceprint& a, const Voiceprint& b) {
+  const double score = judge.Compare(a, b);
+  return {score, judge.HasChain() ? std::optional(score >= *judge.Chain().threshold) : std::nullopt};
+}
 
 Vector OnOurScale(std::span<const float> samples) {
   Vector scaled(samples.size());
@@ -38,44 +39,62 @@ Vector OnOurScale(std::span<const float> samples) {
   return scaled;
 }
 
+Voiceprint Hear(const Judge& judge, std::span<const float> samples, double rate) {
+  RequireUsableRate(rate);
+  return judge.Hear(Wave{OnOurScale(samples), rate});
+}
+
 }  // namespace
 
 struct Embedder::State {
   EmbedderOptions options;
-  Extractor extractor;
+  Judge judge;
 
   State(const std::string& model, const std::vector<std::string>& flags)
-      : options(flags), extractor(LoadNetwork(model), options.extractor) {}
+      : options(flags), judge(LoadNetwork(model), options.judge) {}
 };
 
 Embedder::Embedder(const std::string& model, const std::vector<std::string>& options)
     : state_(std::make_shared<const State>(model, options)) {}
 
-int Embedder::Dim() const { return static_cast<int>(state_->extractor.Dim()); }
-double Embedder::SampleRate() const { return state_->extractor.Features().sample_frequency; }
+int Embedder::Dim() const { return static_cast<int>(state_->judge.Network().Dim()); }
+double Embedder::SampleRate() const { return state_->judge.Network().Features().sample_frequency; }
 
 std::vector<float> Embedder::Embed(std::span<const float> samples, double rate) const {
-  RequireUsableRate(rate);
-  const auto& [options, extractor] = *state_;
-  return options.Finished(Utterance(extractor, options.selection, {OnOurScale(samples), rate}).Finish(extractor));
+  return state_->options.Finished(Hear(state_->judge, samples, rate).embedding);
 }
 
 std::vector<float> Embedder::EmbedFile(const std::string& path) const {
-  const EmbedderOptions& options = state_->options;
-  return options.Finished(
-      EmbedRecording(state_->extractor, options.selection, options.channels, Input::OpenFile(path)));
+  return state_->options.Finished(state_->judge.Hear(Input::OpenFile(path)).embedding);
+}
+
+std::optional<double> Embedder::Threshold() const { return state_->judge.Chain().threshold; }
+
+Verdict Embedder::Verify(std::span<const float> a, std::span<const float> b, double rate) const {
+  return Decide(state_->judge, Hear(state_->judge, a, rate), Hear(state_->judge, b, rate));
+}
+
+Verdict Embedder::VerifyFiles(const std::string& a, const std::string& b) const {
+  return Decide(state_->judge, state_->judge.Hear(Input::OpenFile(a)), state_->judge.Hear(Input::OpenFile(b)));
+}
+
+Verdict Embedder::Compare(std::span<const float> a, double a_seconds, std::span<const float> b,
+                          double b_seconds) const {
+  if (state_->judge.HasChain() && state_->options.normalize_length)
+    throw Error("a scoring chain takes embeddings as the network gives them. Remove --normalize-length");
+  return Decide(state_->judge, {{a.begin(), a.end()}, a_seconds}, {{b.begin(), b.end()}, b_seconds});
 }
 
 struct EmbeddingStream::State {
   Embedder embedder;
   LiveStream stream;
 
-  State(const Embedder& owner, double rate) : embedder(owner), stream(owner.state_->extractor, rate) {}
+  State(const Embedder& owner, double rate) : embedder(owner), stream(owner.state_->judge.Network(), rate) {}
 };
 
 EmbeddingStream::EmbeddingStream(const Embedder& embedder, double rate) {
   RequireUsableRate(rate);
-  if (embedder.state_->options.selection.vad) throw Error("--vad needs a whole utterance, so it cannot stream");
+  if (embedder.state_->judge.Choices().selection.vad) throw Error("--vad needs a whole utterance, so it cannot stream");
   state_ = std::make_unique<State>(embedder, rate);
 }
 
@@ -95,7 +114,7 @@ double Score(std::span<const float> a, std::span<const float> b) {
   if (a.size() != b.size())
     throw Error("the embeddings have {} and {} numbers. Use one model for both", a.size(), b.size());
   if (!AllFinite(a) || !AllFinite(b)) throw Error("an embedding holds NaN or infinity");
-  return Dot(CentreAndScale({a.begin(), a.end()}), CentreAndScale({b.begin(), b.end()}));
+  return Dot(UnitLength({a.begin(), a.end()}), UnitLength({b.begin(), b.end()}));
 }
 
 }  // namespace timbre

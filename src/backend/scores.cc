@@ -6,6 +6,7 @@
 
 #include "base/line_reader.h"
 #include "base/log.h"
+#include "base/ordered_pool.h"
 #include "base/output.h"
 
 namespace timbre {
@@ -20,8 +21,6 @@ uint64_t PairKey(uint32_t enroll, uint32_t test) { return uint64_t{enroll} << 32
 ScoreMap IndexTrials(const TrialList& list) {
   ScoreMap scores(list.trials.size());
   for (const Trial& trial : list.trials) {
-    if (trial.label == TrialLabel::kNone)
-      throw Error("{} has no labels. Add target or nontarget to each line", Quote(list.name));
     const LabelledScore unscored{std::numeric_limits<double>::quiet_NaN(), trial.label == TrialLabel::kTarget};
     if (scores.emplace(PairKey(trial.enroll, trial.test), unscored).first->second.is_target != unscored.is_target) {
       throw Error("{}: the trial {} is both a target and a non-target", list.name, Quote(list.Describe(trial)));
@@ -53,16 +52,7 @@ void FillScores(LineReader& lines, const TrialList& list, ScoreMap& scores) {
   if (unused > 0) Log("{} scores belong to no trial and are not used", unused);
 }
 
-}  // namespace
-
-void WriteScores(const std::string& wxfilename, const TrialList& list, const std::vector<double>& scores) {
-  Output output(wxfilename);
-  for (size_t i = 0; i < scores.size(); ++i)
-    output.Write(Format("{} {:.7f}\n", list.Describe(list.trials[i]), scores[i]));
-  output.Commit();
-}
-
-std::vector<LabelledScore> ReadLabelledScores(const std::string& rxfilename, const TrialList& list) {
+std::vector<LabelledScore> JoinByKey(const std::string& rxfilename, const TrialList& list) {
   ScoreMap scores = IndexTrials(list);
   LineReader lines(rxfilename);
   FillScores(lines, list, scores);
@@ -80,6 +70,63 @@ std::vector<LabelledScore> ReadLabelledScores(const std::string& rxfilename, con
                 missing, list.trials.size(), Join(first_missing));
   }
   return result;
+}
+
+void AppendLine(const TrialList& list, const Trial& trial, double score, std::string& text) {
+  if (!(std::abs(score) < 1e30))
+    throw Error("the score of {} overflows. Check the scale of its vectors", Quote(list.Describe(trial)));
+  std::array<char, 48> digits{};
+  char* end = std::to_chars(digits.begin(), digits.end(), score, std::chars_format::fixed, 7).ptr;
+  text.append(list.enroll_keys.Keys()[trial.enroll]).push_back(' ');
+  text.append(list.test_keys.Keys()[trial.test]).push_back(' ');
+  text.append(digits.data(), end).push_back('\n');
+}
+
+}  // namespace
+
+void WriteScores(const std::string& wxfilename, const TrialList& list, int num_threads,
+                 const std::function<double(size_t)>& score) {
+  constexpr size_t kBlock = 8192;
+  Output output(wxfilename);
+  OrderedPool pool(PoolThreads(num_threads));
+  for (size_t first = 0; first < list.trials.size(); first += kBlock) {
+    pool.Submit([&, first] {
+      std::vector<double> scores(std::min(kBlock, list.trials.size() - first));
+      for (size_t i = 0; i < scores.size(); ++i) scores[i] = score(first + i);
+      std::string text;
+      for (size_t i = 0; i < scores.size(); ++i) AppendLine(list, list.trials[first + i], scores[i], text);
+      return [&output, text = std::move(text)] { output.Write(text); };
+    });
+  }
+  pool.DeliverAll();
+  output.Commit();
+}
+
+std::vector<double> ReadScores(const std::string& rxfilename, const TrialList& list) {
+  std::vector<double> scores;
+  for (const LabelledScore& trial : JoinByKey(rxfilename, list)) scores.push_back(trial.score);
+  return scores;
+}
+
+std::vector<LabelledScore> ReadLabelledScores(const std::string& rxfilename, const TrialList& list) {
+  list.RequireLabels();
+  return JoinByKey(rxfilename, list);
+}
+
+std::vector<LabelledScore> ReadScoresWithLabels(const std::string& rxfilename) {
+  std::vector<LabelledScore> scores;
+  for (LineReader lines(rxfilename); lines.Next();) {
+    try {
+      const TrialLabel label = ParseTrialLabel(lines.Rest());
+      if (label == TrialLabel::kNone)
+        throw Error(R"({} is not "score target" or "score nontarget". For scores with keys, use compute-metrics)",
+                    Quote(lines.Line()));
+      scores.push_back({ParseNumber<double>(lines.Key()), label == TrialLabel::kTarget});
+    } catch (const Error& error) {
+      throw Error("{}: {}", lines.Where(), error.what());
+    }
+  }
+  return scores;
 }
 
 }  // namespace timbre

@@ -1,6 +1,7 @@
 // Score files: an "enroll test score" line for each trial.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,16 @@
 
 namespace timbre {
 
-void WriteScores(const std::string& wxfilename, const TrialList& list, const std::vector<double>& scores);
+// Calls `score` with the number of each trial, on threads.
+void WriteScores(const std::string& wxfilename, const TrialList& list, int num_threads,
+                 const std::function<double(size_t)>& score);
 
-// Joins a score file to labelled trials by key, in any order. Throws if a trial has no score.
+// Joins a score file to trials by key, in any order. Throws if a trial has no score.
+std::vector<double> ReadScores(const std::string& rxfilename, const TrialList& list);
+// Also throws unless the trials have labels that agree with one another.
 std::vector<LabelledScore> ReadLabelledScores(const std::string& rxfilename, const TrialList& list);
+
+// Lines of "score target" or "score nontarget", as Kaldi's compute-eer takes them.
+std::vector<LabelledScore> ReadScoresWithLabels(const std::string& rxfilename);
 
 }  // namespace timbre

@@ -31,6 +31,9 @@ auto WithContext(const std::string& where, Function function) {
   }
 }
 
+// Throws if a file of ours comes from a later release.
+void RequireKnownVersion(int version, int latest);
+
 // The system's words for the current errno.
 std::string SystemErrorText();
 

@@ -59,6 +59,12 @@ void Options::Add(const std::string& name, std::optional<bool>* value, const std
        [=] { return value->has_value() ? Format("{}", **value) : "auto"; }, true});
 }
 
+void Options::Add(const std::string& name, std::optional<double>* value, const std::string& help) {
+  Add({name, help,
+       [=](std::string_view text) { *value = text.empty() ? std::nullopt : std::optional(ParseNumber<double>(text)); },
+       [=] { return value->has_value() ? Format("{}", **value) : ""; }});
+}
+
 void Options::Add(const std::string& name, std::string* value, const std::string& help) {
   Add({name, help, [=](std::string_view text) { *value = text; }, [=] { return *value; }});
 }

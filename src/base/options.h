@@ -49,6 +49,8 @@ class Options {
   void Add(const std::string& name, bool* value, const std::string& help);
   // Unset reads and writes as "auto".
   void Add(const std::string& name, std::optional<bool>* value, const std::string& help);
+  // Unset reads and writes as nothing.
+  void Add(const std::string& name, std::optional<double>* value, const std::string& help);
   void Add(const std::string& name, std::string* value, const std::string& help);
 
   template <class Number>

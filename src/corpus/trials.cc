@@ -9,33 +9,50 @@ namespace timbre {
 
 namespace {
 
-TrialLabel KaldiLabel(std::string_view word) {
-  const std::string label = Lowercase(word);
-  if (label == "target") return TrialLabel::kTarget;
-  return label == "nontarget" || label == "non-target" ? TrialLabel::kNontarget : TrialLabel::kNone;
-}
-
 enum class Layout { kUnlabelled, kKaldi, kVoxCeleb };
 
 std::optional<Layout> LayoutOf(const std::vector<std::string_view>& words) {
   if (words.size() == 2) return Layout::kUnlabelled;
   if (words.size() != 3) return std::nullopt;
-  if (KaldiLabel(words[2]) != TrialLabel::kNone) return Layout::kKaldi;
+  if (ParseTrialLabel(words[2]) != TrialLabel::kNone) return Layout::kKaldi;
   if (words[0] == "0" || words[0] == "1") return Layout::kVoxCeleb;
   return std::nullopt;
 }
 
 }  // namespace
 
+size_t KeyIndex::PlaceOf(std::string_view key, uint32_t hash) const {
+  for (size_t place = hash;; ++place) {
+    place &= slots_.size() - 1;
+    const Slot& slot = slots_[place];
+    if (slot.number < 0 || (slot.hash == hash && keys_[slot.number] == key)) return place;
+  }
+}
+
 int32_t KeyIndex::Add(std::string_view key) {
-  const auto [entry, is_new] = numbers_.try_emplace(std::string(key), keys_.size());
-  if (is_new) keys_.emplace_back(key);
-  return entry->second;
+  if (2 * keys_.size() >= slots_.size()) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (slot.number >= 0) slots_[PlaceOf(keys_[slot.number], slot.hash)] = slot;
+    }
+  }
+  const uint32_t hash = std::hash<std::string_view>()(key);
+  Slot& slot = slots_[PlaceOf(key, hash)];
+  if (slot.number < 0) {
+    slot = {hash, static_cast<int32_t>(keys_.size())};
+    keys_.emplace_back(key);
+  }
+  return slot.number;
 }
 
 int32_t KeyIndex::Find(std::string_view key) const {
-  const auto entry = numbers_.find(std::string(key));
-  return entry == numbers_.end() ? -1 : entry->second;
+  return slots_[PlaceOf(key, std::hash<std::string_view>()(key))].number;
+}
+
+TrialLabel ParseTrialLabel(std::string_view word) {
+  if (word == "target") return TrialLabel::kTarget;
+  if (word == "nontarget" || word == "non-target") return TrialLabel::kNontarget;
+  const std::string lowercase = Lowercase(word);
+  return lowercase == word ? TrialLabel::kNone : ParseTrialLabel(lowercase);
 }
 
 TrialList TrialList::Read(const std::string& rxfilename) {
@@ -55,13 +72,18 @@ TrialList TrialList::Read(const std::string& rxfilename) {
                   Quote(lines.Line()));
     first_layout = layout;
 
-    TrialLabel label = layout == Layout::kKaldi ? KaldiLabel(words[2]) : TrialLabel::kNone;
+    TrialLabel label = layout == Layout::kKaldi ? ParseTrialLabel(words[2]) : TrialLabel::kNone;
     if (layout == Layout::kVoxCeleb) label = words[0] == "1" ? TrialLabel::kTarget : TrialLabel::kNontarget;
     const size_t first = layout == Layout::kVoxCeleb ? 1 : 0;
     list.trials.push_back({list.enroll_keys.Add(words[first]), list.test_keys.Add(words[first + 1]), label});
   }
   if (list.trials.empty()) throw Error("{} is empty: it holds no trials", Quote(list.name));
   return list;
+}
+
+void TrialList::RequireLabels() const {
+  if (trials[0].label == TrialLabel::kNone)
+    throw Error("{} has no labels. Add target or nontarget to each line", Quote(name));
 }
 
 std::string TrialList::Describe(const Trial& trial) const {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace timbre {
@@ -15,13 +14,24 @@ class KeyIndex {
   // -1 if absent.
   int32_t Find(std::string_view key) const;
   const std::vector<std::string>& Keys() const { return keys_; }
+  int64_t Size() const { return std::ssize(keys_); }
 
  private:
+  // Millions of trials each look up two keys, so this is a flat table with no copy of them.
+  struct Slot {
+    uint32_t hash = 0;
+    int32_t number = -1;
+  };
+  size_t PlaceOf(std::string_view key, uint32_t hash) const;
+
   std::vector<std::string> keys_;
-  std::unordered_map<std::string, int32_t> numbers_;
+  std::vector<Slot> slots_ = std::vector<Slot>(16);
 };
 
 enum class TrialLabel : uint8_t { kNone, kTarget, kNontarget };
+
+// Of "target" or "nontarget", in any case.
+TrialLabel ParseTrialLabel(std::string_view word);
 
 struct Trial {
   int32_t enroll;
@@ -38,6 +48,7 @@ struct TrialList {
 
   static TrialList Read(const std::string& rxfilename);
 
+  void RequireLabels() const;
   // "a b".
   std::string Describe(const Trial& trial) const;
 };

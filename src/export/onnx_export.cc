@@ -68,6 +68,7 @@ void OnnxOptions::Register(Options& options) {
 }
 
 void ExportOnnx(const Model& model, const OnnxOptions& options, const std::string& wxfilename) {
+  if (!model.chain.empty()) Warn("ONNX holds only the network, so the scoring chain is left out");
   if (options.language.empty()) throw UsageError("--language must not be empty: sherpa-onnx needs one");
   const Model folded = FoldForInference(model, options.position);
   onnx::ModelProto file;

@@ -41,7 +41,7 @@ void EmbeddingWriter::Expect(int64_t count) {
 
 void EmbeddingWriter::Write(const Embedding& embedding) {
   const Vector values = normalize_length_
-                            ? WithContext(Quote(embedding.key), [&] { return CentreAndScale(embedding.values); })
+                            ? WithContext(Quote(embedding.key), [&] { return UnitLength(embedding.values); })
                             : embedding.values;
   npy_ ? npy_->Write(embedding.key, values) : table_->Write(embedding.key, values);
   if (!speakers_) return;

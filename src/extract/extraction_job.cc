@@ -79,7 +79,7 @@ class Extraction {
   OrderedPool::Delivery Compute(uint64_t identity, const std::string& key, Speech speech) {
     writer_.RequireSpeaker(key);
     const bool was_stored = std::holds_alternative<Matrix>(speech);
-    Utterance utterance(extractor_, options_.selection, key, std::move(speech), options_.utterances.channels);
+    PendingUtterance utterance(extractor_, options_.selection, key, std::move(speech), options_.utterances.channels);
     return [this, identity, was_stored, utterance = std::move(utterance)]() mutable {
       // Features made another way spoil the whole job, not one item, so they are checked on delivery.
       if (was_stored && !std::exchange(features_checked_, true))
@@ -93,7 +93,7 @@ class Extraction {
   }
 
   void Flush() {
-    Utterance::RunWaiting(extractor_, waiting_, options_.job.num_threads);
+    PendingUtterance::RunWaiting(extractor_, waiting_, options_.job.num_threads);
     for (size_t i = 0; i < waiting_.size(); ++i) {
       const std::vector<Embedding> embeddings = waiting_[i].Embeddings();
       if (journal_) {
@@ -115,7 +115,7 @@ class Extraction {
   std::unordered_set<uint64_t> keys_;
   bool features_checked_ = false;
   // Utterances whose pieces LibTorch will sort into batches.
-  std::vector<Utterance> waiting_;
+  std::vector<PendingUtterance> waiting_;
   std::vector<uint64_t> identities_;
   int64_t waiting_frames_ = 0;
 };

@@ -89,8 +89,9 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
   const std::vector<Vector> wanted = exact.Embed(held_out, 1);
   const std::vector<Vector> got = Extractor(model, OnCpu(Precision::kInt8)).Embed(held_out, 1);
   std::vector<double> cosines;
-  for (size_t i = 0; i < got.size(); ++i) cosines.push_back(Dot(CentreAndScale(got[i]), CentreAndScale(wanted[i])));
+  for (size_t i = 0; i < got.size(); ++i) cosines.push_back(Dot(UnitLength(got[i]), UnitLength(wanted[i])));
   const double mean = std::reduce(cosines.begin(), cosines.end()) / cosines.size();
+  if (!model.chain.empty()) Log("the weights are as they were, so the scoring chain stays. It was not fitted in int8");
   Log("calibrated {} layers on {} utterances. On {} others, the cosine with fp32 is {:.5f} on average and {:.5f} at "
       "least",
       model.calibration.size(), seen.size(), cosines.size(), mean, std::ranges::min(cosines));

@@ -55,11 +55,12 @@ void SelectionOptions::Validate(const Extractor& extractor) const {
   if (window_seconds > extractor.Settings().max_seconds) throw UsageError("--window-seconds is above --max-seconds");
 }
 
-Utterance::Utterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key, Speech speech,
-                     const ChannelOptions& channels) {
+PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
+                                   Speech speech, const ChannelOptions& channels) {
   if (auto* features = std::get_if<Matrix>(&speech)) {
     if (options.vad) throw Error("--vad needs audio. For features, use select-voiced-frames");
     CheckFeatureShape(*features, extractor.Features());
+    seconds_ = features->Rows() * extractor.Features().frame_shift_ms / 1000.0;
     Cut(extractor, options, key, FrameReader(std::move(*features)));
     return;
   }
@@ -68,25 +69,26 @@ Utterance::Utterance(const Extractor& extractor, const SelectionOptions& options
   ReadAudio(extractor, options, key, samples, decoder.NumSamples(), decoder.Rate());
 }
 
-Utterance::Utterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave) {
+PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave) {
   const auto samples = [&](int64_t first, int64_t count) {
     return Vector(wave.samples.begin() + first, wave.samples.begin() + first + count);
   };
   ReadAudio(extractor, options, {}, samples, std::ssize(wave.samples), wave.rate);
 }
 
-void Utterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                          const FrameReader::Samples& samples, int64_t num_samples, double rate) {
+void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
+                                 const FrameReader::Samples& samples, int64_t num_samples, double rate) {
+  seconds_ = num_samples / rate;
   // One block where the result may be one piece, since some features depend on their whole block.
   const ExtractorOptions& settings = extractor.Settings();
-  const double block_seconds = num_samples / rate <= settings.max_seconds + 1 ? INFINITY : settings.piece_seconds;
+  const double block_seconds = seconds_ <= settings.max_seconds + 1 ? INFINITY : settings.piece_seconds;
   Cut(extractor, options, key,
       FrameReader(extractor.Front(), samples, num_samples, rate, DitherSeed(key), block_seconds,
                   options.vad ? std::optional(options.voice) : std::nullopt));
 }
 
-void Utterance::Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                    FrameReader frames) {
+void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
+                           FrameReader frames) {
   const bool windowed = options.window_seconds > 0;
   extractor.RequireFrames(frames.NumFrames());
   const std::vector<FrameSpan> spans =
@@ -109,10 +111,10 @@ void Utterance::Cut(const Extractor& extractor, const SelectionOptions& options,
   }
 }
 
-void Utterance::RunWaiting(const Extractor& extractor, std::span<Utterance> utterances, int num_threads) {
+void PendingUtterance::RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads) {
   std::vector<Pieces> features;
   std::vector<Piece*> pieces;
-  for (Utterance& utterance : utterances) {
+  for (PendingUtterance& utterance : utterances) {
     for (Piece& piece : std::span(utterance.pieces_).last(utterance.waiting_.size())) pieces.push_back(&piece);
     std::ranges::move(std::exchange(utterance.waiting_, {}), std::back_inserter(features));
     utterance.waiting_frames_ = 0;
@@ -122,7 +124,7 @@ void Utterance::RunWaiting(const Extractor& extractor, std::span<Utterance> utte
   for (size_t i = 0; i < pieces.size(); ++i) pieces[i]->values = std::move(embeddings[i]);
 }
 
-std::vector<Embedding> Utterance::Embeddings() const {
+std::vector<Embedding> PendingUtterance::Embeddings() const {
   std::map<std::string_view, int64_t> frames;
   for (const Piece& piece : pieces_) frames[piece.key] += piece.frames;
   std::vector<Embedding> embeddings;
@@ -138,17 +140,9 @@ std::vector<Embedding> Utterance::Embeddings() const {
   return embeddings;
 }
 
-Vector Utterance::Finish(const Extractor& extractor) {
+Vector PendingUtterance::Finish(const Extractor& extractor) {
   RunWaiting(extractor, {this, 1}, 1);
   return Embeddings()[0].values;
-}
-
-Vector EmbedRecording(const Extractor& extractor, const SelectionOptions& options, const ChannelOptions& channels,
-                      Input input) {
-  const AudioSource source = Codec<AudioSource>::Read(input);
-  input.Close();
-  return WithContext(input.Name(),
-                     [&] { return Utterance(extractor, options, {}, source, channels).Finish(extractor); });
 }
 
 }  // namespace timbre

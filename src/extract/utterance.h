@@ -27,15 +27,17 @@ struct Embedding {
 
 // One item on its way through the network, in memory that does not grow with its length. Its last pieces may be left
 // waiting, for an executor that is faster on the batches of many.
-class Utterance {
+class PendingUtterance {
  public:
   // Both throw for one that can give no meaningful embedding.
-  Utterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key, Speech speech,
-            const ChannelOptions& channels);
-  Utterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave);
+  PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key, Speech speech,
+                   const ChannelOptions& channels);
+  PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave);
 
+  // Of all its audio, voiced or not.
+  double Seconds() const { return seconds_; }
   int64_t WaitingFrames() const { return waiting_frames_; }
-  static void RunWaiting(const Extractor& extractor, std::span<Utterance> utterances, int num_threads);
+  static void RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads);
 
   // One, or one for each window. Nothing may be waiting. Throws if the network overflowed.
   std::vector<Embedding> Embeddings() const;
@@ -56,10 +58,7 @@ class Utterance {
   std::vector<Piece> pieces_;
   std::vector<Pieces> waiting_;  // The features of the last of pieces_.
   int64_t waiting_frames_ = 0;
+  double seconds_ = 0;
 };
-
-// The embedding of all the audio in `input`, which names it in any error.
-Vector EmbedRecording(const Extractor& extractor, const SelectionOptions& options, const ChannelOptions& channels,
-                      Input input);
 
 }  // namespace timbre

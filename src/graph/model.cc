@@ -15,6 +15,7 @@ constexpr int kFormatVersion = 1;
 constexpr const char* kVersionKey = "timbre_model_version";
 
 constexpr const char* kCalibrationPrefix = "calibration.";
+constexpr std::string_view kChainPrefix = "chain.";
 
 const std::string& Field(const Safetensors& file, const std::string& name) {
   const auto found = file.metadata.find(name);
@@ -103,10 +104,7 @@ Model Model::ReadNetwork(const std::string& rxfilename) {
 }
 
 Model Model::FromFile(Safetensors& file) {
-  if (const int version = ParseNumber<int>(Field(file, kVersionKey)); version > kFormatVersion) {
-    throw Error("it has format version {}, and this Timbre reads up to {}. Use a later Timbre", version,
-                kFormatVersion);
-  }
+  RequireKnownVersion(ParseNumber<int>(Field(file, kVersionKey)), kFormatVersion);
   Model model{.architecture = Field(file, "architecture"),
               .front_end = FromSettings<FrontEndOptions>(json::value_to<Settings>(ParseJson(Field(file, "front_end")))),
               .graph = GraphFromJson(Field(file, "graph")),
@@ -127,6 +125,11 @@ Model Model::FromFile(Safetensors& file) {
     if (auto ranges = file.tensors.extract(kCalibrationPrefix + node.name))
       model.calibration[node.name] = std::move(ranges.mapped());
   }
+  if (file.metadata.contains("teacher")) model.teacher = Field(file, "teacher");
+  if (file.metadata.contains("chain")) model.chain = Field(file, "chain");
+  for (auto& [name, tensor] : file.tensors) {
+    if (name.starts_with(kChainPrefix)) model.chain_tensors[name.substr(kChainPrefix.size())] = std::move(tensor);
+  }
   return model;
 }
 
@@ -139,6 +142,9 @@ Safetensors Model::ToFile() const {
                    tensors};
   if (!heads.empty()) file.metadata["heads"] = json::serialize(json::value_from(heads));
   for (const auto& [name, ranges] : calibration) file.tensors[kCalibrationPrefix + name] = ranges;
+  for (const auto& [name, tensor] : chain_tensors) file.tensors[std::string(kChainPrefix) + name] = tensor;
+  if (!chain.empty()) file.metadata["chain"] = chain;
+  if (!teacher.empty()) file.metadata["teacher"] = teacher;
   if (fresh) file.metadata["fresh"] = "true";
   return file;
 }
@@ -159,7 +165,28 @@ void ReadModelFile(const std::string& rxfilename, const std::function<void(Safet
   });
 }
 
-void DropCalibration(Model& model) {
+void WarnOfDroppedChain(const Model& model) {
+  if (!model.chain.empty() && FirstMention("dropped chain"))
+    Warn("the scoring chain holds only for the old weights, so it is dropped. Run nnet-deploy on the result");
+}
+
+std::string IdentityOf(const Model& model) {
+  uint64_t hash = StableHash("");
+  for (const auto& [name, value] : StoredSettings(model.front_end))
+    hash = StableHash(Format("{}={}\n", name, value), hash);
+  for (const auto& [name, tensor] : model.tensors) {
+    if (name.starts_with("classifier.")) continue;
+    hash = StableHash({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)},
+                      StableHash(name, hash));
+  }
+  return Format("{:016x}", hash);
+}
+
+void DropFittedParts(Model& model) {
+  WarnOfDroppedChain(model);
+  model.chain.clear();
+  model.chain_tensors.clear();
+  model.teacher.clear();
   if (!std::exchange(model.calibration, {}).empty())
     Warn("the new weights are not calibrated for int8, as the old ones were. Run nnet-quantize on the result");
 }

@@ -28,6 +28,11 @@ struct Model {
   // For int8, by the name of a convolution: [3, its input's channels], the lowest, the highest and the mean value that
   // it read from some audio. It holds only for these weights.
   TensorMap calibration;
+  // What nnet-deploy adds, which also holds only for these weights: the scoring chain, as decide/stored_chain.h reads
+  // it, and the identity of a model whose embeddings these can be compared with.
+  std::string chain;
+  TensorMap chain_tensors;
+  std::string teacher;
 
   int64_t NumClasses() const;
 
@@ -51,8 +56,12 @@ bool IsTimbreModel(const SafetensorsHeader& header);
 void ReadModelFile(const std::string& rxfilename, const std::function<void(Safetensors&)>& use,
                    std::string_view skipped_prefix = {});
 
-// For whatever changes the weights. Says so if there was any.
-void DropCalibration(Model& model);
+// For whatever changes the weights. Says what it drops.
+void DropFittedParts(Model& model);
+void WarnOfDroppedChain(const Model& model);
+
+// Of the network's weights and the front end. Chains and galleries store it, so it is the same in every release.
+std::string IdentityOf(const Model& model);
 
 // Of the front end, the graph, the weights and the calibration. It may differ between builds.
 uint64_t FingerprintOf(const Model& model);

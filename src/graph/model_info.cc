@@ -33,17 +33,20 @@ std::string DescribeModel(const Model& model, bool as_json) {
   const FeatureOptions& features = model.front_end.features;
   json::object positions;
   for (const auto& [name, value] : graph.Positions()) positions[name] = graph.ShapeOf(value).channels;
-  const json::object info = {{"architecture", model.architecture},
-                             {"num_parameters", graph.NumTrainedValues()},
-                             {"multiply_adds_per_second", MultiplyAddsPerSecond(model)},
-                             {"num_classes", model.NumClasses()},
-                             {"int8_layers", model.calibration.size()},
-                             {"input_dim", features.Dim()},
-                             {"min_frames", graph.MinFrames()},
-                             {"embedding_dim", graph.PositionDim({})},
-                             {"default_position", graph.DefaultPosition()},
-                             {"positions", positions},
-                             {"front_end", json::value_from(SettingsOf(model.front_end))}};
+  json::object info = {{"architecture", model.architecture},
+                       {"num_parameters", graph.NumTrainedValues()},
+                       {"multiply_adds_per_second", MultiplyAddsPerSecond(model)},
+                       {"num_classes", model.NumClasses()},
+                       {"int8_layers", model.calibration.size()},
+                       {"input_dim", features.Dim()},
+                       {"min_frames", graph.MinFrames()},
+                       {"embedding_dim", graph.PositionDim({})},
+                       {"default_position", graph.DefaultPosition()},
+                       {"positions", positions},
+                       {"front_end", json::value_from(SettingsOf(model.front_end))}};
+  info["fingerprint"] = IdentityOf(model);
+  if (!model.teacher.empty()) info["teacher"] = model.teacher;
+  if (!model.chain.empty()) info["chain"] = ParseJson(model.chain);
   if (as_json) return json::serialize(info) + "\n";
 
   std::string text;

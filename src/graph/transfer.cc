@@ -78,6 +78,7 @@ void CheckPatterns(const TransferSource& wanted, const Model& source) {
 // Returns the names, in `model`, of what it copied.
 std::set<std::string> CopyFrom(const TransferSource& wanted, const Model& source, Model& model) {
   CheckPatterns(wanted, source);
+  WarnOfDroppedChain(source);
   std::set<std::string> copied;
   std::set<std::string> renamed;
   std::set<std::string> skipped;

@@ -74,11 +74,12 @@ void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64
 
 Model AverageModels(const std::vector<std::string>& names, const ModelReader& read) {
   Model average = read(names.front());
-  if (names.size() > 1) DropCalibration(average);
+  if (names.size() > 1) DropFittedParts(average);
   std::map<std::string, std::vector<double>> sums;
   for (const auto& [name, tensor] : average.tensors) sums[name].assign(tensor.values.begin(), tensor.values.end());
   for (size_t i = 1; i < names.size(); ++i) {
     const Model model = read(names[i]);
+    WarnOfDroppedChain(model);
     std::string mismatch = DescribeMismatch(average, model);
     const auto shapes = [](const Model& some) {
       std::vector<std::vector<int64_t>> all;

@@ -112,7 +112,6 @@ void WriteText(Output& output, std::span<const Real> values) {
 
 template <class Real>
 void WriteTypeToken(Output& output, std::string_view kind) {
-  output.Write(kBinaryMark);
   output.Write(std::is_same_v<Real, float> ? "F" : "D");
   output.Write(kind);
 }
@@ -145,7 +144,12 @@ void RequireFinite(std::span<const Real> values) {
 
 template <class Real>
 BasicMatrix<Real> Codec<BasicMatrix<Real>>::Read(Input& input) {
-  if (!SkipBinaryMark(input)) return ReadText<Real>(input, "matrix");
+  return ReadBody(input, SkipBinaryMark(input));
+}
+
+template <class Real>
+BasicMatrix<Real> Codec<BasicMatrix<Real>>::ReadBody(Input& input, bool binary) {
+  if (!binary) return ReadText<Real>(input, "matrix");
   const std::string token = ReadTypeToken(input);
   if (token == "CM" || token == "CM2" || token == "CM3") {
     const Matrix matrix = ReadCompressedMatrix(input, token);
@@ -174,6 +178,12 @@ BasicMatrix<Real> Codec<BasicMatrix<Real>>::Finish(BasicMatrix<Real> matrix, std
 
 template <class Real>
 void Codec<BasicMatrix<Real>>::Write(Output& output, const BasicMatrix<Real>& matrix, bool binary) {
+  if (binary) output.Write(kBinaryMark);
+  WriteBody(output, matrix, binary);
+}
+
+template <class Real>
+void Codec<BasicMatrix<Real>>::WriteBody(Output& output, const BasicMatrix<Real>& matrix, bool binary) {
   RequireFinite(matrix.Values());
   if (binary) {
     WriteTypeToken<Real>(output, "M ");
@@ -191,7 +201,12 @@ void Codec<BasicMatrix<Real>>::Write(Output& output, const BasicMatrix<Real>& ma
 
 template <class Real>
 std::vector<Real> Codec<std::vector<Real>>::Read(Input& input) {
-  if (!SkipBinaryMark(input)) {
+  return ReadBody(input, SkipBinaryMark(input));
+}
+
+template <class Real>
+std::vector<Real> Codec<std::vector<Real>>::ReadBody(Input& input, bool binary) {
+  if (!binary) {
     const BasicMatrix<Real> row = ReadText<Real>(input, "vector");
     if (row.Rows() > 1) throw Error("found a matrix where a vector is expected");
     return {row.Values().begin(), row.Values().end()};
@@ -214,6 +229,12 @@ std::vector<Real> Codec<std::vector<Real>>::Finish(std::vector<Real> vector, std
 
 template <class Real>
 void Codec<std::vector<Real>>::Write(Output& output, const std::vector<Real>& vector, bool binary) {
+  if (binary) output.Write(kBinaryMark);
+  WriteBody(output, vector, binary);
+}
+
+template <class Real>
+void Codec<std::vector<Real>>::WriteBody(Output& output, const std::vector<Real>& vector, bool binary) {
   RequireFinite<Real>(vector);
   if (binary) {
     WriteTypeToken<Real>(output, "V ");
@@ -229,6 +250,15 @@ template struct Codec<BasicMatrix<float>>;
 template struct Codec<BasicMatrix<double>>;
 template struct Codec<std::vector<float>>;
 template struct Codec<std::vector<double>>;
+
+int32_t Codec<int32_t>::Read(Input& input) {
+  return SkipBinaryMark(input) ? ReadSize(input) : ParseNumber<int32_t>(ReadWord(input));
+}
+
+int32_t Codec<int32_t>::Finish(int32_t value, std::string_view range) {
+  RefuseRange(range);
+  return value;
+}
 
 void Codec<int32_t>::Write(Output& output, int32_t value, bool binary) {
   if (!binary) return output.Write(Format("{} \n", value));

@@ -29,6 +29,9 @@ struct Codec<BasicMatrix<Real>> {
   static BasicMatrix<Real> Read(Input& input);
   static BasicMatrix<Real> Finish(BasicMatrix<Real> matrix, std::string_view range);
   static void Write(Output& output, const BasicMatrix<Real>& matrix, bool binary);
+  // As a part of a larger object, which has the one mark of a binary file.
+  static BasicMatrix<Real> ReadBody(Input& input, bool binary);
+  static void WriteBody(Output& output, const BasicMatrix<Real>& matrix, bool binary);
 };
 
 template <class Real>
@@ -36,10 +39,14 @@ struct Codec<std::vector<Real>> {
   static std::vector<Real> Read(Input& input);
   static std::vector<Real> Finish(std::vector<Real> vector, std::string_view range);
   static void Write(Output& output, const std::vector<Real>& vector, bool binary);
+  static std::vector<Real> ReadBody(Input& input, bool binary);
+  static void WriteBody(Output& output, const std::vector<Real>& vector, bool binary);
 };
 
 template <>
 struct Codec<int32_t> {
+  static int32_t Read(Input& input);
+  static int32_t Finish(int32_t value, std::string_view range);
   static void Write(Output& output, int32_t value, bool binary);
 };
 

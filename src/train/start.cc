@@ -33,7 +33,7 @@ Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& 
     Warn("the model was made for {} speakers, but the data have {}. Going by the data", model.NumClasses(), speakers);
   const int64_t kept = SetLabels(model, data.Labels(), options.chunks.seed, options.objective.loss.sub_centers);
   SetHeads(model, data.Heads().Specs(model.graph), options.chunks.seed);
-  DropCalibration(model);
+  DropFittedParts(model);
   if (model.fresh) {
     Log("starting from fresh weights: there is no checkpoint, and the given model is untrained");
   } else {

@@ -123,7 +123,7 @@ Validation Validator::Run(const Model& model) const {
         throw Error("{}: utterance {} gives an embedding that is not finite", data_.path, Quote(chunk.utterance->key));
       if (chunk.label < 0)
         unknown.push_back(
-            {chunk.utterance->speaker, CentreAndScale({embeddings.Row(row).begin(), embeddings.Row(row).end()})});
+            {chunk.utterance->speaker, UnitLength({embeddings.Row(row).begin(), embeddings.Row(row).end()})});
     }
   }
   if (has_pairs_) validation.eer_percent = EerOverPairs(unknown);

@@ -1,6 +1,8 @@
 // Files that a release wrote must open in every later one. tests/stored/README.md says how they were made.
+#include "base/format.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
+#include "support/speakers.h"
 
 namespace timbre {
 namespace {
@@ -44,6 +46,20 @@ TEST_F(StoredFiles, AJournalOfVersion1Resumes) {
   EXPECT_THAT(Ok("nnet-extract-xvector --device=cpu --precision=fp32 final.mdl scp:wav.scp ark:x.ark 2>&1"),
               HasSubstr("after the 1 items"));
   EXPECT_GT(LowestCosine("ark:x.ark", "ark:embeddings.txt"), 0.999999);
+}
+
+TEST_F(StoredFiles, BackEndFilesOfVersion1GiveTheAnswersThatTheyGave) {
+  Ok(R"(cp "$ROOT"/tests/stored/backend/* .; echo a b >trials; printf 'a 1\nb 2\n' >seconds)");
+  for (const char* name : {"cosine", "plda"}) {
+    Ok(Format("echo a b $(verify-speaker --precision=fp32 {}.mdl data/a.wav data/b.wav | cut -d ' ' -f 1) >got", name));
+    EXPECT_LT(LargestScoreError("got", Format("{}.txt", name)), 2e-3);
+  }
+  EXPECT_THAT(Ok("identify-speaker --precision=fp32 --threshold=0.9 --top=1 final.mdl gallery data"),
+              HasSubstr("b b b 1.0000"));
+  Ok("apply-calibration --durations=seconds calibration.json trials cosine.txt got");
+  EXPECT_LT(LargestScoreError("got", "calibrated.txt"), 1e-6);
+  Ok("classify-vectors --write-scores=got classifier.json ark:embeddings.txt -");
+  EXPECT_LT(LargestScoreError("got", "classified.txt"), 1e-6);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ std::string Recipe::Command(const std::string& options) {
 
 void Recipe::ExpectKillsToChangeNothing(const std::string& options, int kills_per_stage) {
   Random random("kills");
-  for (int stage = 0; stage <= 5; ++stage) {
+  for (int stage = 0; stage <= 6; ++stage) {
     const std::string command = Command(Format("{} --stop-stage {}", options, stage));
     // Runs until the stage starts a piece of work, in the background.
     const auto start = [&](const std::string& dir) {
@@ -59,7 +59,8 @@ void Recipe::ExpectKillsToChangeNothing(const std::string& options, int kills_pe
     EXPECT_GT(killed, 0) << "stage " << stage;
     Ok(command);
   }
-  Ok("cd whole; for file in exp/*/{final,average,best}.mdl exp/*/scores/* RESULTS; do cmp $file ../work/$file; done");
+  Ok("cd whole; for file in exp/*/{final,average,best}.mdl exp/*/scores/* exp/*/report/index.html RESULTS; do cmp "
+     "$file ../work/$file; done");
 }
 
 }  // namespace timbre

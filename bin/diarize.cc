@@ -1,0 +1,22 @@
+#include "base/tool.h"
+#include "convert/import.h"
+#include "decide/diarization.h"
+
+constexpr std::string_view kUsage = R"(
+Say who spoke when in each recording of a table, or in one file, as RTTM. It gives one speaker at a time.
+Its steps are detect-speech, make-windows, nnet-extract-xvector and cluster-windows.
+
+Usage: diarize [options] <model> <wav-rspecifier> <rttm-out>
+ e.g.: diarize final.mdl scp:wav.scp found.rttm
+       diarize --num-speakers=2 --gallery=staff.gallery deploy.mdl call.wav -
+)";
+
+int main(int argc, char** argv) {
+  using namespace timbre;
+  return RunTool(argc, argv, kUsage, [](CommandLine& line) {
+    DiarizationOptions options;
+    options.Register(line);
+    const auto [model, audio_in, rttm_out] = line.Parse<3>();
+    Diarize(LoadNetwork(model), options, audio_in, rttm_out);
+  });
+}

@@ -1,0 +1,19 @@
+#include "base/tool.h"
+#include "diarize/windows.h"
+
+constexpr std::string_view kUsage = R"(
+Cut speech into overlapping windows, for nnet-extract-xvector --segments and cluster-windows.
+
+Usage: make-windows [options] <segments-in> <segments-out>
+ e.g.: make-windows speech.segments windows.segments
+)";
+
+int main(int argc, char** argv) {
+  using namespace timbre;
+  return RunTool(argc, argv, kUsage, [](CommandLine& line) {
+    WindowOptions options;
+    options.Register(line);
+    const auto [speech_in, windows_out] = line.Parse<2>();
+    WriteWindows(speech_in, options, windows_out);
+  });
+}

@@ -1,0 +1,55 @@
+// From the scores of one or more systems to a log-likelihood ratio.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+
+namespace timbre {
+
+enum Quality : size_t { kLogDuration, kMagnitude, kCohortMean, kNumQualities };
+using Qualities = std::array<double, kNumQualities>;
+
+const std::vector<std::string>& QualityNames();
+// Throws for another name.
+Quality ParseQuality(std::string_view name);
+// Throws unless `seconds` is positive.
+double LogDuration(double seconds);
+
+// A weighted sum of the scores, and of the lower and the higher of the two sides' qualities (Thienpondt et al. 2021).
+struct Calibration {
+  struct Measure {
+    Quality quality;
+    double lowest = 0;  // A value outside what was seen in training counts as the nearest that was.
+    double highest = 0;
+    double weight_of_lower = 0;
+    double weight_of_higher = 0;
+  };
+
+  std::vector<double> weights;  // One for each system.
+  std::vector<Measure> measures;
+  double bias = 0;
+
+  bool Uses(Quality quality) const;
+  double Apply(std::span<const double> scores, const Qualities& a, const Qualities& b) const;
+
+  std::string ToJson() const;
+  static Calibration FromJson(std::string_view text);
+};
+
+struct CalibrationTrial {
+  bool is_target;
+  const Qualities* a;
+  const Qualities* b;
+};
+
+// By logistic regression, in which the targets together weigh `p_target`. `scores` has a list for each system.
+Calibration TrainCalibration(const std::vector<std::vector<double>>& scores,
+                             const std::vector<CalibrationTrial>& trials, const std::vector<Quality>& qualities,
+                             double p_target);
+
+}  // namespace timbre

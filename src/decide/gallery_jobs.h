@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decide/judge.h"
+
+namespace timbre {
+
+// `speech` below is a table, a data directory, or one recording.
+struct GalleryJobOptions {
+  JudgeOptions judge;
+  JobOptions job;
+  std::string segments;
+
+  void Register(Options& options);
+};
+
+struct EnrolmentOptions : GalleryJobOptions {
+  std::string utt2spk;
+  std::string speaker;
+
+  void Register(Options& options);
+};
+
+// Adds to the gallery if there is one. An utterance that it has is replaced.
+void Enroll(const Model& model, const EnrolmentOptions& options, const std::string& speech,
+            const std::string& gallery_path);
+void RemoveSpeakers(const std::vector<std::string>& names, const std::string& gallery_path);
+// A line for each speaker: its name, its utterances' number and their seconds.
+std::string ListSpeakers(const std::string& gallery_rxfilename);
+
+struct IdentificationOptions : GalleryJobOptions {
+  int top = 3;
+  std::optional<double> threshold;
+
+  void Register(Options& options);
+};
+
+// Writes a line for each utterance: its key, its speaker or "unknown", and the best names, each with its score.
+void Identify(const Model& model, const IdentificationOptions& options, const std::string& gallery_rxfilename,
+              const std::string& speech, const std::string& wxfilename);
+
+}  // namespace timbre

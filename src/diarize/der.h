@@ -1,0 +1,55 @@
+// The diarization error rate, and DIHARD's Jaccard error rate.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/options.h"
+#include "corpus/rttm.h"
+
+namespace timbre {
+
+struct DerOptions {
+  double collar_seconds = 0;
+  bool ignore_overlaps = false;
+  std::string uem;
+
+  void Register(Options& options);
+};
+
+// Seconds, counted once for each speaker.
+struct DiarizationErrors {
+  double speech = 0;
+  double missed = 0;
+  double false_alarm = 0;
+  double confused = 0;
+  double jaccard_sum = 0;  // Over the reference's speakers, with no collar, and with overlaps.
+  int64_t num_speakers = 0;
+  int64_t num_found = 0;
+
+  void Add(const DiarizationErrors& other);
+  // Of `speech`; 100 for any error where there is none.
+  double Percent(double seconds) const;
+  double DerPercent() const { return Percent(missed + false_alarm + confused); }
+  double JerPercent() const;
+  std::string Describe() const;
+};
+
+struct ScoredRecording {
+  std::vector<Turn> reference;
+  std::vector<Turn> hypothesis;
+  DiarizationErrors errors;
+  std::map<std::string, std::string> mapping;  // From the hypothesis's names to the reference's.
+};
+
+struct ScoredRecordings {
+  std::map<std::string, ScoredRecording> recordings;
+  DiarizationErrors total;
+
+  static ScoredRecordings Score(const DerOptions& options, const std::string& reference_rxfilename,
+                                const std::string& hypothesis_rxfilename);
+  std::string AsText(bool per_recording) const;
+  std::string AsJson() const;
+};
+
+}  // namespace timbre

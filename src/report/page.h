@@ -1,0 +1,60 @@
+// HTML pages that need no other file and no script.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace timbre {
+
+// Any text as HTML that shows it, in an element or in a quoted attribute.
+std::string Escape(std::string_view text);
+
+// A colour that differs from those of nearby numbers.
+std::string Colour(size_t number);
+
+// These take text and give HTML.
+std::string Table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows);
+std::string Paragraph(std::string_view text);
+std::string Legend(const std::vector<std::string>& names);
+// `body` is HTML.
+std::string Section(std::string_view heading, const std::string& body);
+std::string Page(std::string_view title, const std::string& body);
+
+struct PlotAxis {
+  std::string label;
+  double low = 0;
+  double high = 1;
+  std::vector<double> ticks;  // If empty, round numbers.
+  std::function<double(double)> warp = [](double value) { return value; };
+};
+
+struct Point {
+  double x;
+  double y;
+};
+
+// An SVG chart. What lies outside its axes is cut off. An axis with no label has no ticks.
+class Plot {
+ public:
+  Plot(PlotAxis x, PlotAxis y);
+
+  void Line(const std::vector<Point>& points, const std::string& colour, bool filled = false);
+  void Dot(Point point, const std::string& colour, std::string_view hint);
+
+  // With a caption, and `legend`, which is HTML.
+  std::string Figure(std::string_view caption, const std::string& legend) const;
+
+ private:
+  Point Place(Point point) const;
+
+  PlotAxis x_;
+  PlotAxis y_;
+  std::string marks_;
+};
+
+// Round numbers from `low` to `high`.
+std::vector<double> RoundTicks(double low, double high);
+
+}  // namespace timbre

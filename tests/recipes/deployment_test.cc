@@ -1,0 +1,62 @@
+// Stage 6.
+#include "support/recipe.h"
+#include "support/samples.h"
+
+namespace timbre {
+namespace {
+
+using testing::AllOf;
+
+TEST_F(Recipe, Stage6SaysWhyTooFewSpeakersGiveNoDecisionsAndLeavesResultsAlone) {
+  FirstRun("--stop-stage 5");
+  const std::string results = Get("work/RESULTS");
+  EXPECT_THAT(Log("--stage 6"),
+              AllOf(HasSubstr("vox1-O  plda  EER"), HasSubstr("# no deploy.mdl"), HasSubstr("cannot support")));
+  EXPECT_THAT(Get("work/exp/default/report/index.html"), HasSubstr("cannot support"));
+  EXPECT_THAT(Fails("echo deploy.false-accept-rate = 0.01 >>tiny.conf;" + Command("--stage 6")),
+              HasSubstr("cannot support"));
+  EXPECT_EQ(Get("work/RESULTS"), results);
+  EXPECT_FALSE(Exists("work/exp/default/deploy.mdl"));
+}
+
+class ManySpeakers : public Recipe {
+ protected:
+  static std::string Run(const std::string& options) {
+    return Ok(R"("$ROOT/egs/custom/run.sh" --work-dir work --nj 1 --corpus voices --config few.conf )" + options +
+              " 2>&1");
+  }
+
+  static void Prepare(int speakers, int utterances, const std::string& config) {
+    WriteVoices("voices", speakers, utterances);
+    Ok("sed -i \"s| | $PWD/|\" voices/wav.scp");
+    WriteFreshModel("start.mdl", std::string(kTinyNetwork) + " --set=normalization=none");
+    Put("few.conf", "train.num-epochs = 1\ntrain.chunk-frames = 30\nmin-voiced-frames = 0\n" + config);
+  }
+};
+
+TEST_F(ManySpeakers, TheModelIsFittedOnHeldOutSpeakersOrOwnsUp) {
+  Prepare(18, 4, "test-speakers = 6\nextract.normalize-length = true\n");
+  EXPECT_THAT(Run("--model start.mdl"),
+              AllOf(HasSubstr("optimistic: deploy.mdl was fitted on the speakers that are scored"),
+                    HasSubstr("default.start  test  unadapted"), HasSubstr("default.start  test  plda")));
+  Ok("echo calibration-speakers = 6 >>few.conf");
+  EXPECT_THAT(Run(""), AllOf(HasSubstr("fitted on data/egs/calibration"), HasSubstr("deploy  at threshold"),
+                             Not(HasSubstr("optimistic: deploy"))));
+  EXPECT_EQ(Ok("cat work/data/{test,egs/train,egs/calibration}/spk2utt | cut -d ' ' -f 1 | sort | uniq -u | wc -l"),
+            "18\n");
+  Ok("rm work/exp/default/deploy.mdl");
+  EXPECT_THAT(Run("--stage 6"), HasSubstr("deploy.mdl is missing"));
+}
+
+TEST_F(ManySpeakers, AutoTakesNoSpeakersFromAnExperimentThatWasTrainedOnAll) {
+  Prepare(77, 2, "test-speakers = 2\ncalibration-speakers = 0\n");
+  Run("--model start.mdl --stop-stage 3");
+  Ok("sed -i /calibration/d few.conf");
+  EXPECT_THAT(Run("--stop-stage 3"), HasSubstr("train is up to date"));
+  Run("--model start.mdl --exp new --stop-stage 3");
+  EXPECT_THAT(Run("--stop-stage 3"), HasSubstr("train is up to date"));
+  EXPECT_EQ(Ok("wc -l <work/data/egs/calibration/spk2utt"), "15\n");
+}
+
+}  // namespace
+}  // namespace timbre

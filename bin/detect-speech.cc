@@ -2,7 +2,7 @@
 #include "diarize/speech_detection.h"
 
 constexpr std::string_view kUsage = R"(
-Write the speech in each recording as a segments file. It goes by energy, so music and loud noise pass for speech.
+Write the speech in each recording as a segments file. It goes by energy and pitch, so music passes for speech.
 
 Usage: detect-speech [options] <wav-rspecifier> <segments-out>
  e.g.: detect-speech scp:wav.scp speech.segments

@@ -1,4 +1,5 @@
 #include "backend/trial_scoring.h"
+#include "base/cpu.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
     options.Register(line);
     const auto [trials_in, enroll_in, test_in, scores_out] = line.Parse<4>();
 
+    KeepFreedMemory(kUsualTableBytes);
     ScoringChain chain{{projection.Read(Length::kOne)}};
     cohort.AddTo(chain, options.num_threads);
     ScoreTrials(chain, options, trials_in, enroll_in, test_in, scores_out);

@@ -1,4 +1,5 @@
 #include "backend/trial_scoring.h"
+#include "base/cpu.h"
 #include "base/tool.h"
 #include "convert/import.h"
 #include "decide/stored_chain.h"
@@ -19,8 +20,10 @@ int main(int argc, char** argv) {
     AddThreadsOption(line, &options.num_threads);
     const auto [model, trials_in, enroll_in, test_in, scores_out] = line.Parse<5>();
 
+    KeepFreedMemory(kUsualTableBytes);
     const std::optional<StoredChain> stored = StoredChain::Of(LoadNetwork(model));
     if (!stored) throw Error("{} has no scoring chain. nnet-deploy, or a recipe's stage 6, adds one", Quote(model));
+    stored->WarnOfVoiceActivity();
     ScoreTrials(stored->chain, options, trials_in, enroll_in, test_in, scores_out);
   });
 }

@@ -1,4 +1,5 @@
 #include "backend/trial_scoring.h"
+#include "base/cpu.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {
     options.Register(line);
     const auto [plda_in, trials_in, enroll_in, test_in, scores_out] = line.Parse<5>();
 
+    KeepFreedMemory(kUsualTableBytes);
     chain.scorer.plda = Plda::Read(plda_in);
     cohort.AddTo(chain, options.num_threads);
     ScoreTrials(chain, options, trials_in, enroll_in, test_in, scores_out);

@@ -1,4 +1,5 @@
 #include "backend/plda_training.h"
+#include "base/cpu.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
     job.Register(line);
     const auto [spk2utt, vectors_in, plda_out] = line.Parse<3>();
 
+    KeepFreedMemory(kUsualTableBytes);
     const Embeddings table = Embeddings::Read(vectors_in, job);
     job.skip_bad |= Rspecifier::Parse(vectors_in).permissive;
     const Groups speakers = Groups::FromSpk2Utt(ReadList(spk2utt), table.keys, job);

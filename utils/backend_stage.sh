@@ -13,6 +13,8 @@ compare_backends() {
     "$steps/compare_backends.sh" "${2:-adapted}" "$test" "$train" "$dir/backend" "${lists[@]}"
 }
 
+scales_embeddings() { [[ ${conf[extract.normalize-length]-} == @(1|[tT]*) ]]; }
+
 # The speakers that a threshold is fitted on.
 held_out_dir() {
   local dir
@@ -24,7 +26,9 @@ held_out_dir() {
 deploy_model() {
   local dir=exp/$1 held_out flags=("${deploy_flags[@]}") inputs=() file
   held_out=$(held_out_dir)
-  ((conf[mean-utterances] == 0)) || [[ -n ${conf[extract.normalize-length]-} ]] || flags+=("--train-vectors=ark:$dir/xvectors/train/xvector.ark")
+  ((conf[mean-utterances] == 0)) || scales_embeddings || flags+=("--train-vectors=ark:$dir/xvectors/train/xvector.ark")
+  # The report says so.
+  [[ -z $start_model || -z $(known_speakers "$held_out") ]] || flags+=(--allow-same-names=true)
   for file in "$2" "$dir/xvectors/train/xvector.ark" data/{train,test}/audio.sha256 {data/egs/train,"$held_out"}/utt2spk; do
     inputs+=(--in "$file")
   done
@@ -38,7 +42,9 @@ write_report() {
   [[ $set == test ]] || data=data/egs/held-out durations=data/train/utt2dur
   [[ $data != "$(held_out_dir)" || ! -f $dir/deploy.mdl ]] ||
     remarks+=$'\n'"optimistic: deploy.mdl was fitted on the speakers that are scored. calibration-speakers holds others out"
-  if [[ -n ${conf[extract.normalize-length]-} ]]; then
+  [[ -z $start_model || -z $(known_speakers "$(held_out_dir)") ]] ||
+    remarks+=$'\n'"optimistic, if these are the same people: deploy.mdl was fitted on speakers whose names --model was trained on"
+  if scales_embeddings; then
     # A chain takes embeddings as the network gives them.
     local extract_flags=("${extract_flags[@]}" --normalize-length=false)
     set=$set-as-is

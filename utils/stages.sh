@@ -47,13 +47,27 @@ analyze_audio() {
       "$steps/store_features.sh" data/train data/features "$channel_flag" "${front_end_flags[@]}"
 }
 
-# How many speakers only stage 6 hears. "auto" never takes any from an experiment that was trained with all of them.
+# Whether this experiment was trained with no speakers held out for stage 6, or is new among experiments that all were.
+# Holding some out would then make finished training, or the examples that they share, stale.
+trains_on_all() {
+  local file name answer=1
+  [[ ! -f $state/$exp.calibrates ]] || return 1
+  [[ ! -f $state/steps/$exp.train.begun ]] || return 0
+  for file in "$state/$memory".*.musan; do
+    name=${file#"$state/$memory."} name=${name%.musan}
+    [[ ! -f $state/$name.calibrates ]] || return 1
+    [[ ! -f $state/steps/$name.train.begun ]] || answer=0
+  done
+  return "$answer"
+}
+
+# How many speakers only stage 6 hears.
 count_calibration_speakers() {
   local count=${conf[calibration-speakers]}
   if [[ $count == auto ]]; then
     count=$(($(spk2utt <(clean_list data/train/utt2spk) | wc -l) / 5))
     count=$((count < 15 || conf[valid-speakers] > 0 ? 0 : count > 100 ? 100 : count))
-    [[ -f $state/$exp.calibrates || ! -f $state/steps/$exp.train.begun ]] || count=0
+    if trains_on_all; then count=0; fi
   fi
   if ((count > 0)); then remember "$exp.calibrates" true; fi
   echo "$count"
@@ -149,9 +163,11 @@ score_with() {
 }
 
 # A speaker whom the starting model was trained on is no stranger to it.
+known_speakers() { with_keys <(nnet-info --labels "$kept_start_model") <(spk2utt <(clean_list "$1/utt2spk")); }
+
 note_known_speakers() {
   local known
-  known=$(with_keys <(nnet-info --labels "$kept_start_model") <(spk2utt <(clean_list data/test/utt2spk)))
+  known=$(known_speakers data/test)
   [[ -z $known ]] ||
     add_note "optimistic, if these are the same people: --model was trained on $(wc -l <<<"$known") of the test speakers' names, first ${known%% *}"
 }

@@ -16,7 +16,7 @@ begin_stage 0
 note_corpus_files
 step corpus --in .state/corpus-files --out data/recordings -- \
   "$recipe/local/prepare.sh" "$corpus" data/recordings "${conversation_flags[@]}"
-data=(--in .state/corpus-files --in data/recordings/wav.scp --in data/recordings/ref.rttm --in data/recordings/uem)
+data=(--in .state/steps/corpus.begun --in data/recordings/wav.scp --in data/recordings/ref.rttm --in data/recordings/uem)
 
 begin_stage 4
 # Built conversations have only the channel that was chosen.

@@ -37,7 +37,7 @@ class Embedder {
   // Whether two recordings are of one speaker, as verify-speaker says it.
   Verdict Verify(std::span<const float> a, std::span<const float> b, double rate) const;
   Verdict VerifyFiles(const std::string& a, const std::string& b) const;
-  // The same for embeddings from this model, each with the length of its audio.
+  // The same for embeddings from this model, not scaled to length 1, each with the length of its audio.
   Verdict Compare(std::span<const float> a, double a_seconds, std::span<const float> b, double b_seconds) const;
 
  private:

@@ -80,8 +80,8 @@ Verdict Embedder::VerifyFiles(const std::string& a, const std::string& b) const 
 
 Verdict Embedder::Compare(std::span<const float> a, double a_seconds, std::span<const float> b,
                           double b_seconds) const {
-  if (state_->judge.HasChain() && state_->options.normalize_length)
-    throw Error("a scoring chain takes embeddings as the network gives them. Remove --normalize-length");
+  for (const std::span<const float> embedding : {a, b})
+    state_->judge.Chain().RequireUsualLength(std::sqrt(Dot(embedding, embedding)));
   return Decide(state_->judge, {{a.begin(), a.end()}, a_seconds}, {{b.begin(), b.end()}, b_seconds});
 }
 

@@ -5,6 +5,7 @@
 
 #include "backend/products.h"
 #include "base/error.h"
+#include "base/ordered_pool.h"
 
 namespace timbre {
 
@@ -30,14 +31,37 @@ Dense RowProducts(const Dense& a, const Dense& b, int num_threads) {
   return products;
 }
 
-Dense ColumnProducts(const Dense& a, const Dense& b, int num_threads) {
+Dense ColumnProducts(const Dense& a, const Dense& b) {
   constexpr int64_t kBlock = 512;
   Dense sum = Dense::Zero(a.cols(), b.cols());
   for (int64_t first = 0; first < a.rows(); first += kBlock) {
     const int64_t count = std::min(kBlock, a.rows() - first);
-    sum += RowProducts(a.middleRows(first, count).transpose(), b.middleRows(first, count).transpose(), num_threads);
+    const auto packed = PackedRows<double>::OfColumns(b.data() + first * b.cols(), count, b.cols());
+    const Dense columns = a.middleRows(first, count).transpose();
+    packed.AddProducts(columns.data(), columns.rows(), sum.data());
   }
   return sum;
+}
+
+Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, const std::function<void(int64_t, Dense&)>& fill) {
+  constexpr int64_t kBlock = 128;
+  constexpr int64_t kShare = 8 * kBlock;
+  Dense sum = Dense::Zero(dim, dim);
+  OrderedPool pool(PoolThreads(num_threads));
+  for (int64_t begin = 0; begin < count; begin += kShare) {
+    pool.Submit([&, begin] {
+      Dense part = Dense::Zero(dim, dim);
+      Dense block;
+      for (int64_t first = begin; first < std::min(begin + kShare, count); first += kBlock) {
+        block.resize(std::min(kBlock, count - first), dim);
+        fill(first, block);
+        PackedRows<double>::OfColumns(block.data(), block.rows(), dim).AddOwnProducts(part.data());
+      }
+      return [&sum, part = std::move(part)] { sum += part; };
+    });
+  }
+  pool.DeliverAll();
+  return sum.selfadjointView<Eigen::Lower>();
 }
 
 Dense Sandwich(const Dense& a, const Dense& s) { return RowProducts(RowProducts(a, s), a); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <functional>
 
 #include "table/matrix.h"
 
@@ -30,7 +31,9 @@ BasicMatrix<Real> Stored(const Dense& matrix) {
 // a b', which holds the dot product of each row of `a` with each of `b`.
 Dense RowProducts(const Dense& a, const Dense& b, int num_threads = 1);
 // a' b.
-Dense ColumnProducts(const Dense& a, const Dense& b, int num_threads = 1);
+Dense ColumnProducts(const Dense& a, const Dense& b);
+// The sum of x' x over `count` rows x, of which `fill(first, block)` gives some at a time.
+Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, const std::function<void(int64_t, Dense&)>& fill);
 // a s a', for a symmetric s: what a covariance becomes under the transform `a`.
 Dense Sandwich(const Dense& a, const Dense& s);
 

@@ -24,6 +24,23 @@ std::vector<Qualities> MeansOf(const std::vector<Qualities>& qualities, const Gr
 
 }  // namespace
 
+double Side::MeanLength() const {
+  double sum = 0;
+  for (const Qualities& own : qualities) sum += own[kMagnitude];
+  return sum / static_cast<double>(qualities.size());
+}
+
+void ScoringChain::RequireUsualLength(double length) const {
+  const auto is_one = [](double value) { return std::abs(value - 1) < 1e-5; };
+  if (usual_length == 0 ||
+      (is_one(length) == is_one(usual_length) && length < 4 * usual_length && usual_length < 4 * length))
+    return;
+  throw Error(
+      "embeddings of length {:.3g} are not the model's, which have about {:.3g}. Extract them with this model, and "
+      "with no --normalize-length",
+      length, usual_length);
+}
+
 Side ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names, const Extras& extras,
                            int num_threads) const {
   Side side{.qualities = std::vector<Qualities>(embeddings.Rows())};

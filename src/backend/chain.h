@@ -12,6 +12,9 @@ struct Side {
   Points points;
   std::vector<CohortScores> cohort_scores;  // Empty with no cohort.
   std::vector<Qualities> qualities;
+
+  // Of the embeddings as they came.
+  double MeanLength() const;
 };
 
 // From embeddings to a decision. Each part after the scorer may be absent.
@@ -33,6 +36,9 @@ struct ScoringChain {
     std::vector<double> seconds;
   };
   Side Prepare(Matrix embeddings, std::span<const std::string> names, const Extras& extras, int num_threads = 1) const;
+
+  // For embeddings from elsewhere. A chain subtracts a mean, so those on another scale would all seem one speaker.
+  void RequireUsualLength(double length) const;
 
   double Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
 };

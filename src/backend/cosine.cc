@@ -8,7 +8,11 @@
 
 namespace timbre {
 
-double Dot(std::span<const float> a, std::span<const float> b) {
+// A product of floats is exact in a double, so all processors give the same bits.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+static double SumProducts(std::span<const float> a, std::span<const float> b) {
   // Separate sums let the loop vectorise.
   constexpr size_t kLanes = 16;
   std::array<double, kLanes> sums{};
@@ -19,6 +23,8 @@ double Dot(std::span<const float> a, std::span<const float> b) {
   for (; i < a.size(); ++i) sums[0] += double{a[i]} * b[i];
   return std::reduce(sums.begin(), sums.end());
 }
+
+double Dot(std::span<const float> a, std::span<const float> b) { return SumProducts(a, b); }
 
 void ScaleTo(std::span<float> embedding, double length) {
   const double present = std::sqrt(Dot(embedding, embedding));

@@ -1,6 +1,7 @@
 #include "backend/embeddings.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/log.h"
 
@@ -78,6 +79,10 @@ Embeddings Embeddings::Read(const std::string& rspecifier, const JobOptions& opt
   SameDimension dimension;
   KeyIndex keys;
   Vector values;
+  // An archive's size bounds its numbers, and room that is not used costs nothing.
+  std::error_code not_a_file;
+  const uintmax_t bytes = std::filesystem::file_size(Rspecifier::Parse(rspecifier).rxfilename, not_a_file);
+  if (!not_a_file) values.reserve(bytes / sizeof(float));
   ReadTable<Vector>(rspecifier, in_order, [&](const std::string& key, const Vector& vector) {
     dimension.Check(Quote(key), std::ssize(vector));
     if (const int64_t before = keys.Size(); keys.Add(key) < before)

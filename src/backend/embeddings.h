@@ -10,6 +10,9 @@
 
 namespace timbre {
 
+// For KeepFreedMemory: rows are visited in any order, which huge pages make much faster.
+inline constexpr int64_t kUsualTableBytes = int64_t{512} << 20;
+
 // Holds all vectors that pass through it to the dimension of the first.
 class SameDimension {
  public:

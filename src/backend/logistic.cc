@@ -139,7 +139,7 @@ BasicMatrix<double> FitSoftmax(const Matrix& features, const std::vector<int>& c
         logits = share * (logits - log_total).exp();
         logits[label] -= share;
       }
-      gradient += ColumnProducts(slopes, block, num_threads);
+      gradient += ColumnProducts(slopes, block);
     }
     flat_gradient = Eigen::Map<const DenseRow>(gradient.data(), gradient.size());
     return loss;

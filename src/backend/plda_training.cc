@@ -1,5 +1,7 @@
 #include "backend/plda_training.h"
 
+#include <map>
+
 #include "backend/scatter.h"
 #include "base/log.h"
 
@@ -29,26 +31,33 @@ struct TwoCovariances {
 // inverse, however many utterances it has. `offsets` are the speakers' means without the model's.
 void Reestimate(const ClassScatter& scatter, const Dense& offsets, int num_threads, TwoCovariances& model) {
   const auto [psi, transform] = DecomposeTogether(model.within, model.between);
-  Dense rests = RowProducts(offsets, transform, num_threads);
-  Dense voices(rests.rows(), rests.cols());
-  DenseRow voice_doubt = DenseRow::Zero(psi.size());
-  DenseRow rest_doubt = voice_doubt;
-  for (int64_t speaker = 0; speaker < rests.rows(); ++speaker) {
-    const double count = scatter.counts[speaker];
-    const DenseRow variance = psi.array() / (1 + count * psi.array());
-    voices.row(speaker) = count * variance.cwiseProduct(rests.row(speaker));
-    rests.row(speaker) = std::sqrt(count) * (rests.row(speaker) - voices.row(speaker));
-    voice_doubt += variance;
-    rest_doubt += count * variance;
-  }
+  const Dense means = RowProducts(offsets, transform, num_threads);
   const Dense back = RowProducts(model.within, transform);
-  const auto expected_squares = [&](const Dense& rows, const DenseRow& doubt) {
-    Dense squares = ColumnProducts(rows, rows, num_threads);
-    squares.diagonal() += doubt;
+  // A speaker's mean is its voice and a rest. For each count, and each of the two: the factor from the mean to what is
+  // expected of it, and its variance.
+  struct Part {
+    DenseRow factor;
+    DenseRow variance;
+  };
+  std::map<double, std::array<Part, 2>> parts;
+  for (const double count : scatter.counts) {
+    if (parts.contains(count)) continue;
+    const DenseRow variance = psi.array() / (1 + count * psi.array());
+    parts[count] = {Part{count * variance, variance},
+                    Part{std::sqrt(count) * (1 - count * variance.array()), count * variance}};
+  }
+  const auto expected_squares = [&](size_t part) {
+    Dense squares = SumOfSquares(means.rows(), means.cols(), num_threads, [&](int64_t first, Dense& block) {
+      for (int64_t i = 0; i < block.rows(); ++i)
+        block.row(i) = means.row(first + i).cwiseProduct(parts.at(scatter.counts[first + i])[part].factor);
+    });
+    DenseRow variance = DenseRow::Zero(means.cols());
+    for (const double count : scatter.counts) variance += parts.at(count)[part].variance;
+    squares.diagonal() += variance;
     return Sandwich(back, squares);
   };
-  model.between = expected_squares(voices, voice_doubt) / static_cast<double>(rests.rows());
-  model.within = (scatter.within + expected_squares(rests, rest_doubt)) / scatter.counts.sum();
+  model.between = expected_squares(0) / static_cast<double>(means.rows());
+  model.within = (scatter.within + expected_squares(1)) / scatter.counts.sum();
 }
 
 // The variance that `wider` has beyond `base`, in the directions where it has more.

@@ -18,10 +18,20 @@ class PackedRows {
   explicit PackedRows(const BasicMatrix<Real>& matrix)
       : PackedRows(matrix.Values().data(), matrix.Rows(), matrix.Cols()) {}
 
+  // Of the columns of a row-major matrix.
+  static PackedRows OfColumns(const Real* values, int64_t rows, int64_t cols,
+                              InstructionSet instructions = BestInstructionSet());
+
   // Adds the dot product of row i of `others` and row j of these to sums[i * rows + j].
   void AddProducts(const Real* others, int64_t count, Real* sums) const;
 
+  // The same with these rows as the others, but only sure to reach j <= i.
+  void AddOwnProducts(Real* sums) const;
+
  private:
+  PackedRows(InstructionSet instructions, int64_t rows, int64_t cols);
+  int64_t Width() const;
+
   InstructionSet instructions_;
   int64_t rows_;
   int64_t cols_;

@@ -8,24 +8,6 @@ namespace timbre {
 
 namespace {
 
-// The sum of d d' over `count` deviations, which `deviation(i, row)` writes.
-template <class Deviation>
-Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, Deviation deviation) {
-  constexpr int64_t kBlock = 512;
-  Dense sum = Dense::Zero(dim, dim);
-  OrderedPool pool(PoolThreads(num_threads));
-  for (int64_t first = 0; first < count; first += kBlock) {
-    pool.Submit([&, first] {
-      Dense block(std::min(kBlock, count - first), dim);
-      for (int64_t i = 0; i < block.rows(); ++i) deviation(first + i, block.row(i));
-      const Dense columns = block.transpose();
-      return [&sum, part = RowProducts(columns, columns)] { sum += part; };
-    });
-  }
-  pool.DeliverAll();
-  return sum;
-}
-
 // A direction with no variance would get an infinite weight. The fewer the samples, the more all directions are given.
 void Regularize(Dense& scatter, int64_t samples, std::string_view what) {
   const DenseRow values = Eigenvalues(scatter);
@@ -76,8 +58,9 @@ Moments PlainMomentsOf(const Matrix& rows, std::string_view what, int num_thread
   DenseRow mean = DenseRow::Zero(rows.Cols());
   for (int64_t row = 0; row < rows.Rows(); ++row) mean += View(rows).row(row).cast<double>();
   mean /= static_cast<double>(rows.Rows());
-  const Dense scatter = SumOfSquares(rows.Rows(), rows.Cols(), num_threads,
-                                     [&](int64_t i, auto row) { row = View(rows).row(i).cast<double>() - mean; });
+  const Dense scatter = SumOfSquares(rows.Rows(), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
+    block = View(rows).middleRows(first, block.rows()).cast<double>().rowwise() - mean;
+  });
   if (scatter.trace() <= 1e-20 * mean.squaredNorm()) throw Error("{} needs at least two different vectors", what);
   return {mean, scatter / static_cast<double>(rows.Rows())};
 }
@@ -101,8 +84,11 @@ ClassScatter ScatterOf(const Matrix& rows, const Groups& classes, int num_thread
   }
   const int64_t spare = std::ssize(places) - classes.Size();
   CheckClasses(rows, classes, spare);
-  scatter.within = SumOfSquares(std::ssize(places), rows.Cols(), num_threads, [&](int64_t i, auto row) {
-    row = View(rows).row(places[i].first).cast<double>() - scatter.means.row(places[i].second);
+  scatter.within = SumOfSquares(std::ssize(places), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
+    for (int64_t i = 0; i < block.rows(); ++i) {
+      const auto [row, group] = places[first + i];
+      block.row(i) = View(rows).row(row).cast<double>() - scatter.means.row(group);
+    }
   });
   Regularize(scatter.within, spare, "the covariance within speakers");
   return scatter;

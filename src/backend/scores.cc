@@ -94,7 +94,10 @@ void WriteScores(const std::string& wxfilename, const TrialList& list, int num_t
       std::vector<double> scores(std::min(kBlock, list.trials.size() - first));
       for (size_t i = 0; i < scores.size(); ++i) scores[i] = score(first + i);
       std::string text;
-      for (size_t i = 0; i < scores.size(); ++i) AppendLine(list, list.trials[first + i], scores[i], text);
+      for (size_t i = 0; i < scores.size(); ++i) {
+        __builtin_prefetch(&list.test_keys.Keys()[list.trials[first + std::min(i + 8, scores.size() - 1)].test]);
+        AppendLine(list, list.trials[first + i], scores[i], text);
+      }
       return [&output, text = std::move(text)] { output.Write(text); };
     });
   }

@@ -32,7 +32,7 @@ Matrix TrainLda(const Matrix& rows, const Groups& classes, const LdaOptions& opt
   const double total = scatter.counts.sum();
   const DenseRow mean = (scatter.counts.asDiagonal() * scatter.means).colwise().sum() / total;
   const Dense offsets = scatter.means.rowwise() - mean;
-  const Dense between = ColumnProducts(scatter.counts.asDiagonal() * offsets, offsets, num_threads) / total;
+  const Dense between = ColumnProducts(scatter.counts.asDiagonal() * offsets, offsets) / total;
   const Dense unit = scatter.within / total + options.total_covariance_factor * between;
   return AffineMatrix(DecomposeTogether(unit, between).vectors.topRows(dim), mean, DenseRow::Zero(dim));
 }

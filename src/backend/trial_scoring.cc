@@ -39,19 +39,6 @@ Embeddings Pick(const Embeddings& table, const KeyIndex& keys) {
   return picked;
 }
 
-// A chain subtracts a mean, so embeddings on another scale would get scores that look right and are not.
-void RequireUsualLength(const Side& side, double usual) {
-  double mean = 0;
-  for (const Qualities& qualities : side.qualities)
-    mean += qualities[kMagnitude] / static_cast<double>(side.qualities.size());
-  const auto is_one = [](double length) { return std::abs(length - 1) < 1e-5; };
-  if (usual == 0 || (is_one(mean) == is_one(usual) && mean < 4 * usual && usual < 4 * mean)) return;
-  throw Error(
-      "the embeddings have a mean length of {:.3g}, and the model's have {:.3g}. Extract them with this model, and "
-      "with no --normalize-length",
-      mean, usual);
-}
-
 // Both sides of a trial list. Where they are alike, they are one.
 class Sides {
  public:
@@ -94,8 +81,9 @@ class Sides {
 
   // Brings a trial's rows nearer, since trials come in any order.
   void Fetch(const Trial& trial) const {
+    __builtin_prefetch(&Tested().points.offsets[test_rows_[trial.test]]);
     for (const auto row : {enrolled_.points.rows.Row(trial.enroll), Tested().points.rows.Row(test_rows_[trial.test])}) {
-      for (size_t i = 0; i < row.size(); i += 64 / sizeof(float)) __builtin_prefetch(&row[i]);
+      for (size_t i = 0; i < row.size(); i += 64 / sizeof(float)) __builtin_prefetch(&row[i], 0, 2);
     }
   }
 
@@ -125,7 +113,7 @@ class Sides {
       for (const std::string& key : table.keys.Keys()) extras.seconds.push_back(NumberOf(*durations_, key));
     }
     Side side = chain_.Prepare(std::move(table.rows), table.keys.Keys(), extras, options_.num_threads);
-    RequireUsualLength(side, chain_.usual_length);
+    chain_.RequireUsualLength(side.MeanLength());
     return side;
   }
 
@@ -180,7 +168,7 @@ void ScoreTrials(const ScoringChain& chain, const TrialScoringOptions& options, 
   sides.WriteQuality(list, kMagnitude, options.magnitudes_out);
   sides.WriteQuality(list, kCohortMean, options.cohort_means_out);
   WriteScores(wxfilename, list, options.num_threads, [&](size_t i) {
-    constexpr size_t kAhead = 2;
+    constexpr size_t kAhead = 4;
     if (i + kAhead < list.trials.size()) sides.Fetch(list.trials[i + kAhead]);
     return sides.Score(list.trials[i]);
   });

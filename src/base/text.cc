@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cctype>
 #include <numeric>
 #include <utility>
@@ -37,10 +38,12 @@ std::string Lowercase(std::string_view text) {
 
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
-  for (size_t begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {
-    const size_t end = text.find_first_of(separators, begin);
-    pieces.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(separators, end);
+  pieces.reserve(4);
+  std::bitset<256> separates;
+  for (const unsigned char byte : separators) separates[byte] = true;
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+    while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) ++end;
+    if (end > begin) pieces.push_back(text.substr(begin, end - begin));
   }
   return pieces;
 }

@@ -22,6 +22,12 @@ void ForEachLine(const std::string& rxfilename, Use use) {
   }
 }
 
+bool IsConfidence(std::string_view field) {
+  double value = -1;
+  std::from_chars(field.begin(), field.end(), value);
+  return (value >= 0 && value <= 1) || Lowercase(field).find("<na>") == 0 || Lowercase(field) == "na";
+}
+
 TimeSpan Checked(double start, double end) {
   if (start < 0) throw Error("it starts before 0, at {} s", start);
   if (end < start) throw Error("it ends at {} s, before its start at {} s", end, start);
@@ -51,8 +57,7 @@ ByRecording<Turn> ReadRttm(const std::string& rxfilename) {
     const std::string type = Lowercase(fields[0]);
     if (other_types.contains(type)) return;
     // A space in a name would push its second word into the field of the confidence.
-    const bool name_is_one_word =
-        fields.size() < 9 || fields[8].find_first_not_of("<NnAa>0123456789.eE+-") == std::string::npos;
+    const bool name_is_one_word = fields.size() < 9 || IsConfidence(fields[8]);
     if (type != "speaker" || fields.size() < 8 || fields.size() > 10 || !name_is_one_word) {
       throw Error(
           "a line of RTTM is \"SPEAKER recording 1 start duration <NA> <NA> name <NA> <NA>\", with spaces or tabs "

@@ -1,5 +1,6 @@
 #include "corpus/trials.h"
 
+#include <array>
 #include <optional>
 
 #include "base/line_reader.h"
@@ -44,6 +45,17 @@ int32_t KeyIndex::Add(std::string_view key) {
   return slot.number;
 }
 
+std::vector<int32_t> KeyIndex::AddAll(std::span<const std::string> keys) {
+  std::vector<int32_t> numbers(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    numbers[i] = static_cast<int32_t>(std::hash<std::string_view>()(keys[i]) & (slots_.size() - 1));
+    __builtin_prefetch(&slots_[numbers[i]]);
+  }
+  for (const int32_t place : numbers) __builtin_prefetch(keys_.data() + std::max(slots_[place].number, 0));
+  for (size_t i = 0; i < keys.size(); ++i) numbers[i] = Add(keys[i]);
+  return numbers;
+}
+
 int32_t KeyIndex::Find(std::string_view key) const {
   return slots_[PlaceOf(key, std::hash<std::string_view>()(key))].number;
 }
@@ -59,6 +71,12 @@ TrialList TrialList::Read(const std::string& rxfilename) {
   LineReader lines(rxfilename);
   TrialList list{.name = lines.Name()};
   std::optional<Layout> first_layout;
+  std::array<std::string, 64> test_keys;  // Of the last trials, which are yet to be numbered.
+  size_t waiting = 0;
+  const auto number_waiting = [&] {
+    for (const int32_t number : list.test_keys.AddAll(std::span(test_keys).first(waiting)))
+      list.trials[list.trials.size() - waiting--].test = number;
+  };
   while (lines.Next()) {
     const std::vector<std::string_view> words = Split(lines.Line());
     const std::optional<Layout> layout = LayoutOf(words);
@@ -75,8 +93,11 @@ TrialList TrialList::Read(const std::string& rxfilename) {
     TrialLabel label = layout == Layout::kKaldi ? ParseTrialLabel(words[2]) : TrialLabel::kNone;
     if (layout == Layout::kVoxCeleb) label = words[0] == "1" ? TrialLabel::kTarget : TrialLabel::kNontarget;
     const size_t first = layout == Layout::kVoxCeleb ? 1 : 0;
-    list.trials.push_back({list.enroll_keys.Add(words[first]), list.test_keys.Add(words[first + 1]), label});
+    list.trials.push_back({list.enroll_keys.Add(words[first]), 0, label});
+    test_keys[waiting++] = words[first + 1];
+    if (waiting == test_keys.size()) number_waiting();
   }
+  number_waiting();
   if (list.trials.empty()) throw Error("{} is empty: it holds no trials", Quote(list.name));
   return list;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,8 @@ namespace timbre {
 class KeyIndex {
  public:
   int32_t Add(std::string_view key);
+  // Add for each, but faster for a few dozen: their waits for memory overlap.
+  std::vector<int32_t> AddAll(std::span<const std::string> keys);
   // -1 if absent.
   int32_t Find(std::string_view key) const;
   const std::vector<std::string>& Keys() const { return keys_; }

@@ -87,8 +87,7 @@ void FitDecision(const SpeakerSample& held_out, const DeploymentOptions& options
   ScoringChain& chain = stored.chain;
   const Voiceprints& prints = held_out.prints;
   const Side side = chain.Prepare(prints.Rows(), prints.keys, {.seconds = prints.seconds}, options.job.num_threads);
-  for (const Qualities& own : side.qualities)
-    chain.usual_length += own[kMagnitude] / static_cast<double>(prints.Size());
+  chain.usual_length = side.MeanLength();
   std::vector<std::vector<double>> scores(1);
   std::vector<CalibrationTrial> trials;
   for (const auto& [a, b, is_target] : pairs) {

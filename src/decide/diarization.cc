@@ -41,7 +41,7 @@ class TurnMaker {
       : clusterer_(options.clustering, options.num_threads) {
     if (options.gallery.empty() && options.name_threshold) throw UsageError("--name-threshold needs --gallery");
     if (!options.gallery.empty())
-      identifier_.emplace(*judge, *model, options.gallery, options.name_threshold, options.num_threads);
+      identifier_.emplace(*judge, *model, options.gallery, options.name_threshold, options.num_threads, true);
   }
 
   std::vector<Turn> Turns(const std::string& recording, const std::vector<TimeSpan>& speech,
@@ -184,6 +184,7 @@ void WindowClusteringOptions::Register(Options& options) {
   turns.Register(options);
   options.Add("speech", &speech, "Segments file of all the speech, also that too short for a window");
   options.Add("model", &model, "The one that made the embeddings, for --gallery");
+  options.Add("position", &position, "Where it made them, if not at its default");
 }
 
 void ClusterWindows(const WindowClusteringOptions& options, const std::string& windows_rxfilename,
@@ -191,7 +192,7 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
   if (options.model.empty() != options.turns.gallery.empty()) throw UsageError("--gallery and --model need each other");
   const std::optional<Model> model = options.model.empty() ? std::nullopt : std::optional(LoadNetwork(options.model));
   std::optional<Judge> judge;
-  if (model) judge.emplace(*model, JudgeOptions());
+  if (model) judge.emplace(*model, JudgeOptions{{.position = options.position}});
   const TurnMaker maker(options.turns, judge ? &*judge : nullptr, model ? &*model : nullptr);
   ByRecording<KeyedSpan> windows = ReadSegments(windows_rxfilename);
   ByRecording<KeyedSpan> speech = options.speech.empty() ? windows : ReadSegments(options.speech);

@@ -41,6 +41,7 @@ struct WindowClusteringOptions {
   TurnOptions turns;
   std::string speech;
   std::string model;
+  std::string position;
 
   void Register(Options& options);
 };

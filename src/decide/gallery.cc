@@ -60,8 +60,8 @@ void Gallery::Write(const std::string& wxfilename) const {
       .Write(wxfilename);
 }
 
-void Gallery::RequireModel(const Model& model, const Judge& judge) const {
-  Settings own = judge.Extraction();
+void Gallery::RequireModel(const Model& model, const Judge& judge, bool of_windows) const {
+  Settings own = of_windows ? Settings{{"position", judge.Extraction().at("position")}} : judge.Extraction();
   if (const std::string given = IdentityOf(model); given != identity) {
     if (model.teacher != identity) {
       throw Error(
@@ -81,10 +81,10 @@ void Gallery::RequireModel(const Model& model, const Judge& judge) const {
 }
 
 Identifier::Identifier(const Judge& judge, const Model& model, const std::string& gallery_rxfilename,
-                       std::optional<double> threshold, int num_threads)
+                       std::optional<double> threshold, int num_threads, bool of_windows)
     : judge_(judge), threshold_(threshold.value_or(-INFINITY)) {
   const Gallery gallery = Gallery::Read(gallery_rxfilename);
-  WithContext(gallery_rxfilename, [&] { gallery.RequireModel(model, judge); });
+  WithContext(gallery_rxfilename, [&] { gallery.RequireModel(model, judge, of_windows); });
   if (gallery.speakers.empty()) throw Error("{} is empty: it holds no speakers", Quote(gallery_rxfilename));
   Voiceprints all;
   for (const auto& [speaker, prints] : gallery.speakers) {

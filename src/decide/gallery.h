@@ -22,7 +22,8 @@ struct Gallery {
   void Write(const std::string& wxfilename) const;
 
   // Throws unless `model` is the gallery's own, or its declared student, and `judge` extracts in the same way.
-  void RequireModel(const Model& model, const Judge& judge) const;
+  // Windows are all speech, so for them voice activity does not count.
+  void RequireModel(const Model& model, const Judge& judge, bool of_windows = false) const;
 };
 
 // A gallery that is ready to be searched. Thread-safe.
@@ -30,7 +31,7 @@ class Identifier {
  public:
   // Without a `threshold`, the chain gives one.
   Identifier(const Judge& judge, const Model& model, const std::string& gallery_rxfilename,
-             std::optional<double> threshold, int num_threads);
+             std::optional<double> threshold, int num_threads, bool of_windows = false);
 
   const std::vector<std::string>& Speakers() const { return speakers_.names.Keys(); }
   // For each speaker, the mean score of its utterances, which keeps the chain's calibration.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "backend/cosine.h"
 #include "base/log.h"
 #include "base/tool.h"
 #include "corpus/utterance_reader.h"
@@ -61,6 +62,23 @@ Descriptor LockGallery(const std::string& path) {
   return std::move(*lock);
 }
 
+// But for rounding.
+bool IsSameAudio(const Voiceprint& a, const Voiceprint& b) {
+  return std::abs(a.seconds - b.seconds) < 1e-2 && Dot(UnitLength(a.embedding), UnitLength(b.embedding)) > 0.999;
+}
+
+// An utterance that comes again under another name was mislabelled before.
+void TakeFromOthers(const std::string& name, const std::string& key, const Voiceprint& print, Gallery& gallery) {
+  for (auto other = gallery.speakers.begin(); other != gallery.speakers.end();) {
+    const auto earlier = other->second.find(key);
+    if (other->first != name && earlier != other->second.end() && IsSameAudio(earlier->second, print)) {
+      Warn("{} was enrolled as {}, and is now {}", Quote(key), Quote(other->first), Quote(name));
+      other->second.erase(earlier);
+    }
+    other = other->second.empty() ? gallery.speakers.erase(other) : std::next(other);
+  }
+}
+
 void CheckName(std::string_view name) {
   if (name.find_first_of(kWhitespace) != std::string_view::npos || Lowercase(name) == kUnknownSpeaker)
     throw Error("a speaker cannot be named {}. Use one word, other than \"{}\"", Quote(name), kUnknownSpeaker);
@@ -89,8 +107,8 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   std::optional<Script> utt2spk;
   if (options.speaker.empty() && (!options.utt2spk.empty() || IsDirectory(speech)))
     utt2spk = ReadList(options.utt2spk.empty() ? speech + "/utt2spk" : options.utt2spk);
-  if (!utt2spk && options.speaker.empty() && !IsSpecifier(speech))
-    throw UsageError("one recording needs --speaker=NAME");
+  const bool is_one_file = !IsSpecifier(speech) && !IsDirectory(speech);
+  if (!utt2spk && options.speaker.empty() && is_one_file) throw UsageError("one recording needs --speaker=NAME");
 
   const Descriptor lock = LockGallery(gallery_path);
   const Judge judge(model, options.judge, options.job.num_threads);
@@ -98,6 +116,10 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   Gallery gallery =
       fs::exists(gallery_path) ? Gallery::Read(gallery_path) : Gallery{IdentityOf(model), judge.Extraction()};
   WithContext(gallery_path, [&] { gallery.RequireModel(model, judge); });
+  KeyIndex earlier_keys;
+  for (const auto& [name, prints] : gallery.speakers) {
+    for (const auto& [key, print] : prints) earlier_keys.Add(key);
+  }
   int64_t added = 0;
   int64_t replaced = 0;
   HearEach(judge, options, speech, [&](const std::string& key, const Voiceprint& print) {
@@ -105,7 +127,13 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
       throw Error("{} has no line for {}. Add one", Quote(utt2spk->Name()), Quote(key));
     const std::string name(utt2spk ? utt2spk->Find(key)->value : options.speaker.empty() ? key : options.speaker);
     CheckName(name);
-    ++(gallery.speakers[name].insert_or_assign(key, print).second ? added : replaced);
+    if (earlier_keys.Find(key) >= 0) TakeFromOthers(name, key, print, gallery);
+    std::map<std::string, Voiceprint>& prints = gallery.speakers[name];
+    // A file's name, such as "-", may stand for other audio each time.
+    std::string place = key;
+    for (int copy = 2; is_one_file && prints.contains(place) && !IsSameAudio(prints[place], print); ++copy)
+      place = Format("{}#{}", key, copy);
+    ++(prints.insert_or_assign(place, print).second ? added : replaced);
   });
   gallery.Write(gallery_path);
   Log("added {} utterances and replaced {}. {} has {} speakers", added, replaced, gallery_path,

@@ -20,7 +20,15 @@ Settings ExtractionOf(const Model& model, JudgeOptions options) {
 
 void JudgeOptions::Register(Options& options) {
   extractor.Register(options);
-  selection.RegisterVoice(options);
+  Options voice;
+  selection.RegisterVoice(voice);
+  for (Options::Option option : voice.All()) {
+    option.set = [this, set = option.set](std::string_view text) {
+      set(text);
+      voice_is_given = true;
+    };
+    options.Add(std::move(option));
+  }
   channels.Register(options);
 }
 
@@ -33,7 +41,7 @@ void Voiceprints::Add(const std::string& key, const Voiceprint& print) {
 Judge::Judge(const Model& model, JudgeOptions options, int num_threads)
     : options_(std::move(options)), extractor_(model, options_.extractor, num_threads) {
   std::optional<StoredChain> stored = StoredChain::Of(model);
-  if (stored && !options_.selection.vad) {
+  if (stored && !options_.voice_is_given) {
     Settings voice = stored->extraction;
     voice.erase("position");
     options_.selection = FromSettings<SelectionOptions>(voice);

@@ -12,6 +12,7 @@ struct JudgeOptions {
   ExtractorOptions extractor;
   SelectionOptions selection;
   ChannelOptions channels;
+  bool voice_is_given = false;
 
   void Register(Options& options);
 };
@@ -36,7 +37,7 @@ struct Voiceprints {
 // A network with its scoring chain, or with plain cosine if it has none. Thread-safe.
 class Judge {
  public:
-  // Voice activity is as the chain was fitted, unless `options` ask for it.
+  // Voice activity is as the chain was fitted, unless `options` give it.
   Judge(const Model& model, JudgeOptions options, int num_threads = 1);
 
   const Extractor& Network() const { return extractor_; }

@@ -1,6 +1,7 @@
 #include "decide/stored_chain.h"
 
 #include "base/json.h"
+#include "base/log.h"
 
 namespace timbre {
 
@@ -63,6 +64,13 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
   WithContext("the model's scoring chain",
               [&] { ReadVersionedJson(model.chain, kVersionKey, kFormatVersion, "a chain", use); });
   return stored;
+}
+
+void StoredChain::WarnOfVoiceActivity() const {
+  if (!extraction.contains("vad") || extraction.at("vad") != "true") return;
+  std::string flags;
+  for (const auto& [name, value] : extraction) flags += Format(" --{}={}", name, value);
+  Warn("the chain holds only for embeddings that were extracted with{}", flags);
 }
 
 void StoredChain::AttachTo(Model& model) const {

@@ -15,6 +15,8 @@ struct StoredChain {
 
   // Nothing for a model that has none. Throws if it was fitted to other weights.
   static std::optional<StoredChain> Of(const Model& model);
+  // For embeddings that were extracted elsewhere, which cannot show whether they were made so.
+  void WarnOfVoiceActivity() const;
   void AttachTo(Model& model) const;
 };
 

@@ -38,7 +38,8 @@ class Voice {
     AudioSource source = ReadObject<AudioSource>(utterance.location);
     source.excerpt = utterance.excerpt;
     Decoder audio(source, options.channels);
-    const std::vector<TimeSpan> speech = DetectSpeech(audio, {.level = 0.4, .pad_seconds = 0.05});
+    const std::vector<TimeSpan> speech =
+        DetectSpeech(audio, {.level = 0.4, .pitch_correlation = 0, .pad_seconds = 0.05});
     const Vector samples = Resample(audio.ReadAll(), options.rate).samples;
     const auto at = [&](double seconds) {
       return samples.begin() + std::min<int64_t>(std::llround(seconds * options.rate), std::ssize(samples));

@@ -3,40 +3,94 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/cosine.h"
 #include "base/log.h"
 
 namespace timbre {
 
 namespace {
 
-// Decibels above one step of 16-bit audio, of each `frame` samples with their neighbours. A high-pass filter at about
-// 200 Hz first takes out offsets and hum.
-std::vector<double> Levels(Decoder& audio, int64_t frame) {
+constexpr double kDigitalSilence = -10;
+
+// Of each frame of about 10 ms.
+struct Measures {
+  std::vector<double> levels;  // Decibels above one step of 16-bit audio.
+  std::vector<bool> pitched;
+};
+
+// Whether the last 40 ms of `low`, at about 4 kHz, repeat with the period of a voice.
+bool HasPitch(const Vector& low, double rate, double least_correlation) {
+  const auto length = static_cast<size_t>(0.04 * rate);
+  const auto longest = static_cast<size_t>(rate / 60);
+  if (low.size() < length + longest) return false;
+  const auto before = [&](size_t lag) { return std::span(low).subspan(low.size() - length - lag, length); };
+  const double energy = Dot(before(0), before(0));
+  bool has_fallen = false;  // A rumble is like itself at any short lag, and a voice is not.
+  for (size_t lag = 1; lag <= longest; ++lag) {
+    const double product = Dot(before(0), before(lag));
+    has_fallen |= product < 0;
+    if (has_fallen && lag >= rate / 500 && product > 0 &&
+        product > least_correlation * std::sqrt(energy * Dot(before(lag), before(lag))))
+      return true;
+  }
+  return false;
+}
+
+// A high-pass filter at about 200 Hz first takes out offsets and hum.
+Measures Measure(Decoder& audio, int64_t frame, double least_correlation) {
+  constexpr int64_t kBlock = 3000;
+  constexpr size_t kHeld = 1000;
   const double keep = std::exp(-2 * std::numbers::pi * 200 / audio.Rate());
-  std::vector<double> powers(audio.NumSamples() / frame);
+  const int64_t step = std::max(audio.Rate() / 4000, 1);
+  const int64_t frames = audio.NumSamples() / frame;
+  Measures measures;
+  Vector samples;
+  Vector low;
   double last = 0;
   double filtered = 0;
-  constexpr int64_t kBlock = 3000;
-  for (int64_t first = 0; first < std::ssize(powers); first += kBlock) {
-    const int64_t count = std::min(kBlock, std::ssize(powers) - first);
-    const Vector samples = audio.Read(first * frame, count * frame).samples;
-    if (first == 0) last = samples[0];
-    for (int64_t i = 0; i < count * frame; ++i) {
-      filtered = keep * filtered + (samples[i] - std::exchange(last, samples[i])) + 1e-20;  // Never subnormal.
-      powers[first + i / frame] += filtered * filtered / static_cast<double>(frame);
+  int64_t left = 0;  // Of the samples that make one of `low`.
+  for (int64_t number = 0; number < frames; ++number) {
+    if (number % kBlock == 0) samples = audio.Read(number * frame, std::min(kBlock, frames - number) * frame).samples;
+    if (number == 0) last = samples[0];
+    double power = 0;
+    for (const float sample : std::span(samples).subspan(number % kBlock * frame, frame)) {
+      filtered = keep * filtered + (sample - std::exchange(last, sample)) + 1e-20;  // Never subnormal.
+      power += filtered * filtered;
+      if (left-- == 0) {
+        low.push_back(0);
+        left = step - 1;
+      }
+      low.back() += static_cast<float>(filtered);
     }
+    if (low.size() > 2 * kHeld) low.erase(low.begin(), low.end() - kHeld);
+    measures.levels.push_back(10 * std::log10(power / static_cast<double>(frame) + 1e-6));
+    measures.pitched.push_back(least_correlation == 0 ||
+                               HasPitch(low, static_cast<double>(audio.Rate()) / step, least_correlation));
   }
-  std::vector<double> levels;
-  for (size_t i = 0; i < powers.size(); ++i) {
-    const double around = powers[i - (i > 0 ? 1 : 0)] + powers[i] + powers[std::min(i + 1, powers.size() - 1)];
-    levels.push_back(10 * std::log10(around / 3 + 1e-6));
+  return measures;
+}
+
+// The runs of at least `shortest` frames for which `holds` is true, in frames.
+template <class Holds>
+std::vector<TimeSpan> Runs(size_t frames, double shortest, Holds holds) {
+  std::vector<TimeSpan> runs;
+  for (size_t first = 0, end = 0; first < frames; first = ++end) {
+    while (end < frames && holds(end)) ++end;
+    if (static_cast<double>(end - first) >= shortest)
+      runs.push_back({static_cast<double>(first), static_cast<double>(end)});
   }
-  return levels;
+  return runs;
+}
+
+std::vector<bool> Marked(size_t frames, const std::vector<TimeSpan>& runs, double reach) {
+  std::vector<bool> marks(frames);
+  const auto at = [&](double frame) { return marks.begin() + std::llround(std::clamp<double>(frame, 0, frames)); };
+  for (const auto& [first, end] : runs) std::fill(at(first - reach), at(end + reach), true);
+  return marks;
 }
 
 // Infinite for silence, and for a sound as steady as a fan's.
 double ThresholdOf(std::vector<double> levels, double share) {
-  constexpr double kDigitalSilence = -10;
   constexpr double kLeastRange = 10;
   constexpr double kWidestRange = 50;
   std::erase_if(levels, [](double level) { return level < kDigitalSilence; });
@@ -55,6 +109,8 @@ double ThresholdOf(std::vector<double> levels, double share) {
 void SpeechOptions::Register(Options& options) {
   options.Add("speech-level", &level,
               "Speech is louder than this, from 0, the recording's quiet level, to 1, its loud one", {0, 1});
+  options.Add("pitch-correlation", &pitch_correlation,
+              "Speech is near sound that repeats this well at a voice's pitch; 0 takes whispers too", {0, 1});
   options.Add("min-pause-seconds", &min_pause_seconds, "Shorter pauses are speech", {0});
   options.Add("min-speech-seconds", &min_speech_seconds, "Shorter sounds are not", {0});
   options.Add("pad-seconds", &pad_seconds, "Added at both ends of speech", {0});
@@ -63,19 +119,25 @@ void SpeechOptions::Register(Options& options) {
 std::vector<TimeSpan> DetectSpeech(Decoder& audio, const SpeechOptions& options) {
   const int64_t frame = audio.Rate() / 100;
   const double step = static_cast<double>(frame) / audio.Rate();
-  const std::vector<double> levels = Levels(audio, frame);
+  const auto [levels, pitched] = Measure(audio, frame, options.pitch_correlation);
+  const size_t frames = levels.size();
   const double threshold = ThresholdOf(levels, options.level);
-  std::vector<TimeSpan> speech;
-  for (int64_t i = 0; i < std::ssize(levels); ++i) {
-    if (levels[i] >= threshold) speech.push_back({i * step, (i + 1) * step});
-  }
-  speech = Merged(std::move(speech), options.min_pause_seconds);
-  std::erase_if(speech, [&](const TimeSpan& span) { return span.Seconds() < options.min_speech_seconds; });
+  // A vowel lasts 50 ms or more, and a consonant is within 300 ms of one.
+  const auto near_voice =
+      Marked(frames, Runs(frames, 5, [&](size_t i) { return pitched[i] && levels[i] >= threshold; }), 30);
+  std::vector<TimeSpan> sounds =
+      Merged(Runs(frames, 1, [&](size_t i) { return near_voice[i] && levels[i] >= threshold; }),
+             options.min_pause_seconds / step);
+  std::erase_if(sounds, [&](const TimeSpan& run) { return run.Seconds() * step < options.min_speech_seconds; });
+  const auto wanted = Marked(frames, sounds, options.pad_seconds / step);
+  // Digital silence would outweigh the rest of a window's features, so it is never bridged.
+  const auto silent = Marked(frames, Runs(frames, 3, [&](size_t i) { return levels[i] < kDigitalSilence; }), 1);
+  std::vector<TimeSpan> speech = Runs(frames, 1, [&](size_t i) { return wanted[i] && !silent[i]; });
   for (auto& [start, end] : speech) {
-    start = std::round(1000 * std::max(start - options.pad_seconds, 0.0)) / 1000;
-    end = std::floor(1000 * std::min(end + options.pad_seconds, std::ssize(levels) * step) + 1e-6) / 1000;
+    start = std::floor(1000 * start * step + 1e-6) / 1000;
+    end = std::floor(1000 * end * step + 1e-6) / 1000;
   }
-  return Merged(std::move(speech), 0);
+  return speech;
 }
 
 void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, const ChannelOptions& channels,

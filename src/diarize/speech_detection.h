@@ -1,4 +1,4 @@
-// Speech by its energy, against the recording's own quiet and loud levels. Other loud sounds pass for speech.
+// Speech by its energy, against the recording's own quiet and loud levels, and by its pitch. Music passes for speech.
 #pragma once
 
 #include <string>
@@ -12,6 +12,7 @@ namespace timbre {
 
 struct SpeechOptions {
   double level = 0.3;
+  double pitch_correlation = 0.6;
   double min_pause_seconds = 0.5;
   double min_speech_seconds = 0.15;
   double pad_seconds = 0.1;

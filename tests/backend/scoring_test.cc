@@ -44,6 +44,12 @@ TEST(Products, AreDotProductsOnEveryInstructionSetWhateverRowsAreBeside) {
   for (const auto instructions : {InstructionSet::kBaseline, InstructionSet::kAvx2, InstructionSet::kAvx512}) {
     if (instructions > BestInstructionSet()) continue;
     const PackedRows<float> packed(b.Values().data(), 45, 23, instructions);
+    Matrix gram(23, 23);
+    PackedRows<float>::OfColumns(b.Values().data(), 45, 23, instructions).AddOwnProducts(gram.Values().data());
+    for (int64_t i = 0; i < 23; ++i) {
+      for (int64_t j = 0; j <= i; ++j)
+        EXPECT_NEAR(gram(i, j), Dot(b.Block(0, 45, i, 1).Values(), b.Block(0, 45, j, 1).Values()), 1e-5 * gram(i, i));
+    }
     Matrix all(19, 45);
     packed.AddProducts(a.Values().data(), 19, all.Values().data());
     for (int64_t i = 0; i < 19; ++i) {

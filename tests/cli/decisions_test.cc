@@ -2,6 +2,7 @@
 #include <timbre/embedder.h>
 #include <timbre/timbre.h>
 
+#include "backend/cosine.h"
 #include "base/format.h"
 #include "graph/model.h"
 #include "support/samples.h"
@@ -84,6 +85,34 @@ TEST_F(Deployed, RefusesWhatWouldMakeItsThresholdALie) {
   changed.tensors.begin()->second.values[0] += 1;
   changed.Write("changed.mdl");
   EXPECT_THAT(Fails("verify-speaker changed.mdl dev/s100-0.wav dev/s100-1.wav"), HasSubstr("fitted to other weights"));
+}
+
+TEST_F(Deployed, StoredEmbeddingsGiveTheSameVerdictUnlessTheyWereScaled) {
+  const Embedder embedder("deploy.mdl");
+  const Vector a = embedder.EmbedFile("dev/s100-0.wav");
+  const Vector b = embedder.EmbedFile("dev/s101-0.wav");
+  EXPECT_NEAR(embedder.Compare(a, 2.1, b, 2.11).score, embedder.VerifyFiles("dev/s100-0.wav", "dev/s101-0.wav").score,
+              1e-2);
+  EXPECT_THAT(ErrorOf([&] { embedder.Compare(a, 2, UnitLength(b), 2); }), HasSubstr("--normalize-length"));
+}
+
+TEST_F(Deployed, AChainKeepsTheVoiceActivityThatItWasFittedWith) {
+  Ok("nnet-deploy --vad=true --qualities=none final.mdl train dev deploy.mdl; nnet-extract-xvector --vad=true "
+     "deploy.mdl scp:dev/wav.scp ark:x.ark");
+  const Outcome scored = Shell("echo s100-0 s100-1 | score-deployed deploy.mdl - ark:x.ark ark:x.ark -");
+  EXPECT_THAT(scored.err, HasSubstr("--vad=true"));
+  EXPECT_NEAR(std::stod(Ok("verify-speaker deploy.mdl dev/s100-0.wav dev/s100-1.wav")),
+              NumberAfter(scored.out, "s100-1"), 1e-3);
+  EXPECT_THAT(Fails("verify-speaker --vad=false deploy.mdl dev/s100-0.wav dev/s100-1.wav"),
+              HasSubstr("vad: true -> false"));
+  Ok("enroll-speakers --vad=true final.mdl dev g; identify-speaker deploy.mdl g dev; diarize --gallery=g final.mdl "
+     "dev/s100-0.wav -");
+}
+
+TEST_F(Deployed, EnrollingAgainCorrectsANameAndLosesNoOtherAudio) {
+  Ok("for name in wrong right; do enroll-speakers --speaker=$name deploy.mdl dev/s100-0.wav g; done;"
+     "for take in 0 1 1; do enroll-speakers --speaker=piped deploy.mdl - g <dev/s101-$take.wav; done");
+  EXPECT_EQ(Ok("enroll-speakers --list g | cut -d ' ' -f 1,2"), "piped 2\nright 1\n");
 }
 
 TEST_F(Deployed, ToolsThatChangeWeightsDropTheChainAndSaySo) {

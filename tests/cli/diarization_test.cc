@@ -39,7 +39,7 @@ TEST_F(Der, TakesRttmAsItIsSavedAndNamesMistakes) {
   EXPECT_EQ(Ok("compute-der odd hyp"), Ok("compute-der --report=page ref hyp"));
   EXPECT_THAT(Get("page"), AllOf(HasSubstr("&#60;b&#62; 0.00 to 12.00 s"), Not(HasSubstr("<b>"))));
   EXPECT_THAT(Fails("sed 's/ r / r.wav /' hyp | compute-der ref -"), HasSubstr("Use the same names"));
-  EXPECT_THAT(Fails("sed '2s/ y / y z /; 2s/ <NA>$//' hyp | compute-der ref -"), HasSubstr(":2: a line of RTTM"));
+  EXPECT_THAT(Fails("sed '2s/ y / y 2 /; 2s/ <NA>$//' hyp | compute-der ref -"), HasSubstr(":2: a line of RTTM"));
   EXPECT_THAT(Fails("sed 's/14.000/-1/' hyp | compute-der ref -"), HasSubstr("before its start"));
   EXPECT_THAT(Fails("compute-der /dev/null hyp"), HasSubstr("empty"));
 }
@@ -96,14 +96,25 @@ TEST_F(Diarization, SilenceAndScrapsGiveASensibleRttm) {
   Random random("hiss");
   for (float& sample : hiss.samples) sample = static_cast<float>(200 * random.Gaussian());
   WriteWav("hiss.wav", hiss);
+  for (size_t i = 0; i < hiss.samples.size(); ++i) hiss.samples[i] *= i / 8000 % 2 == 0 ? 30 : 1;
+  WriteWav("bursts.wav", hiss);
   WriteWav("click.wav", Tone(440, 0.005));
-  for (const char* file : {"zeros.wav", "hiss.wav", "click.wav"}) EXPECT_EQ(Ok(Format("diarize m {} -", file)), "");
+  for (const char* file : {"zeros.wav", "hiss.wav", "bursts.wav", "click.wav"})
+    EXPECT_EQ(Ok(Format("diarize m {} -", file)), "");
   for (const double end : {0.5, 0.02})
     EXPECT_EQ(Ok(Format("echo k s0-0 0 {} | diarize --segments=- m d/s0-0.wav -", end)),
               Line("speaker1", 0, end, "s0-0"));
   EXPECT_EQ(Ok("echo k zeros 1 -1 | diarize --segments=- m zeros.wav -"), Line("speaker1", 1, 3, "zeros"));
   EXPECT_THAT(Fails("echo k zeros 1 9 | diarize --segments=- m zeros.wav -"), HasSubstr("zeros.wav"));
   EXPECT_THAT(Fails("echo k other 0 1 | diarize --segments=- m zeros.wav -"), HasSubstr("Use the audio's names"));
+}
+
+TEST_F(Diarization, DetectedSpeechStopsAtDigitalSilence) {
+  // The gaps of built conversations are zeros, some shorter than a pause that is bridged.
+  Ok(R"(detect-speech scp:c/wav.scp - | awk '{ print "SPEAKER", $2, 1, $3, $4 - $3, "<NA> <NA> x" }' >found)");
+  const std::string figures = Ok("compute-der c/ref.rttm found");
+  EXPECT_LT(NumberAfter(figures, "false alarm"), 0.1);
+  EXPECT_LT(NumberAfter(figures, "missed"), 10);
 }
 
 TEST_F(Diarization, EnrolledSpeakersGetTheirNames) {
@@ -121,11 +132,15 @@ TEST_F(Diarization, TheRecipeTakesRecordingsOrBuildsThem) {
               AllOf(HasSubstr("given speech  DER"), HasSubstr("detected speech  DER"), HasSubstr("--uem")));
   EXPECT_THAT(Get("w/exp/default/report/given.html"), HasSubstr("conversation00001: DER"));
   EXPECT_THAT(Ok(run + "--work-dir w --stage 4 2>&1"), HasSubstr("default.given is up to date"));
+  EXPECT_THAT(Ok("cp d/s0-0.wav c/quiet.wav; echo >c/quiet.rttm;" + run + "--work-dir w 2>&1"),
+              HasSubstr("3 recordings"));
   EXPECT_THAT(Fails("rm c/wav/*1.wav;" + run + "--work-dir w"),
               HasSubstr("no audio for the RTTM's recording \"conversation00001\""));
 
   Put("few.conf", "conversations.num-conversations = 1\nconversations.max-speakers = 2\ndiarize.num-speakers = 2\n");
   EXPECT_THAT(Ok(run + "--corpus d --model m --work-dir built --config few.conf"), HasSubstr("missed 0.00%"));
+  EXPECT_THAT(Ok("echo conversations.sample-frequency = 8000 >>few.conf;" + run + "--work-dir built 2>&1"),
+              HasSubstr("default.given (stale"));
   EXPECT_THAT(Fails("echo train.margin = 1 >>few.conf;" + run + "--work-dir built"), HasSubstr("unknown key"));
 }
 

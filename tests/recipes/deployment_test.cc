@@ -19,6 +19,16 @@ TEST_F(Recipe, Stage6SaysWhyTooFewSpeakersGiveNoDecisionsAndLeavesResultsAlone) 
   EXPECT_FALSE(Exists("work/exp/default/deploy.mdl"));
 }
 
+TEST_F(Recipe, Stage6FailsOnNothingThatStage5Takes) {
+  Ok("echo mean-utterances = 1 >>tiny.conf");
+  FirstRun("--stop-stage 0");
+  Ok("sed -i 's/^/other-/' work/data/test/utt2spk");
+  EXPECT_THAT(Log(""), AllOf(HasSubstr("# no plda"), HasSubstr("names none of its audio")));
+  WriteWav("corpus/vox2/dev/aac/id00012/v-1/00001.wav", {Vector(19200), 16000});
+  Ok("sed -i '/mean-utt/d; /valid-utt/d' tiny.conf; echo 'min-voiced-frames = 0\nextract.skip-bad = true' >>tiny.conf");
+  EXPECT_THAT(Log(""), AllOf(HasSubstr("1 skipped"), HasSubstr("vox1-O  plda  EER")));
+}
+
 class ManySpeakers : public Recipe {
  protected:
   static std::string Run(const std::string& options) {
@@ -40,8 +50,10 @@ TEST_F(ManySpeakers, TheModelIsFittedOnHeldOutSpeakersOrOwnsUp) {
               AllOf(HasSubstr("optimistic: deploy.mdl was fitted on the speakers that are scored"),
                     HasSubstr("default.start  test  unadapted"), HasSubstr("default.start  test  plda")));
   Ok("echo calibration-speakers = 6 >>few.conf");
-  EXPECT_THAT(Run(""), AllOf(HasSubstr("fitted on data/egs/calibration"), HasSubstr("deploy  at threshold"),
-                             Not(HasSubstr("optimistic: deploy"))));
+  Run("");
+  EXPECT_THAT(Get("work/exp/default/report/RESULTS"),
+              AllOf(HasSubstr("fitted on data/egs/calibration"), HasSubstr("deploy  at threshold"),
+                    Not(HasSubstr("optimistic: deploy"))));
   EXPECT_EQ(Ok("cat work/data/{test,egs/train,egs/calibration}/spk2utt | cut -d ' ' -f 1 | sort | uniq -u | wc -l"),
             "18\n");
   Ok("rm work/exp/default/deploy.mdl");
@@ -53,9 +65,10 @@ TEST_F(ManySpeakers, AutoTakesNoSpeakersFromAnExperimentThatWasTrainedOnAll) {
   Run("--model start.mdl --stop-stage 3");
   Ok("sed -i /calibration/d few.conf");
   EXPECT_THAT(Run("--stop-stage 3"), HasSubstr("train is up to date"));
-  Run("--model start.mdl --exp new --stop-stage 3");
-  EXPECT_THAT(Run("--stop-stage 3"), HasSubstr("train is up to date"));
-  EXPECT_EQ(Ok("wc -l <work/data/egs/calibration/spk2utt"), "15\n");
+  EXPECT_THAT(Run("--model start.mdl --exp new --stop-stage 2"), HasSubstr("egs is up to date"));
+  Run("--model start.mdl --work-dir fresh --stop-stage 3");
+  EXPECT_THAT(Run("--work-dir fresh --stop-stage 3"), HasSubstr("train is up to date"));
+  EXPECT_EQ(Ok("wc -l <fresh/data/egs/calibration/spk2utt"), "15\n");
 }
 
 }  // namespace

@@ -29,13 +29,15 @@ results() {
   fi
   mean-vector --verbose=-1 "$vectors" "$dir/mean.vec"
   score cosine "$test" score-cosine "--mean=$dir/mean.vec"
-  speakers=$(wc -l <"$train/data/spk2utt")
-  score as-norm "$test" score-cosine "--mean=$dir/mean.vec" "--cohort=$vectors" "--cohort-spk2utt=$train/data/spk2utt" \
+  # Extraction may have skipped some.
+  spk2utt <(with_keys "$train/xvector.scp" "$train/data/utt2spk") >"$dir/spk2utt"
+  speakers=$(wc -l <"$dir/spk2utt")
+  score as-norm "$test" score-cosine "--mean=$dir/mean.vec" "--cohort=$vectors" "--cohort-spk2utt=$dir/spk2utt" \
     "--cohort-top=$((speakers < 100 ? 0 : speakers < 600 ? speakers / 2 : 300))"
 
-  transform-vectors --verbose=-1 "--mean=$dir/mean.vec" --length=root-of-dim "$vectors" "ark:$dir/train.ark"
+  unless_too_few plda transform-vectors --verbose=-1 "--mean=$dir/mean.vec" --length=root-of-dim "$vectors" "ark:$dir/train.ark" || return 0
   transform-vectors --verbose=-1 "--mean=$dir/mean.vec" --length=root-of-dim "$test" "ark:$dir/test.ark"
-  if unless_too_few plda train-plda "${quiet[@]}" "$train/data/spk2utt" "ark:$dir/train.ark" "$dir/plda"; then
+  if unless_too_few plda train-plda "${quiet[@]}" "$dir/spk2utt" "ark:$dir/train.ark" "$dir/plda"; then
     score plda "ark:$dir/test.ark" score-plda "$dir/plda"
   fi
   rm "$dir"/{train,test}.ark

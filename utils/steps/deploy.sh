@@ -10,11 +10,15 @@ copy=$dir/.held-out
 rm -rf "$copy"
 mkdir "$copy"
 for list in "$held_out"/{wav.scp,segments,utt2spk,utt2session}; do [[ ! -f $list ]] || cp "$list" "$copy"; done
-fix-data-dir --verbose=-1 "$copy"
 
 deploy=(nnet-deploy "--num-threads=$TIMBRE_NJ" "${@:5}" "$model" "$train" "$copy" "$dir/deploy.mdl")
 [[ ${deploy[*]} != *" --false-accept-rate="* ]] || too_few='^$'
 describe() {
+  if [[ -z $(with_keys <(clean_list "$(utterance_list "$copy")") <(clean_list "$copy/utt2spk")) ]]; then
+    echo "# no deploy.mdl: $held_out/utt2spk names none of its audio"
+    return
+  fi
+  fix-data-dir --verbose=-1 "$copy"
   unless_too_few deploy.mdl "${deploy[@]}" || return 0
   sed -nE "/threshold|WARNING|target trials/s|^[^:]*: [A-Z]*: |# deploy.mdl, fitted on $held_out: |p" <<<"$messages"
 }

@@ -32,6 +32,8 @@ results() {
 save "$out/.results" results
 
 with_keys <(clean_list "$utt2spk") "$embeddings/xvector.scp" >"$out/.labelled.scp"
+map=()
+[[ ! -s $out/.labelled.scp ]] || map=("--vectors=scp:$out/.labelled.scp" "--utt2spk=$utt2spk")
 for trials in "${lists[@]}"; do
   name=${trials##*/} page=$out/list-${trials##*/}.html scores=()
   [[ $trials != "${lists[0]}" ]] || page=$out/index.html
@@ -40,7 +42,7 @@ for trials in "${lists[@]}"; do
   done
   own="$start  $name  " awk 'NR > 1 && (sub(/^# /, "") || index($0, ENVIRON["own"]) == 1)' "$out/.results" |
     write-report --verbose=-1 "--title=$title: $dir on $name" --notes=- "--train-log=$dir/log/train.csv" "${threshold[@]}" \
-      "--vectors=scp:$out/.labelled.scp" "--utt2spk=$utt2spk" "$trials" "${scores[@]}" "$page"
+      "${map[@]}" "$trials" "${scores[@]}" "$page"
 done
 rm "$out/.labelled.scp"
 mv "$out/.results" "$out/RESULTS"

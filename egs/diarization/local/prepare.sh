@@ -26,20 +26,22 @@ listed_audio() {
   done
 }
 
-found_audio() {
-  files 'wav|flac|ogg|opus|mp3|m4a|sph' | awk -F/ '{ key = $NF; sub(/\.[^.]*$/, "", key); gsub(/[ \t]/, "_", key); print key, $0 }'
-}
+# Puts before each path its file's name without the extension.
+stems() { awk -F/ '{ key = $NF; sub(/\.[^.]*$/, "", key); gsub(/[ \t]/, "_", key); print key, $0 }'; }
 
 take_recordings() {
   local file absent twice
   # The tool names the file and the line of any mistake.
-  files rttm | while IFS= read -r file; do [[ ! -s $file ]] || compute-der "$file" "$file" >/dev/null; done
+  files rttm | while IFS= read -r file; do
+    if clean_lines "$file" | grep -aviE '^(;|#|spkr-info|$)' >/dev/null; then compute-der "$file" "$file" >/dev/null; else stems <<<"$file"; fi
+  done >"$scratch/silent"
   save "$data/ref.rttm" joined rttm
   [[ -z $(files uem) ]] || save "$data/uem" joined uem
   awk 'toupper($1) == "SPEAKER" && !seen[$2]++ { print $2 }' "$data/ref.rttm" >"$scratch/names"
-  if [[ -f $corpus/wav.scp ]]; then listed_audio; else found_audio; fi >"$scratch/audio"
+  if [[ -f $corpus/wav.scp ]]; then listed_audio; else files 'wav|flac|ogg|opus|mp3|m4a|sph' | stems; fi >"$scratch/audio"
   absent=$(without_keys "$scratch/audio" "$scratch/names")
   [[ -z $absent ]] || fail "$corpus has no audio for the RTTM's recording \"${absent%%$'\n'*}\". Name its file so, or list it in wav.scp"
+  cat "$scratch/silent" >>"$scratch/names"
   save "$data/wav.scp" with_keys "$scratch/names" "$scratch/audio"
   twice=$(awk 'seen[$1]++ { print $1; exit }' "$data/wav.scp")
   [[ -z $twice ]] || fail "$corpus has several files for the recording \"$twice\". List the right one in wav.scp"

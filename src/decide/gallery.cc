@@ -93,7 +93,8 @@ Identifier::Identifier(const Judge& judge, const Model& model, const std::string
       all.Add(key, print);
     }
   }
-  enrolled_ = judge.Prepare(all, num_threads);
+  enrolled_ =
+      judge.Chain().Prepare(all.Rows(), all.keys, {.speakers = &speakers_, .seconds = all.seconds}, num_threads);
   if (threshold) return;
   if (judge.HasChain()) {
     // A stranger gets a try at each speaker, so each needs that many times the odds.
@@ -110,11 +111,8 @@ std::vector<double> Identifier::Scores(const std::string& key, const Voiceprint&
   one.Add(key, print);
   const Side tested = judge_.Prepare(one);
   std::vector<double> scores;
-  for (const std::vector<int64_t>& rows : speakers_.members) {
-    double sum = 0;
-    for (const int64_t row : rows) sum += judge_.Chain().Score(enrolled_, row, tested, 0);
-    scores.push_back(sum / static_cast<double>(rows.size()));
-  }
+  for (int64_t speaker = 0; speaker < speakers_.Size(); ++speaker)
+    scores.push_back(judge_.Chain().Score(enrolled_, speaker, tested, 0));
   return scores;
 }
 

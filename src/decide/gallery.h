@@ -34,7 +34,7 @@ class Identifier {
              std::optional<double> threshold, int num_threads, bool of_windows = false);
 
   const std::vector<std::string>& Speakers() const { return speakers_.names.Keys(); }
-  // For each speaker, the mean score of its utterances, which keeps the chain's calibration.
+  // One for each speaker.
   std::vector<double> Scores(const std::string& key, const Voiceprint& print) const;
   // A best score below this is nobody's.
   double Threshold() const { return threshold_; }

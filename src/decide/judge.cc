@@ -72,8 +72,8 @@ Voiceprint Judge::Hear(Input input) const {
   return WithContext(input.Name(), [&] { return Hear({}, source); });
 }
 
-Side Judge::Prepare(const Voiceprints& prints, int num_threads) const {
-  return Chain().Prepare(prints.Rows(), prints.keys, {.seconds = prints.seconds}, num_threads);
+Side Judge::Prepare(const Voiceprints& prints) const {
+  return Chain().Prepare(prints.Rows(), prints.keys, {.seconds = prints.seconds});
 }
 
 double Judge::Compare(const Voiceprint& a, const Voiceprint& b) const {

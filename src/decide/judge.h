@@ -53,7 +53,7 @@ class Judge {
   // All the audio in `input`, which names it in any error.
   Voiceprint Hear(Input input) const;
 
-  Side Prepare(const Voiceprints& prints, int num_threads = 1) const;
+  Side Prepare(const Voiceprints& prints) const;
   double Compare(const Voiceprint& a, const Voiceprint& b) const;
 
  private:

@@ -67,11 +67,13 @@ class Task {
   Labels Vbx(int num_threads) const {
     const auto dim = static_cast<double>(rows_.cols());
     const double scale = std::max(variation_.freedom, 1.0) / dim;
+    const int apart = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
+    // Hours of evidence would make a speaker of each manner of speaking, so past ten minutes a speaker costs more.
+    const double length = fewest_ == most_ ? 1 : std::max(apart / 400.0, 1.0);
     const VbxModel model{
         (rows_.rowwise() - rows_.colwise().mean()) * std::sqrt(2 * dim / std::max(variation_.squared_distance, 1e-6)),
         DenseRow::Ones(rows_.cols()), scale * options_.fa.value_or(1 / variation_.overlap),
-        scale * options_.fb.value_or(2), options_.loop_probability.value_or(0.9)};
-    const int apart = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
+        scale * length * options_.fb.value_or(2), options_.loop_probability.value_or(0.9)};
     return Refine(model, Ward(std::max(fewest_, std::min(most_ + 6, apart))), true, num_threads);
   }
 

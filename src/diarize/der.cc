@@ -99,7 +99,9 @@ void ScoreRecording(const DerOptions& options, const std::vector<TimeSpan>& scor
       errors.false_alarm += seconds * std::max(guesses - speakers, 0.0);
       errors.confused += seconds * std::min(speakers, guesses);
     }
-    if ((depths[{event.track, event.speaker}] += event.change) > 0) {
+    auto& depth = depths[{event.track, event.speaker}];
+    depth += event.change;
+    if (depth > 0) {
       active[event.track].insert(event.speaker);
     } else {
       active[event.track].erase(event.speaker);

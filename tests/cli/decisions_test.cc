@@ -12,7 +12,6 @@
 namespace timbre {
 namespace {
 
-using testing::AllOf;
 using testing::EndsWith;
 
 class Deployed : public Sandbox {

@@ -14,7 +14,7 @@ ifeq ($(DEPS),)
   prefix := $(CURDIR)/tools/build
   environment := $(if $(LIBTORCH),compiler,compiler libtorch)
   programs := $(prefix)/bin/
-  toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache" \
+  toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true" \
                "-DCMAKE_CXX_COMPILER=$(programs)$(shell uname -m)-conda-linux-gnu-g++"
 else
   prefix := $(abspath $(DEPS))

@@ -15,5 +15,22 @@ clang-format --dry-run --Werror "${cpp[@]}"
 ruff format --quiet --check tests
 ruff check --quiet tests
 find egs utils tests -name '*.sh' -print0 | xargs -0 shellcheck .ci/run tools/*.sh
-printf '%s\n' "${cpp[@]}" | grep '\.cc$' | xargs -P "$2" -n 1 clang-tidy --quiet -p "$1" --extra-arg=-fno-caret-diagnostics
+
+# Half of clang-tidy's time would go to parsing the standard library anew for each file, so it is parsed once. For that,
+# clang runs under the name of the build's compiler, to find the same headers, and all files get the same code options.
+alike=(-std=c++20 -O0 -fPIC -fmath-errno -ftrapping-math -ffp-contract=on)
+compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$1/CMakeCache.txt")
+printf '#include <%s>\n' algorithm array cmath filesystem format functional map memory mutex numeric optional set span string \
+  unordered_map vector >"$1/standard.h"
+(exec -a "$compiler" clang --driver-mode=g++ -no-canonical-prefixes -resource-dir "$(clang -print-resource-dir)" "${alike[@]}" \
+  -fpch-instantiate-templates -x c++-header "$1/standard.h" -o "$1/standard.pch")
+alike+=(-include-pch "$(realpath "$1")/standard.pch")
+
+tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$1" --extra-arg=-fno-caret-diagnostics)
+# These are built for other instruction sets or with OpenMP, which the parsed library would not fit.
+apart='/(kernels|fused_norm|fused_moments)\.cc$'
+status=0
+printf '%s\n' "${cpp[@]}" | grep -E "$apart" | "${tidy[@]}" || status=1
+printf '%s\n' "${cpp[@]}" | grep '\.cc$' | grep -vE "$apart" | "${tidy[@]}" "${alike[@]/#/--extra-arg=}" || status=1
+((status == 0)) || exit 1
 echo "clang-format, shellcheck, ruff and clang-tidy found nothing"

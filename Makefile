@@ -1,20 +1,29 @@
 # The front door, over CMake. INSTALL explains these settings.
+#   CUDA=1         build for NVIDIA GPUs, with NCCL and our own kernels
 #   LIBTORCH=DIR   build against a LibTorch of your own
 #   DEPS=DIR       take the other dependencies from DIR and the compiler from PATH, and install nothing
 LIBTORCH ?=
+CUDA ?=
 DEPS ?=
 BUILD ?= build
 JOBS ?= $(shell nproc)
 FETCH ?= ON
 ONNX ?= ON
 ONEDNN ?= ON
+MPI ?= ON
 WERROR ?= $(if $(CI),ON,OFF)
 
+with_cuda := $(filter 1 ON,$(CUDA))
+torch := $(abspath $(LIBTORCH))
 ifeq ($(DEPS),)
   prefix := $(CURDIR)/tools/build
   environment := $(if $(LIBTORCH),compiler,compiler libtorch)
   programs := $(prefix)/bin/
-  toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true" \
+  own_cuda := $(if $(LIBTORCH),,$(with_cuda))
+  torch := $(if $(own_cuda),$(CURDIR)/tools/cuda,$(torch))
+  mpi_prefix := $(if $(filter ON,$(MPI)),$(CURDIR)/tools/mpi)
+  toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" \
+               "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true;base_dir=$(CURDIR)" \
                "-DCMAKE_CXX_COMPILER=$(programs)$(shell uname -m)-conda-linux-gnu-g++"
 else
   prefix := $(abspath $(DEPS))
@@ -22,7 +31,7 @@ endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all configure everything demo test test-kaldi test-peers test-gpu gpu-bundle lint format bench check-full clean
+.PHONY: all configure everything demo test test-kaldi test-peers test-gpu check-cuda cuda-parts gpu-bundle lint format bench check-full clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,9 +39,11 @@ all: configure
 
 configure:
 	@$(if $(environment),tools/install.sh build $(environment))
-	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix)" \
-	  "-DTIMBRE_LIBTORCH=$(abspath $(LIBTORCH))" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
-	  -DTIMBRE_WERROR=$(WERROR) >/dev/null
+	@$(if $(mpi_prefix),tools/install.sh mpi mpi)
+	@$(if $(own_cuda),CONDA_OVERRIDE_CUDA=12.9 tools/install.sh cuda cuda)
+	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix)" \
+	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
+	  -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) >/dev/null
 
 everything: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS)
@@ -59,6 +70,16 @@ test-peers: test-kaldi
 test-gpu:
 	@tests/gpu/build_and_run.sh
 
+# Compiles, links and lints all code for GPUs, which needs none.
+check-cuda:
+	@$(MAKE) --no-print-directory CUDA=1 "BUILD=$(BUILD)-cuda" cuda-parts
+
+cuda-parts: configure
+	@$(cmake) --build "$(BUILD)" -j $(JOBS) --target check-nccl nnet-train
+	"$(BUILD)/bin/nnet-train" --version
+	@tools/install.sh lint lint
+	@tools/lint.sh --cuda "$(BUILD)" $(JOBS)
+
 gpu-bundle: configure
 	@tools/make_gpu_bundle.sh
 
@@ -76,10 +97,10 @@ bench: everything
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
 	@tools/install.sh media media
-	@set -e; for name in features extraction training scale backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@set -e; for name in features extraction training ranks scale backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
-check-full: test test-peers lint
+check-full: test test-peers lint check-cuda
 	$(ctest) -L slow
 
 clean:
-	rm -rf "$(BUILD)"
+	rm -rf "$(BUILD)" "$(BUILD)-cuda"

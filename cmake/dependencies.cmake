@@ -36,6 +36,19 @@ if(TIMBRE_ONEDNN)
   target_link_libraries(deps::dnnl INTERFACE gomp)
 endif()
 
+# Recipes start ranks with the mpirun that belongs to the library.
+set(launcher_link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mpirun)
+file(REMOVE ${launcher_link})
+set(open_mpi_places PATH_SUFFIXES lib/${CMAKE_LIBRARY_ARCHITECTURE}/openmpi/include)
+find_path(open_mpi_headers openmpi/mpiext/mpiext_cuda_c.h ${open_mpi_places} include NO_CACHE)
+find_program(mpirun mpirun NO_CACHE)
+if(TIMBRE_MPI AND open_mpi_headers AND mpirun)
+  import_dependency(mpi mpi.h LIBRARIES mpi FIND HINTS ${open_mpi_headers})
+  target_compile_definitions(deps::mpi INTERFACE OMPI_SKIP_MPICXX)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${mpirun} ${launcher_link} SYMBOLIC)
+endif()
+
 # LibTorch's own CMake package wants a whole CUDA toolkit that matches it, which linking does not need.
 if(TIMBRE_LIBTORCH)
   set(only_there PATHS ${TIMBRE_LIBTORCH} NO_DEFAULT_PATH)

@@ -10,6 +10,10 @@ function(add_layer name)
   target_include_directories(layer-${name} PUBLIC ${view})
   list(TRANSFORM arg_ON PREPEND layer-)
   list(TRANSFORM arg_USES PREPEND deps::)
+  # LibTorch comes first, since the folder that holds Boost may hold another one.
+  if(deps::torch IN_LIST arg_USES)
+    target_link_libraries(layer-${name} PRIVATE deps::torch)
+  endif()
   target_link_libraries(layer-${name} PUBLIC ${arg_ON} PRIVATE deps::boost ${arg_USES})
 endfunction()
 
@@ -28,7 +32,8 @@ add_layer(engine ON convert)
 add_layer(extract ON engine backend)
 add_layer(decide ON extract diarize)
 add_layer(api ON decide)
-add_layer(nnet ON extract USES torch)
+add_layer(dist ON base)
+add_layer(nnet ON extract dist USES torch)
 add_layer(train ON nnet USES torch)
 
 set_source_files_properties(base/tool.cc PROPERTIES COMPILE_DEFINITIONS TIMBRE_VERSION="${PROJECT_VERSION}")
@@ -46,6 +51,8 @@ set_source_files_properties(backend/products.cc backend/cosine.cc backend/projec
 target_compile_definitions(layer-backend PRIVATE EIGEN_NO_DEBUG)
 target_compile_definitions(layer-diarize PRIVATE EIGEN_NO_DEBUG)
 
+set_source_files_properties(nnet/accelerator.cc PROPERTIES COMPILE_DEFINITIONS TIMBRE_HAS_CUDA=$<IF:$<BOOL:${TIMBRE_CUDA}>,true,false>)
+
 target_compile_options(layer-engine PRIVATE -O3 -fno-math-errno)
 target_include_directories(layer-api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_source_files_properties(extract/executors.cc PROPERTIES COMPILE_DEFINITIONS
@@ -59,7 +66,7 @@ function(add_library_of_layers name)
 endfunction()
 
 add_library_of_layers(timbre base table audio corpus feat backend diarize report graph arch convert engine extract
-                      decide api)
+                      decide api dist)
 target_include_directories(timbre INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
 # The engine's kernels, for one instruction set. engine/dispatch.cc chooses among them.
@@ -99,4 +106,16 @@ if(TIMBRE_ONEDNN)
   add_layer(onednn ON engine USES dnnl)
   add_library_of_layers(timbre-onednn onednn)
   target_link_libraries(timbre-onednn PUBLIC timbre)
+endif()
+if(TARGET deps::mpi)
+  add_layer(mpi ON dist USES mpi)
+  add_library_of_layers(timbre-mpi mpi)
+  target_link_libraries(timbre-mpi PUBLIC timbre)
+endif()
+if(TIMBRE_CUDA)
+  add_layer(cuda ON nnet USES torch c10_cuda cudart nccl)
+  add_library_of_layers(timbre-cuda cuda)
+  add_cuda_source(timbre-cuda cuda/launch.cu)
+  target_link_libraries(timbre-cuda PUBLIC timbre)
+  target_link_options(timbre-cuda PRIVATE LINKER:--no-undefined)
 endif()

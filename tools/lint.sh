@@ -1,15 +1,20 @@
 #!/usr/bin/env bash
 # Checks all source and tests with clang-format, shellcheck, ruff and clang-tidy, or reformats the C++ and Python.
 # Usage: tools/lint.sh BUILD_DIR JOBS
+#        tools/lint.sh --cuda BUILD_DIR JOBS      clang-tidy on what only a CUDA build compiles
 #        tools/lint.sh --format
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/tools/lint/bin:$PATH
 
-mapfile -t cpp < <(find bin examples include src tests -name '*.c' -o -name '*.cc' -o -name '*.h' | sort)
+mapfile -t cpp < <(find bin examples include src tests -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.h' | sort)
 if [[ $1 == --format ]]; then
   ruff format --quiet tests
   exec clang-format -i "${cpp[@]}"
+fi
+if [[ $1 == --cuda ]]; then
+  printf '%s\n' src/cuda/*.cc tests/gpu/*.cc | xargs -P "$3" -n 1 clang-tidy --quiet -p "$2" --extra-arg=-fno-caret-diagnostics
+  exit
 fi
 clang-format --dry-run --Werror "${cpp[@]}"
 ruff format --quiet --check tests
@@ -31,6 +36,6 @@ tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$1" --extra-arg=-fno-caret-diagn
 apart='/(kernels|fused_norm|fused_moments)\.cc$'
 status=0
 printf '%s\n' "${cpp[@]}" | grep -E "$apart" | "${tidy[@]}" || status=1
-printf '%s\n' "${cpp[@]}" | grep '\.cc$' | grep -vE "$apart" | "${tidy[@]}" "${alike[@]/#/--extra-arg=}" || status=1
+printf '%s\n' "${cpp[@]}" | grep '\.cc$' | grep -vE "$apart|^(src/cuda|tests/gpu)/" | "${tidy[@]}" "${alike[@]/#/--extra-arg=}" || status=1
 ((status == 0)) || exit 1
 echo "clang-format, shellcheck, ruff and clang-tidy found nothing"

@@ -32,7 +32,7 @@ deploy_model() {
   for file in "$2" "$dir/xvectors/train/xvector.ark" data/{train,test}/audio.sha256 {data/egs/train,"$held_out"}/utt2spk; do
     inputs+=(--in "$file")
   done
-  step "$1.deploy" "${inputs[@]}" --out "$dir/deploy.txt" --maybe-out "$dir/deploy.mdl" -- \
+  step "$1.deploy" --as job "${inputs[@]}" --out "$dir/deploy.txt" --maybe-out "$dir/deploy.mdl" -- \
     "$steps/deploy.sh" "$2" data/egs/train "$held_out" "$dir" "${flags[@]}"
 }
 

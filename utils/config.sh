@@ -27,7 +27,7 @@ set_key() {
     fi
   fi
   [[ $key != *.@(channel|mix-channels) ]] || fail "$where: $key would hold for one stage alone. Use the key channel"
-  [[ $key != @(train|large-margin).@(valid-data|input|seed|dry-run|valid-only|reset-optimizer) &&
+  [[ $key != @(train|large-margin).@(valid-data|join-ranks|input|seed|dry-run|valid-only|reset-optimizer) &&
     $key != *.@(num-threads|segments|config|help|version) ]] ||
     fail "$where: the recipe sets $key itself. Remove the line"
   conf[$key]=$value

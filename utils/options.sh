@@ -18,9 +18,14 @@ Usage: $0 [options]
   --model MODEL    a trained model to fine-tune, in place of fresh weights: ours, or one that nnet-import reads
   --musan DIR      MUSAN, for noise, music and babble in training
   --rirs DIR       RIRS_NOISES, for reverberation in training
-  --nj N           threads (default: all cores)
+  --nj N           threads, or with a launcher jobs (default: all cores)
+  --cmd LAUNCHER   runs the heavy work as jobs, as in "run_slurm.sh --mem 4G" (default: that of cmd.sh)
+  --num-ranks N    processes that share training, such as one for each GPU (default 1)
+  --hostfile FILE  Open MPI's list of the hosts for them
+  --threads-per-rank N   (default: a share of --nj or of a host; with a launcher, at most 4)
   --force          redo finished work from --stage on; a trained model is set aside
-The work directory remembers all but the stages and --force. "none" takes back --model, --musan or --rirs.
+The work directory remembers all but the stages and --force. "none" takes back --model, --musan, --rirs, --cmd,
+--hostfile or --threads-per-rank.
 
 Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 training, 4 embeddings, 5 scores,
 6 other back ends, deploy.mdl and a report, 7 large-margin fine-tuning, 8 export to ONNX
@@ -35,7 +40,7 @@ wrong_usage() {
 parse_options() {
   local name
   local -A given=([stage]=0 [stop-stage]='' [corpus]='' [work-dir]=$recipe [exp]='' [config]='' [nj]=''
-    [model]='' [musan]='' [rirs]='')
+    [model]='' [musan]='' [rirs]='' [cmd]='' [num-ranks]='' [hostfile]='' [threads-per-rank]='')
   force=false
   while (($# > 0)); do
     [[ $1 == --*=* ]] && set -- "${1%%=*}" "${1#*=}" "${@:2}"
@@ -60,6 +65,8 @@ parse_options() {
   for name in stage stop-stage nj; do
     [[ ${given[$name]} =~ ^(0|[1-9][0-9]{0,3})?$ ]] || wrong_usage "--$name must be a whole number, not \"${given[$name]}\""
   done
+  declare -gA launching=()
+  for name in cmd num-ranks hostfile threads-per-rank; do launching[$name]=${given[$name]}; done
   first_stage=${given[stage]} exp=${given[exp]} nj=${given[nj]} work=${given[work-dir]}
   corpus=${given[corpus]} config_file=${given[config]} given_model=${given[model]}
   declare -gA sounds=([musan]=${given[musan]} [rirs]=${given[rirs]})
@@ -72,6 +79,12 @@ check_options() {
   [[ $first_stage == ["$stages"] ]] || wrong_usage "there is no stage $first_stage"
   ((first_stage <= stop_stage)) || wrong_usage "--stop-stage $stop_stage is before --stage $first_stage"
   [[ $nj != 0 ]] || wrong_usage "--nj must be at least 1"
+  [[ ${launching[num-ranks]} =~ ^([1-9][0-9]{0,3})?$ ]] || wrong_usage "--num-ranks must be a whole number from 1"
+  [[ ${launching[threads-per-rank]} =~ ^([1-9][0-9]{0,2}|none)?$ ]] || wrong_usage "--threads-per-rank must be a whole number from 1"
+  if [[ ${launching[hostfile]:-none} != none ]]; then
+    [[ -f ${launching[hostfile]} ]] || fail "--hostfile ${launching[hostfile]} is not a file"
+    launching[hostfile]=$(realpath -- "${launching[hostfile]}")
+  fi
   [[ $exp =~ ^([[:alnum:]][[:alnum:]._+-]*)?$ && $exp != *.old-* ]] ||
     wrong_usage "--exp takes a name of letters, digits and ._+- without \".old-\", not \"$exp\""
   [[ $exp != *.@(start|large-margin) ]] || wrong_usage "the recipe keeps names that end in .${exp##*.} for itself. Give another --exp"
@@ -116,6 +129,7 @@ recall_options() {
   exp=${exp:-${last_exp:-${memory/real/default}}}
   config_file=${config_file:-$(recall "$memory.$exp.config")}
   nj=${nj:-$(recall "$memory.nj")}
+  for name in "${!launching[@]}"; do : "${launching[$name]:=$(recall "$memory-$name")}"; done
   # An experiment keeps its own sounds, and a new one takes those of the last run.
   for name in musan rirs; do
     : "${sounds[$name]:=$(recall "$memory.$exp.$name")}" "${sounds[$name]:=$(recall "$memory.$name")}" "${sounds[$name]:=none}"
@@ -131,6 +145,7 @@ remember_options() {
   remember "$memory.exp" "$exp"
   remember "$memory.$exp.config" "$config_file"
   remember "$memory.nj" "$nj"
+  for name in "${!launching[@]}"; do remember "$memory-$name" "${launching[$name]}"; done
   for name in musan rirs; do
     remember "$memory.$name" "${sounds[$name]}"
     remember "$memory.$exp.$name" "${sounds[$name]}"

@@ -4,6 +4,7 @@
 source "$TIMBRE_ROOT/utils/common.sh"
 source "$TIMBRE_ROOT/utils/options.sh"
 source "$TIMBRE_ROOT/utils/config.sh"
+source "$TIMBRE_ROOT/utils/launching.sh"
 source "$TIMBRE_ROOT/utils/step.sh"
 source "$TIMBRE_ROOT/utils/stages.sh"
 source "$TIMBRE_ROOT/utils/backend_stage.sh"
@@ -49,8 +50,8 @@ start_recipe() {
   remember work "$work"
   remember recipe "${recipe##*/}"
   [[ $corpus == "$(recall corpus)" ]] || rm -f "$state/corpus-files" RESULTS
+  resolve_launching
   remember_options
-  export TIMBRE_NJ=${nj:-$(nproc)}
 }
 
 # Ends the run once it is past --stop-stage.

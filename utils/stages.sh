@@ -43,7 +43,7 @@ analyze_audio() {
       "$steps/analyze_audio.sh" "data/$set" "--skip-bad=$skip_bad" "$channel_flag"
   done
   [[ ${conf[egs]} != features ]] ||
-    step features --in data/train/audio.sha256 ${start_model:+--in "$kept_start_model"} --out data/features -- \
+    step features --as job --in data/train/audio.sha256 ${start_model:+--in "$kept_start_model"} --out data/features -- \
       "$steps/store_features.sh" data/train data/features "$channel_flag" "${front_end_flags[@]}"
 }
 
@@ -82,7 +82,7 @@ make_egs() {
   for name in egs min-voiced-frames valid-utterances valid-speakers; do settings+=("$name=${conf[$name]}"); done
   held_out=$(count_calibration_speakers)
   ((held_out == 0)) || settings+=("calibration-speakers=$held_out")
-  step egs "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data "${settings[@]}" "$channel_flag"
+  step egs --as job "${inputs[@]}" --out data/egs -- "$steps/make_egs.sh" data "${settings[@]}" "$channel_flag"
 }
 
 # has_sounds musan|rirs: whether training uses such a folder. A config may give one, or turn it off.

@@ -2,6 +2,7 @@
 # Runs a piece of work unless it is already done. A step's signature is its arguments and the checksums of its inputs.
 # It is stored as NAME.begun before the work starts, and NAME.made, the list of the step's files, marks the end.
 # shellcheck disable=SC2154  # The files that utils/recipe.sh joins share their variables.
+source "$TIMBRE_ROOT/utils/guarded.sh"
 
 checksum() { if [[ -f $1 ]]; then sha256sum <"$1" | cut -c1-16; else echo absent; fi; }
 
@@ -26,7 +27,7 @@ inputs_are_current() {
 
 # can_resume BEFORE AFTER DIR: whether the training in DIR can go on from its checkpoint under another signature.
 can_resume() {
-  local epochs free='checkpoint-every|log-every|keep-last|keep-best|max-skipped-steps|num-loader-threads|device|precision'
+  local epochs free='checkpoint-every|log-every|keep-last|keep-best|max-skipped-steps|num-loader-threads|device|precision|gpus|rank-timeout|bucket-mb'
   epochs=$(sed -n 's/^--num-epochs=//p' <<<"$2")
   free="^--($free${epochs:+|num-epochs})="
   [[ $(grep -vE "$free" <<<"$1") == "$(grep -vE "$free" <<<"$2")" && -f $3/checkpoint.ckpt ]] &&
@@ -58,25 +59,6 @@ first_missing() {
   done <"$1"
 }
 
-# stop_job SIGNAL: lets the running job save its work, then dies of the signal. A second one ends both at once.
-stop_job() {
-  trap - TERM INT
-  kill -TERM -- "-$job" 2>/dev/null && { wait "$job" || true; }
-  kill "-$1" $$
-}
-
-run_guarded() {
-  local lifeline job status=0
-  exec {lifeline}> >(exec setsid "$TIMBRE_ROOT/utils/guard.sh" "$@")
-  job=$!
-  trap 'stop_job TERM' TERM
-  trap 'stop_job INT' INT
-  wait "$job" || status=$?
-  trap - TERM INT
-  exec {lifeline}>&-
-  return "$status"
-}
-
 # judge_step NAME SIGNATURE: sets `verdict` to new, unfinished, stale, forced, missing or finished, and `why`.
 judge_step() {
   local made=$state/steps/$1.made
@@ -106,10 +88,10 @@ clear_outputs() {
   [[ $verdict == new || $stage == 6 ]] || rm -f RESULTS
 }
 
-# step NAME [--in FILE | --setting TEXT | --out PATH | --maybe-out FILE | --model-dir DIR | --also ARGUMENT]... -- SCRIPT ARGUMENT...
-# --also adds a last argument that is no part of the signature.
+# step NAME [--in FILE | --setting TEXT | --out PATH | --maybe-out FILE | --model-dir DIR | --also ARGUMENT | --as job]... -- SCRIPT ARGUMENT...
+# --also adds a last argument that is no part of the signature. A job goes to the launcher, if there is one.
 step() {
-  local name=$1 stamp=$state/steps/$1 signature='' outputs=() possible=() also=() model_dir='' earlier verdict why file
+  local name=$1 stamp=$state/steps/$1 signature='' outputs=() possible=() also=() launch=() model_dir='' earlier verdict why file
   for (( ; ; )); do
     case $2 in
       --in) signature+="input $3=$(checksum "$3")"$'\n' ;;
@@ -118,6 +100,7 @@ step() {
       --maybe-out) possible+=("$3") ;;
       --model-dir) model_dir=$3 ;;
       --also) also+=("$3") ;;
+      --as) [[ -z $TIMBRE_CMD ]] || launch=("$TIMBRE_ROOT/utils/steps/as_job.sh" "$name") ;;
       --) shift 2 && break ;;
     esac
     shift 2
@@ -139,7 +122,7 @@ step() {
   clear_outputs
   rm -f "$stamp.made"
   save "$stamp.begun" echo "$signature"
-  run_guarded "$@" "${also[@]}" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
+  run_guarded "${launch[@]}" "$@" "${also[@]}" || fail "stage $stage failed in $name. Correct the cause above and run again: finished work is kept"
   for file in "${possible[@]}"; do [[ ! -f $file ]] || outputs+=("$file"); done
   save "$stamp.made" find "${outputs[@]}" -type f ! -name '.*'
 }

@@ -21,12 +21,14 @@ data=(--in .state/steps/corpus.begun --in data/recordings/wav.scp --in data/reco
 begin_stage 4
 # Built conversations have only the channel that was chosen.
 [[ -f data/recordings/speech.segments ]] || diarize_flags+=("$channel_flag")
+threads=$TIMBRE_NJ
+[[ -z $TIMBRE_CMD ]] || threads=$TIMBRE_JOB_THREADS
 for speech in given detected; do
   flags=("${diarize_flags[@]}")
   [[ $speech == detected ]] || flags+=(--speech-rttm=data/recordings/ref.rttm)
   mkdir -p "$dir"
-  step "$exp.$speech" "${data[@]}" --in "$kept_start_model" "${option_files[@]}" --out "$dir/$speech.rttm" \
-    --also "--num-threads=$TIMBRE_NJ" -- diarize "${flags[@]}" "$kept_start_model" scp:data/recordings/wav.scp "$dir/$speech.rttm"
+  step "$exp.$speech" --as job "${data[@]}" --in "$kept_start_model" "${option_files[@]}" --out "$dir/$speech.rttm" \
+    --also "--num-threads=$threads" -- diarize "${flags[@]}" "$kept_start_model" scp:data/recordings/wav.scp "$dir/$speech.rttm"
 done
 found=(--in "$dir/given.rttm" --in "$dir/detected.rttm")
 

@@ -117,11 +117,14 @@ Vector ColouredNoise(int64_t count, Random& random) {
   return noise;
 }
 
+int64_t HighestPeak(const Vector& response) {
+  return std::ranges::max_element(response, {}, [](float value) { return std::abs(value); }) - response.begin();
+}
+
 void Reverberate(Vector& samples, const Vector& response) {
   const double power = Power(samples);
-  const auto peak = std::ranges::max_element(response, {}, [](float value) { return std::abs(value); });
   const Vector convolved = Convolve(samples, response);
-  std::copy_n(convolved.begin() + (peak - response.begin()), samples.size(), samples.begin());
+  std::copy_n(convolved.begin() + HighestPeak(response), samples.size(), samples.begin());
   SetPower(samples, power);
 }
 

@@ -24,6 +24,9 @@ void AddGaussianNoise(std::span<float> samples, float deviation, Random& random)
 // Noise of a random colour, from white to brown.
 Vector ColouredNoise(int64_t count, Random& random);
 
+// The place of the greatest magnitude.
+int64_t HighestPeak(const Vector& response);
+
 // Convolves with an impulse response by FFT. The result keeps the length, the power, and the timing of the
 // response's highest peak.
 void Reverberate(Vector& samples, const Vector& response);

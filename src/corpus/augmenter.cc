@@ -80,7 +80,7 @@ Augmenter::Augmenter(AugmentOptions options) : options_(std::move(options)), rev
   if (reverberates_ && options_.rirs != "simulated") responses_ = OpenBank("rirs", ResponsesIn(options_.rirs));
 }
 
-void Augmenter::AddSound(Wave& wave, Random& random) const {
+void Augmenter::DrawSound(const Wave& wave, Random& random, Effects& effects) const {
   const Additive& kind = additives_[random.Below(std::ssize(additives_))];
   const int64_t count = std::ssize(wave.samples);
   const auto draw = [&] {
@@ -94,28 +94,42 @@ void Augmenter::AddSound(Wave& wave, Random& random) const {
     SetPower(voice, 1);
     std::ranges::transform(sound, voice, sound.begin(), std::plus());
   }
-  MixAtSnr(wave.samples, std::move(sound), kind.snr_db.Draw(random));
+  effects.sound = std::move(sound);
+  effects.snr_db = kind.snr_db.Draw(random);
+}
+
+Effects Augmenter::Draw(const Wave& wave, Random& random) const {
+  Effects effects;
+  if (wave.samples.empty()) return effects;
+  if ((reverberates_ || !additives_.empty()) && random.Uniform() < options_.probability) {
+    if (reverberates_ && (additives_.empty() || random.Below(2) == 0)) {
+      effects.response = responses_ ? responses_->Response(wave.rate, random) : SimulateRoom(wave.rate, random);
+    } else {
+      DrawSound(wave, random, effects);
+    }
+  }
+  effects.telephone = random.Uniform() < options_.telephone_probability;
+  effects.gain = static_cast<float>(std::pow(10, options_.volume_db.Draw(random) / 20));
+  return effects;
 }
 
 Wave Augmenter::Apply(Wave wave, Random& random) const {
-  if (wave.samples.empty()) return wave;
+  Effects effects = Draw(wave, random);
+  return std::move(effects).ApplyTo(std::move(wave));
+}
+
+Wave Effects::ApplyTo(Wave wave) && {
   const auto peak = [&] {
     int32_t highest = 0;  // Whole numbers, so that the loop vectorises.
     for (const float sample : wave.samples) highest = std::max(highest, std::bit_cast<int32_t>(std::abs(sample)));
     return std::bit_cast<float>(highest);
   };
   const float ceiling = std::max(kFullScale - 1, peak());
-  if ((reverberates_ || !additives_.empty()) && random.Uniform() < options_.probability) {
-    if (reverberates_ && (additives_.empty() || random.Below(2) == 0)) {
-      Reverberate(wave.samples, responses_ ? responses_->Response(wave.rate, random) : SimulateRoom(wave.rate, random));
-    } else {
-      AddSound(wave, random);
-    }
-  }
-  if (random.Uniform() < options_.telephone_probability) wave = TelephoneBand(std::move(wave));
-  const auto wanted = static_cast<float>(std::pow(10, options_.volume_db.Draw(random) / 20));
-  const float gain = std::min(wanted, ceiling / std::max(peak(), 1.0F));
-  for (float& sample : wave.samples) sample *= gain;
+  if (!response.empty()) Reverberate(wave.samples, response);
+  if (!sound.empty()) MixAtSnr(wave.samples, std::move(sound), snr_db);
+  if (telephone) wave = TelephoneBand(std::move(wave));
+  const float safe_gain = std::min(gain, ceiling / std::max(peak(), 1.0F));
+  for (float& sample : wave.samples) sample *= safe_gain;
   return wave;
 }
 

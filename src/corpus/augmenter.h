@@ -36,13 +36,26 @@ struct AugmentOptions {
   void Register(Options& options);
 };
 
+// What is drawn for one piece of audio. It does not depend on the samples.
+struct Effects {
+  Vector response;  // Of a room; may be empty.
+  Vector sound;     // To add; may be empty.
+  double snr_db = 0;
+  bool telephone = false;
+  float gain = 1;
+
+  // The result is turned down if it would pass full scale.
+  Wave ApplyTo(Wave wave) &&;
+};
+
 // Changes audio at random, as the options say. Thread-safe.
 class Augmenter {
  public:
   explicit Augmenter(AugmentOptions options);
 
   // With `probability`, one of reverberation and added sound, each as likely as the other; then the telephone band
-  // and the volume. The result is turned down if it would pass full scale.
+  // and the volume.
+  Effects Draw(const Wave& wave, Random& random) const;
   Wave Apply(Wave wave, Random& random) const;
 
   // "noise, reverberation"; empty if it changes nothing.
@@ -57,7 +70,7 @@ class Augmenter {
     Range snr_db;
     Range voices;
   };
-  void AddSound(Wave& wave, Random& random) const;
+  void DrawSound(const Wave& wave, Random& random, Effects& effects) const;
 
   AugmentOptions options_;
   std::vector<Additive> additives_;

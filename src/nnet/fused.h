@@ -4,9 +4,12 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <optional>
 #include <utility>
 
 namespace timbre {
+
+class TensorAdder;
 
 struct FusedNormInputs {
   at::Tensor x;
@@ -19,7 +22,12 @@ struct FusedNormInputs {
   bool relu_after = false;
   double momentum = 0;
   double epsilon = 0;
+  TensorAdder* adder = nullptr;  // If not null, the statistics are those of all ranks.
 };
+
+inline std::optional<at::Tensor> IfDefined(const at::Tensor& tensor) {
+  return tensor.defined() ? std::optional(tensor) : std::nullopt;
+}
 
 // relu(batch_norm(relu(x)) + residual).
 at::Tensor FusedNorm(const FusedNormInputs& inputs);

@@ -7,7 +7,8 @@
 #include <algorithm>
 
 #include "nnet/cpu_loops.h"
-#include "nnet/fused.h"
+#include "nnet/shared_norm.h"
+#include "nnet/tensor_adder.h"
 
 namespace timbre {
 namespace {
@@ -153,14 +154,13 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const Optional& weight,
                             const Optional& bias, const Optional& residual, const FusedNormInputs* inputs) {
     const at::Tensor x = Dense(input);
-    const auto [mean, variance] = Statistics(x, FloorOf(inputs->relu_before));
-    const double count = static_cast<double>(x.numel()) / x.size(1);
-    inputs->running_mean.lerp_(mean.to(at::kFloat), inputs->momentum);
-    inputs->running_var.lerp_((variance * (count / std::max(count - 1, 1.0))).to(at::kFloat), inputs->momentum);
+    const auto [own_mean, own_variance] = Statistics(x, FloorOf(inputs->relu_before));
+    const auto [mean, variance, count] = AdoptMoments(*inputs, own_mean, own_variance);
     const at::Tensor inverse = (variance + inputs->epsilon).rsqrt();
     const at::Tensor scales = weight ? inverse * *weight : inverse;
     at::Tensor y = Apply(*inputs, x, scales, bias ? *bias - mean * scales : -mean * scales);
-    context->save_for_backward({x, inputs->relu_after ? y : at::Tensor(), mean, inverse, scales});
+    context->save_for_backward({x, inputs->relu_after ? y : at::Tensor(), mean, inverse, scales, count});
+    context->saved_data["adder"] = reinterpret_cast<int64_t>(inputs->adder);
     context->saved_data["flags"] = std::tuple(inputs->relu_before, weight.has_value(), residual.has_value());
     return y;
   }
@@ -170,6 +170,7 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
     const variable_list saved = context->get_saved_variables();
     const auto& [x, y, mean, inverse, scales] = std::tie(saved[0], saved[1], saved[2], saved[3], saved[4]);
     const auto [relu_before, affine, adds] = context->saved_data["flags"].to<std::tuple<bool, bool, bool>>();
+    auto* const adder = std::bit_cast<TensorAdder*>(context->saved_data["adder"].toInt());
     const Runs runs(x);
     const at::Tensor y_gradient = Dense(gradients[0]);
     const at::Tensor tiled_mean = runs.Tile(mean);
@@ -188,8 +189,9 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
             products[i] += gradient * flow.Centred(first, i);
           }
         });
-        const at::Tensor share = -scales * (static_cast<double>(x.size(1)) / x.numel());
-        Propagate(flow, {scales, share * inverse.square() * sums[1], share * sums[0]}, result[0], result[3]);
+        const at::Tensor share = -scales * saved[5].reciprocal();
+        const at::Tensor all = adder != nullptr ? adder->Sum(sums) : sums;
+        Propagate(flow, {scales, share * inverse.square() * all[1], share * all[0]}, result[0], result[3]);
         if (affine) result[1] = (sums[1] * inverse).to(at::kFloat);
         if (affine) result[2] = sums[0].to(at::kFloat);
       });
@@ -201,10 +203,7 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
 }  // namespace
 
 at::Tensor FusedNorm(const FusedNormInputs& inputs) {
-  const auto optional = [](const at::Tensor& tensor) {
-    return tensor.defined() ? std::optional(tensor) : std::nullopt;
-  };
-  return NormFunction::apply(inputs.x, optional(inputs.weight), optional(inputs.bias), optional(inputs.residual),
+  return NormFunction::apply(inputs.x, IfDefined(inputs.weight), IfDefined(inputs.bias), IfDefined(inputs.residual),
                              &inputs);
 }
 

@@ -9,6 +9,8 @@
 
 #include <cmath>
 
+#include "nnet/own_operators.h"
+
 namespace timbre {
 namespace {
 
@@ -47,11 +49,12 @@ at::Tensor HeadLogits(const at::Tensor& input, const at::Tensor& weight) {
 }  // namespace
 
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
-                       const at::Tensor& labels, Margins margins, int top_k) {
+                       const at::Tensor& labels, Margins margins, int top_k, bool own_kernel) {
   const bool plain = options.type == LossType::kSoftmax;
   const at::Tensor centres = classifier.view({-1, embeddings.size(1)});
   at::Tensor logits = plain ? at::linear(embeddings, centres) : at::linear(UnitRows(embeddings), UnitRows(centres));
   if (centres.size(0) > classifier.size(0)) logits = logits.unflatten(1, {classifier.size(0), -1}).amax(2);
+  if (own_kernel && options.inter_top_k == 0) return MarginLoss(options, logits, labels, margins.target, top_k);
   const at::Tensor targets = labels.unsqueeze(1);
   const at::Tensor num_correct = logits.ge(logits.gather(1, targets)).sum(1).le(top_k).sum();
   if (!plain) logits = WithMargins(options, logits, targets, margins) * options.scale;

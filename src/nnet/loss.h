@@ -15,7 +15,7 @@ struct LossResult {
 
 // embeddings [batch, dim], classifier [classes, sub-centres * dim], labels [batch].
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
-                       const at::Tensor& labels, Margins margins, int top_k = 1);
+                       const at::Tensor& labels, Margins margins, int top_k = 1, bool own_kernel = false);
 
 // The heads below are linear, with weight [classes, dim + 1], whose last column is the bias. Their losses are sums
 // over the batch.

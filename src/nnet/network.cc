@@ -24,6 +24,8 @@
 #include "graph/analysis.h"
 #include "nnet/fused.h"
 #include "nnet/fusion_plan.h"
+#include "nnet/own_operators.h"
+#include "nnet/shared_norm.h"
 
 namespace timbre {
 
@@ -47,7 +49,8 @@ class Pass {
         mode_(mode),
         output_(output),
         pooled_(mode != nullptr && (mode->keep_frames || mode->dropout > 0) ? PooledFrames(graph, output) : -1),
-        use_kernels_(mode != nullptr && mode->fuse && placement.device.is_cpu() && placement.dtype != at::kHalf),
+        use_kernels_(mode != nullptr && mode->fuse && placement.device.is_cpu() && placement.dtype != at::kHalf &&
+                     !placement.own.pooling),
         values_(graph.Nodes().size()),
         uses_(graph.CountUses(output)) {
     std::set<Value> apart;
@@ -163,11 +166,17 @@ class Pass {
     const auto& norm = std::get<op::BatchNorm>(node_->operation);
     return FusedNorm({values_[chain.input], Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
                       Parameter("running_var"), chain.residual >= 0 ? values_[chain.residual] : at::Tensor(),
-                      chain.relu_before, chain.relu_after, norm.momentum, norm.epsilon});
+                      chain.relu_before, chain.relu_after, norm.momentum, norm.epsilon, mode_->norm_adder});
   }
 
   // The mean and variance for a pooling node, which a Mean and a Deviation share; null if no kernel gives them.
   const std::pair<at::Tensor, at::Tensor>* Moments() {
+    if (placement_.own.pooling) {
+      auto& own = moments_[node_->inputs];
+      if (!own.first.defined())
+        own = MaskedMoments(In(), Weighted() ? In(1) : at::Tensor(), lengths_.empty() ? at::Tensor() : Lengths());
+      return &own;
+    }
     if (!use_kernels_ || (Weighted() && !plan_->absorbed.contains(node_->inputs[1]))) return nullptr;
     auto& moments = moments_[node_->inputs];
     if (!moments.first.defined())
@@ -222,9 +231,22 @@ class Pass {
   }
 
   at::Tensor Compute(const op::BatchNorm& norm) const {
+    const bool learns = mode_ != nullptr && !mode_->frozen_norms.contains(value_);
+    if (learns && mode_->norm_adder != nullptr) {
+      return SharedNorm({In(),
+                         Parameter("weight"),
+                         Parameter("bias"),
+                         Parameter("running_mean"),
+                         Parameter("running_var"),
+                         {},
+                         false,
+                         false,
+                         norm.momentum,
+                         norm.epsilon,
+                         mode_->norm_adder});
+    }
     return at::batch_norm(In(), Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
-                          Parameter("running_var"), mode_ != nullptr && !mode_->frozen_norms.contains(value_),
-                          norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
+                          Parameter("running_var"), learns, norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
   }
 
   at::Tensor Compute(const op::LayerNorm& norm) const {
@@ -289,7 +311,9 @@ class Pass {
     const bool biased = deviation.biased || Weighted();
     if (const auto* moments = Moments()) {
       if (biased) return moments->second.clamp_min(deviation.epsilon).sqrt();
-      return (PerFrame(moments->second * In().size(kTimeAxis), 1) + deviation.epsilon).sqrt();
+      const at::Tensor squares =
+          lengths_.empty() ? moments->second * In().size(kTimeAxis) : moments->second * Lengths();
+      return (PerFrame(squares, 1) + deviation.epsilon).sqrt();
     }
     const at::Tensor x = In().to(at::kFloat);
     const at::Tensor squares = (x - MeanOverTime(x)).square();
@@ -380,6 +404,12 @@ at::Tensor Network::Forward(const at::Tensor& features, const std::vector<int64_
 
 Network::Outputs Network::ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const {
   return Pass(graph_, tensors_, placement_, {}, &mode, output).Run(features);
+}
+
+Network Network::Twin() const {
+  Network twin = *this;
+  for (auto& [name, tensor] : twin.tensors_) tensor = tensor.detach();
+  return twin;
 }
 
 void Network::PrepareForInference() {

@@ -10,6 +10,8 @@
 
 namespace timbre {
 
+class TensorAdder;
+
 using TorchTensors = std::map<std::string, at::Tensor>;
 
 // What training does differently from inference, beyond using the batch's statistics.
@@ -19,6 +21,7 @@ struct TrainingMode {
   double layer_drop = 0;         // The chance that an item skips a residual branch (Huang et al. 2016).
   bool keep_frames = false;
   bool fuse = true;
+  TensorAdder* norm_adder = nullptr;  // If not null, batch normalisation sees the chunks of all ranks.
 };
 
 // A graph with its weights on a device, run by LibTorch.
@@ -39,6 +42,9 @@ class Network {
 
   // Rounds the weights to the placement's precision once, instead of in each Forward. Ends training.
   void PrepareForInference();
+
+  // On the same memory, with no gradients.
+  Network Twin() const;
 
   // The graph's tensors by name, without the classifier. They share their memory with the network.
   const TorchTensors& Tensors() const { return tensors_; }

@@ -1,12 +1,38 @@
 #include "nnet/placement.h"
 
 #include <ATen/Context.h>
+#include <ATen/DeviceAccelerator.h>
 #include <ATen/ops/from_blob.h>
+#include <c10/core/Event.h>
+#include <c10/core/StreamGuard.h>
 #include <torch/cuda.h>
 
 #include "base/cpu.h"
 
 namespace timbre {
+
+namespace {
+
+at::Tensor CopyTo(at::Device device, const void* data, at::IntArrayRef shape, at::ScalarType type) {
+  const at::Tensor host = at::from_blob(const_cast<void*>(data), shape, type);
+  if (device.is_cpu()) return host.clone();
+  const c10::impl::VirtualGuardImpl streams(device.type());
+  // A process uses one GPU.
+  static const c10::Stream copier = streams.getStreamFromGlobalPool(device, /*isHighPriority=*/true);
+  const c10::Stream user = streams.getStream(device);
+  at::Tensor copy;
+  {
+    const c10::StreamGuard guard(copier);
+    copy = host.pin_memory().to(device, type, /*non_blocking=*/true);
+  }
+  c10::Event copied(device.type());
+  copied.record(copier);
+  copied.block(user);
+  copy.record_stream(user);
+  return copy;
+}
+
+}  // namespace
 
 Placement::Placement(const ComputeOptions& options) {
   if (options.precision == Precision::kInt8)
@@ -18,7 +44,7 @@ Placement::Placement(const ComputeOptions& options) {
                                              : "this build's LibTorch has no CUDA. See INSTALL");
   }
   if (use_gpu) {
-    device = at::kCUDA;
+    device = at::Device(at::kCUDA, at::accelerator::getDeviceIndex());
     // So that fp32 means fp32, and a resumed run repeats.
     at::globalContext().setAllowTF32CuDNN(false);
     at::globalContext().setDeterministicCuDNN(true);
@@ -30,18 +56,31 @@ Placement::Placement(const ComputeOptions& options) {
 }
 
 at::Tensor Placement::ToDevice(std::span<const float> values, at::IntArrayRef shape) const {
-  return at::from_blob(const_cast<float*>(values.data()), shape, at::kFloat)
-      .to(device, at::kFloat, /*non_blocking=*/false, /*copy=*/true);
+  return CopyTo(device, values.data(), shape, at::kFloat);
 }
 
 at::Tensor Placement::ToDevice(const std::vector<int64_t>& values) const {
-  return at::from_blob(const_cast<int64_t*>(values.data()), {std::ssize(values)}, at::kLong)
-      .to(device, at::kLong, /*non_blocking=*/false, /*copy=*/true);
+  return CopyTo(device, values.data(), {std::ssize(values)}, at::kLong);
+}
+
+at::Tensor Placement::BytesToDevice(std::span<const std::byte> bytes) const {
+  return CopyTo(device, bytes.data(), {std::ssize(bytes)}, at::kByte);
 }
 
 std::string Placement::Describe() const {
   const char* narrow = dtype == at::kHalf ? "fp16" : "bf16";
   return Format("{}, {}", device.str(), dtype == at::kFloat ? "fp32" : narrow);
+}
+
+void ChooseGpu(const ComputeOptions& options, const std::vector<int>& gpus, int rank_on_host) {
+  if (Placement(options).device.is_cpu()) {
+    if (!gpus.empty()) throw Error("--gpus is given, but no GPU is visible or --device is cpu");
+    return;
+  }
+  const int count = static_cast<uint8_t>(torch::cuda::device_count());
+  const int gpu = gpus.empty() ? rank_on_host % count : gpus[rank_on_host % gpus.size()];
+  if (gpu >= count) throw Error("--gpus names GPU {}, but {} are visible, numbered from 0", gpu, count);
+  at::accelerator::setDeviceIndex(static_cast<c10::DeviceIndex>(gpu));
 }
 
 Tensor ToHost(const at::Tensor& tensor) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "extract/torch_module.h"
+#include "nnet/gpu_batches.h"
 #include "nnet/network.h"
 
 namespace timbre {
@@ -20,30 +21,42 @@ class TorchExecutor : public Executor {
   }
 
   Matrix Run(std::span<const Matrix* const> features) const override {
-    std::vector<int64_t> lengths(features.size());
-    std::ranges::transform(features, lengths.begin(), &Matrix::Rows);
-    const auto [shortest, frames] = std::ranges::minmax(lengths);
-    const int64_t batch = std::ssize(features);
-    const int64_t dim = features[0]->Cols();
-    Matrix padded(batch, frames * dim);
-    for (int64_t i = 0; i < batch; ++i) std::ranges::copy(features[i]->Values(), padded.Row(i).begin());
-    if (shortest == frames) lengths.clear();
-
-    return WithTorchErrors([&, shape = std::vector{batch, frames, dim}] {
+    const int64_t longest = std::ranges::max(features, {}, &Matrix::Rows)->Rows();
+    // Several items of one length are windows, whose length will come again, and need no masks.
+    const bool alike = features.size() > 1 && std::ranges::min(features, {}, &Matrix::Rows)->Rows() == longest;
+    const int64_t frames = OnGpu() && !alike ? BucketLength(longest) : longest;
+    Vector values;
+    WithTorchErrors([&] {
       at::init_num_threads();
       const c10::InferenceMode inference;
-      Tensor rows = ToHost(network_.Forward(placement_.ToDevice(padded.Values(), shape), lengths, output_));
-      return Matrix(batch, rows.shape[1], std::move(rows.values));
+      limit_.InParts<c10::OutOfMemoryError>(std::ssize(features), frames, [&](int64_t first, int64_t count) {
+        const Tensor rows = RunPadded(features.subspan(first, count), frames);
+        values.insert(values.end(), rows.values.begin(), rows.values.end());
+      });
     });
+    const int64_t dim = std::ssize(values) / std::ssize(features);
+    return {std::ssize(features), dim, std::move(values)};
   }
 
   bool OnGpu() const override { return placement_.device.is_cuda(); }
   std::string Describe() const override { return placement_.Describe(); }
 
  private:
+  Tensor RunPadded(std::span<const Matrix* const> features, int64_t frames) const {
+    std::vector<int64_t> lengths(features.size());
+    std::ranges::transform(features, lengths.begin(), &Matrix::Rows);
+    const int64_t batch = std::ssize(features);
+    const int64_t dim = features[0]->Cols();
+    Matrix padded(batch, frames * dim);
+    for (int64_t i = 0; i < batch; ++i) std::ranges::copy(features[i]->Values(), padded.Row(i).begin());
+    if (std::ranges::min(lengths) == frames) lengths.clear();
+    return ToHost(network_.Forward(placement_.ToDevice(padded.Values(), {batch, frames, dim}), lengths, output_));
+  }
+
   Placement placement_;
   Network network_;
   Value output_;
+  mutable BatchLimit limit_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "corpus/data_dir.h"
 #include "table/matrix.h"
+#include "train/raw_chunk.h"
 
 namespace timbre {
 
@@ -24,10 +25,12 @@ struct ChunkPlan {
 struct BatchPlan {
   std::vector<ChunkPlan> chunks;
   int64_t frames = 0;
+  std::vector<int64_t> other_labels;  // Of the step's chunks that other ranks have.
 };
 
 struct Batch : BatchPlan {
   Matrix features;                    // [chunks * frames, dim], normalised chunk by chunk.
+  std::vector<RawChunk> raw;          // In place of the features, if the device makes those.
   std::vector<int64_t> whole_frames;  // Of each chunk that is a whole utterance, its frames before repeating; else 0.
   std::map<std::string, std::vector<int64_t>> head_labels;  // -1 where there is none.
   std::vector<std::vector<int64_t>> text_units;             // Empty where CTC does not apply.

@@ -63,22 +63,25 @@ Checkpoint Checkpoint::Read(const std::string& path) {
     if (version > kFormatVersion) return;
     if (version > 1 && file.metadata[kChecksumKey] != Checksum(file))
       throw Error("it is damaged: its checksum is wrong");
-    checkpoint.model = Model::FromFile(file);
-    checkpoint.optimizer = std::move(file.tensors);
-    checkpoint.state = ParseState(file.metadata[kStateKey], version);
+    checkpoint = FromFile(file);
   });
   if (version > kFormatVersion)
     throw LaterFormatError("{}: a later Timbre wrote this checkpoint. Go on with that one", path);
   return checkpoint;
 }
 
-void Checkpoint::Write(const std::string& path) const {
+Checkpoint Checkpoint::FromFile(Safetensors& file) {
+  return {Model::FromFile(file), std::move(file.tensors),
+          ParseState(file.metadata[kStateKey], ParseNumber<int>(file.metadata[kVersionKey]))};
+}
+
+Safetensors Checkpoint::ToFile() const {
   Safetensors file = model.ToFile();
   file.metadata[kVersionKey] = std::to_string(kFormatVersion);
   file.metadata[kStateKey] = json::serialize(json::value_from(state));
   file.tensors.insert(optimizer.begin(), optimizer.end());
   file.metadata[kChecksumKey] = Checksum(file);
-  file.Write(path);
+  return file;
 }
 
 }  // namespace timbre

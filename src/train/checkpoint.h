@@ -60,7 +60,11 @@ struct Checkpoint {
   RunState state;
 
   static Checkpoint Read(const std::string& path);
-  void Write(const std::string& path) const;
+  void Write(const std::string& path) const { ToFile().Write(path); }
+
+  // Takes the file's tensors.
+  static Checkpoint FromFile(Safetensors& file);
+  Safetensors ToFile() const;
 };
 
 }  // namespace timbre

@@ -1,8 +1,10 @@
 #include "train/chunks.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "audio/effects.h"
 #include "audio/resample.h"
 #include "table/reader.h"
 
@@ -52,7 +54,7 @@ ChunkMaker::ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, Ch
 }
 
 // Decodes only what the chunk needs.
-ChunkMaker::Chunk ChunkMaker::FromAudio(const ChunkPlan& plan, int64_t frames) const {
+std::pair<Wave, bool> ChunkMaker::ReadWave(const ChunkPlan& plan, int64_t frames) const {
   const FeatureOptions& features = front_end_options_.features;
   Decoder decoder(ReadAudio(plan), options_.channels);
   const double needed =
@@ -60,8 +62,17 @@ ChunkMaker::Chunk ChunkMaker::FromAudio(const ChunkPlan& plan, int64_t frames) c
   const int64_t count = std::min(static_cast<int64_t>(needed), decoder.NumSamples());
   Wave wave = Resample(decoder.Read(Start(plan.position, count, decoder.NumSamples()), count),
                        features.sample_frequency, plan.speed);
+  return {std::move(wave), count == decoder.NumSamples()};
+}
+
+std::string ChunkMaker::Describe(const ChunkPlan& plan) const {
+  return Format("{}: utterance {}", data_.path, Quote(plan.utterance->key));
+}
+
+ChunkMaker::Chunk ChunkMaker::FromAudio(const ChunkPlan& plan, int64_t frames) const {
+  auto [wave, is_whole] = ReadWave(plan, frames);
   Random random(plan.seed, "augment");
-  return {front_end_.Compute(augmenter_.Apply(std::move(wave), random), plan.seed), count == decoder.NumSamples()};
+  return {front_end_.Compute(augmenter_.Apply(std::move(wave), random), plan.seed), is_whole};
 }
 
 ChunkMaker::Chunk ChunkMaker::FromFeatures(const ChunkPlan& plan, int64_t frames) const {
@@ -76,9 +87,8 @@ Batch ChunkMaker::MakeBatch(BatchPlan plan) const {
   Batch batch{std::move(plan)};
   batch.features = Matrix(std::ssize(batch.chunks) * frames, front_end_options_.features.Dim());
   for (int64_t row = 0; ChunkPlan& item : batch.chunks) {
-    auto [chunk, is_whole] = WithContext(Format("{}: utterance {}", data_.path, Quote(item.utterance->key)), [&] {
-      return data_.holds_features ? FromFeatures(item, frames) : FromAudio(item, frames);
-    });
+    auto [chunk, is_whole] = WithContext(
+        Describe(item), [&] { return data_.holds_features ? FromFeatures(item, frames) : FromAudio(item, frames); });
     item.bytes.reset();
     if (chunk.Rows() > frames) chunk = chunk.RowRange(0, frames);
     Normalize(chunk, front_end_options_.normalization);
@@ -86,6 +96,45 @@ Batch ChunkMaker::MakeBatch(BatchPlan plan) const {
     batch.whole_frames.push_back(is_whole ? chunk.Rows() : 0);
     for (int64_t frame = 0; frame < frames; ++frame)
       std::ranges::copy(chunk.Row(frame % chunk.Rows()), batch.features.Row(row++).begin());
+  }
+  return batch;
+}
+
+bool ChunkMaker::SuitsDevice() const {
+  constexpr int kLongestFft = 4096;  // Twice as many floats fit in a block's shared memory.
+  const FeatureOptions& how = front_end_options_.features;
+  return !data_.holds_features && how.type == FeatureType::kFbank && how.convention == Convention::kKaldi &&
+         !how.UsesEnergy() && how.use_power && how.use_log_fbank && std::has_single_bit<unsigned>(how.FftLength()) &&
+         how.FftLength() <= kLongestFft;
+}
+
+RawChunk ChunkMaker::Prepare(Wave wave, const ChunkPlan& plan, int64_t frames) const {
+  const FeatureOptions& how = front_end_.Tables().options;
+  RequireAFrame(how, std::ssize(wave.samples));
+  Random random(plan.seed, "augment");
+  RawChunk chunk{.effects = augmenter_.Draw(wave, random),
+                 .frames = std::min(frames, how.NumFrames(std::ssize(wave.samples)))};
+  // Its filters are recursive, which does not suit a GPU.
+  if (chunk.effects.telephone) wave = std::exchange(chunk.effects, {}).ApplyTo(std::move(wave));
+  chunk.samples = std::move(wave.samples);
+  if (how.dither > 0) {
+    Random dither{plan.seed};
+    chunk.dither.resize(chunk.samples.size());
+    AddGaussianNoise(chunk.dither, how.dither, dither);
+  }
+  chunk.masks = DrawMasks(chunk.frames, how.Dim(), options_.spec_augment, Random(plan.seed, "masks"));
+  return chunk;
+}
+
+Batch ChunkMaker::MakeRawBatch(BatchPlan plan) const {
+  Batch batch{std::move(plan)};
+  for (ChunkPlan& item : batch.chunks) {
+    WithContext(Describe(item), [&] {
+      auto [wave, is_whole] = ReadWave(item, batch.frames);
+      batch.raw.push_back(Prepare(std::move(wave), item, batch.frames));
+      batch.whole_frames.push_back(is_whole ? batch.raw.back().frames : 0);
+    });
+    item.bytes.reset();
   }
   return batch;
 }

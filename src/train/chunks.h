@@ -16,6 +16,11 @@ class ChunkMaker {
 
   Batch MakeBatch(BatchPlan plan) const;
 
+  // Whether the data are audio, and the features are of the kind that a DeviceFrontEnd makes.
+  bool SuitsDevice() const;
+  // Only decodes, resamples and draws.
+  Batch MakeRawBatch(BatchPlan plan) const;
+
   const Augmenter& Augmentation() const { return augmenter_; }
 
  private:
@@ -23,6 +28,10 @@ class ChunkMaker {
     Matrix features;
     bool is_whole;
   };
+  // With whether it is the whole utterance.
+  std::pair<Wave, bool> ReadWave(const ChunkPlan& plan, int64_t frames) const;
+  RawChunk Prepare(Wave wave, const ChunkPlan& plan, int64_t frames) const;
+  std::string Describe(const ChunkPlan& plan) const;
   Chunk FromAudio(const ChunkPlan& plan, int64_t frames) const;
   Chunk FromFeatures(const ChunkPlan& plan, int64_t frames) const;
 

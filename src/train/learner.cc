@@ -3,12 +3,16 @@
 #include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
 #include <c10/core/CachingDeviceAllocator.h>
 
 #include <cmath>
 
 #include "base/random.h"
 #include "graph/analysis.h"
+#include "nnet/accelerator.h"
+#include "train/batch_share.h"
+#include "train/gradient_buckets.h"
 #include "train/objective.h"
 #include "train/optimizer.h"
 #include "train/semi_orthogonal.h"
@@ -26,7 +30,7 @@ TensorMap AllToHost(const TorchTensors& tensors) {
 // The batch's own classes and random others (An et al. 2021), sorted; none if all are wanted.
 std::vector<int64_t> SampleClasses(const Batch& batch, int64_t wanted, int64_t total, Random random) {
   if (wanted == 0 || wanted >= total) return {};
-  std::set<int64_t> classes;
+  std::set<int64_t> classes(batch.other_labels.begin(), batch.other_labels.end());
   for (const ChunkPlan& chunk : batch.chunks) classes.insert(chunk.label);
   while (std::ssize(classes) < wanted) classes.insert(random.Below(total));
   return {classes.begin(), classes.end()};
@@ -35,9 +39,10 @@ std::vector<int64_t> SampleClasses(const Batch& batch, int64_t wanted, int64_t t
 }  // namespace
 
 struct Learner::State {
-  State(const Model& start, const TrainOptions& given)
+  State(const Model& start, const TrainOptions& given, Ranks all)
       : outline{start.architecture, start.front_end, start.graph, {}, start.labels, start.heads},
         options(given),
+        ranks(std::move(all)),
         roles(TensorRoles::Of(start, given.optimizer)),
         mode{roles.frozen_norms, given.objective.dropout, given.objective.layer_drop, given.objective.ctc_weight > 0},
         objective(start, given),
@@ -47,28 +52,74 @@ struct Learner::State {
     for (const std::string& name : roles.statistics) statistics.push_back(objective.Tensors().at(name));
   }
 
-  // Leaves the gradients of the mean loss, times `loss_scale`.
-  Tallies Backward(const Batch& batch, int64_t step, Margins margins, double loss_scale) const {
+  void JoinRanks() {
+    // These decide which sums a step makes.
+    const Placement& where = objective.Where();
+    if (const auto rank =
+            ranks.FirstToDiffer(Format("{} {} {} {} {}", where.device.is_cpu(), where.dtype == at::kHalf,
+                                       where.own.pooling, where.own.graphs, Accelerator::IsBuiltForGpus()))) {
+      throw SharedError(
+          Format("{} has another kind of device, build or TIMBRE_GPU_PARTS than rank 0. Check that every rank "
+                 "sees a GPU, or give --device",
+                 ranks.Name(*rank)),
+          /*wrong_usage=*/false);
+    }
+    adder.emplace(ranks, objective.Where().device);
+    buckets.emplace(outline.graph, objective.Tensors(), roles, options.parallel, ranks, *adder);
+    if (options.parallel.sync_norm) mode.norm_adder = &*adder;
+  }
+
+  // Leaves the gradients of the mean loss over all ranks, times `loss_scale`. Returns Objective's tallies.
+  at::Tensor Backward(const Batch& batch, int64_t step, Margins margins, double loss_scale) {
     const int64_t seed = options.chunks.seed;
-    at::manual_seed(Random(seed, "dropout", step).Next());
+    at::manual_seed(Random(seed, "dropout", step).Next() + ranks.Rank());
     const std::vector<int64_t> classes = SampleClasses(batch, options.objective.loss.sampled_classes,
                                                        std::ssize(outline.labels), Random(seed, "classes", step));
-    const int64_t size = std::ssize(batch.chunks);
-    const int64_t parts = options.objective.accumulate;
-    Tallies tallies;
-    for (int64_t part = 0; part < parts; ++part) {
-      const int64_t first = size * part / parts;
-      const Objective::Result result =
-          objective.Train(batch, first, size * (part + 1) / parts - first, mode, margins, classes);
+    const int64_t size = std::ssize(batch.chunks) + std::ssize(batch.other_labels);
+    const BatchShare share{options.objective.accumulate, ranks.Rank(), ranks.Size()};
+    at::Tensor tallies;
+    for (int64_t part = 0, first = 0; part < share.parts; first += share.Count(size, part++)) {
+      const Objective::Result result = objective.Train(batch, first, share.Count(size, part), mode, margins, classes);
+      if (buckets && part + 1 == share.parts) buckets->Begin();
       if (result.loss.requires_grad()) (result.loss * (loss_scale / size)).backward();
-      tallies += result.tallies;
+      tallies = part == 0 ? at::stack(result.tallies) : tallies + at::stack(result.tallies);
     }
-    return tallies;
+    if (!buckets) return tallies;
+    buckets->Finish();
+    if (!options.parallel.sync_norm && !statistics.empty()) SetStatistics(adder->Sum(AllStatistics()) / ranks.Size());
+    return adder->Sum(tallies);
+  }
+
+  // All that the host needs of a step comes from the device in this one read.
+  StepResult Judge(const at::Tensor& tallies, double loss_scale) {
+    const at::Tensor sound = statistics.empty() ? tallies.new_ones({}) : AllStatistics().isfinite().all();
+    const at::Tensor verdict =
+        at::stack({optimizer.UnscaleGradients(loss_scale).to(at::kDouble), sound.to(at::kDouble)});
+    if (adder) adder->AwaitDevice();
+    const at::Tensor host = at::cat({verdict, tallies}).cpu();
+    const double* values = host.const_data_ptr<double>();
+    StepResult result{.gradient_norm = values[0]};
+    const bool statistics_are_finite = values[1] != 0;
+    auto read = [place = values + 2]() mutable {
+      place += 3;
+      return Tally{place[-3], static_cast<int64_t>(place[-2]), static_cast<int64_t>(place[-1])};
+    };
+    result.tallies.speakers = read();
+    for (const std::string& name : objective.HeadNames()) result.tallies.heads[name] = read();
+    // Clipping goes by it, and its last bits depend on the number of threads.
+    ranks.Share(result.gradient_norm);
+
+    if (!std::isfinite(result.tallies.speakers.loss) || !statistics_are_finite) {
+      result.outcome = StepOutcome::kNotFinite;
+    } else if (!std::isfinite(result.gradient_norm)) {
+      result.outcome = loss_scale > 1 ? StepOutcome::kOverflow : StepOutcome::kNotFinite;
+    }
+    return result;
   }
 
   at::Tensor AllStatistics() const { return statistics.empty() ? at::Tensor() : at::cat(statistics); }
 
-  void RestoreStatistics(const at::Tensor& all) const {
+  void SetStatistics(const at::Tensor& all) const {
     for (int64_t first = 0; const at::Tensor& tensor : statistics) {
       tensor.copy_(all.narrow(0, first, tensor.numel()));
       first += tensor.numel();
@@ -79,22 +130,14 @@ struct Learner::State {
     const bool scales_loss = objective.Where().dtype == at::kHalf;
     const double loss_scale = scales_loss ? counts.loss_scale : 1;
     const at::Tensor earlier_statistics = AllStatistics();
-    StepResult result{.tallies = Backward(batch, step, margins, loss_scale)};
-    result.gradient_norm = optimizer.UnscaleGradients(loss_scale);
-
-    if (!std::isfinite(result.tallies.speakers.loss) ||
-        (!statistics.empty() && !AllStatistics().isfinite().all().item<bool>())) {
-      result.outcome = StepOutcome::kNotFinite;
-    } else if (!std::isfinite(result.gradient_norm)) {
-      result.outcome = loss_scale > 1 ? StepOutcome::kOverflow : StepOutcome::kNotFinite;
-    }
+    StepResult result = Judge(Backward(batch, step, margins, loss_scale), loss_scale);
     if (result.outcome == StepOutcome::kApplied) {
       optimizer.Step(counts.updates++, learning_rate, result.gradient_norm);
       KeepSemiOrthogonal(outline.graph, objective.Tensors(), roles);
       if (scales_loss && ++counts.steps_at_scale >= options.loss_scale_steps)
         counts = {counts.updates, loss_scale * 2, 0};
     } else {
-      RestoreStatistics(earlier_statistics);
+      SetStatistics(earlier_statistics);
       if (result.outcome == StepOutcome::kOverflow) counts = {counts.updates, loss_scale / 2, 0};
     }
     optimizer.ClearGradients();
@@ -103,16 +146,21 @@ struct Learner::State {
 
   Model outline;  // Without tensors.
   TrainOptions options;
+  Ranks ranks;
   TensorRoles roles;
   TrainingMode mode;
   Objective objective;
   Optimizer optimizer;
   std::vector<at::Tensor> statistics;
   UpdateCounts counts;
+  std::optional<TensorAdder> adder;
+  std::optional<GradientBuckets> buckets;
 };
 
-Learner::Learner(const Model& model, const TrainOptions& options)
-    : state_(WithTorchErrors([&] { return std::make_unique<State>(model, options); })) {}
+Learner::Learner(const Model& model, const TrainOptions& options, const Ranks& ranks) {
+  ranks.Together([&] { state_ = WithTorchErrors([&] { return std::make_unique<State>(model, options, ranks); }); });
+  if (ranks.Size() > 1) WithTorchErrors([&] { state_->JoinRanks(); });
+}
 
 Learner::~Learner() = default;
 
@@ -145,9 +193,20 @@ double Learner::WeightNorm() const { return state_->optimizer.WeightNorm(); }
 
 int64_t Learner::PeakDeviceBytes() const {
   const at::Device device = state_->objective.Where().device;
-  return device.is_cpu() ? 0 : c10::getDeviceAllocator(device.type())->getDeviceStats(0).reserved_bytes[0].peak;
+  return device.is_cpu()
+             ? 0
+             : c10::getDeviceAllocator(device.type())->getDeviceStats(device.index()).reserved_bytes[0].peak;
 }
 
-std::string Learner::Describe() const { return state_->objective.Where().Describe(); }
+std::string Learner::Describe() const {
+  std::string place = state_->objective.Where().Describe();
+  if (!state_->buckets) return place;
+  return Format("{}, {}, which sum {:.1f} MB a step with {}", place, state_->ranks.Describe(),
+                1e-6 * state_->buckets->BytesPerStep(), state_->adder->Carrier());
+}
+
+void ChooseDevice(const TrainOptions& options, const Ranks& ranks) {
+  WithTorchErrors([&] { ChooseGpu(options.compute, options.call.gpus, ranks.RankOnHost()); });
+}
 
 }  // namespace timbre

@@ -27,10 +27,11 @@ struct StepResult {
 // A model and its optimiser on a device. It keeps LibTorch out of the rest of training.
 class Learner {
  public:
-  Learner(const Model& model, const TrainOptions& options);
+  Learner(const Model& model, const TrainOptions& options, const Ranks& ranks = {});
   ~Learner();
 
-  // One optimiser step. One that is not applied leaves the model as it was.
+  // One optimiser step, on the rank's share of a batch. All ranks get the same result and the same weights.
+  // A step that is not applied leaves the model as it was.
   StepResult Train(const Batch& batch, int64_t step, double learning_rate, Margins margins);
 
   Model CurrentModel() const;
@@ -41,12 +42,15 @@ class Learner {
   double WeightNorm() const;
   // 0 on a CPU.
   int64_t PeakDeviceBytes() const;
-  // "cpu, fp32".
+  // "cpu, fp32", and how ranks are joined.
   std::string Describe() const;
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Call this before making a Learner or a Validator. Throws if the device that is asked for is not there.
+void ChooseDevice(const TrainOptions& options, const Ranks& ranks = {});
 
 }  // namespace timbre

@@ -20,10 +20,12 @@ int64_t FramesNeeded(const std::vector<int64_t>& units) {
   return frames;
 }
 
-void AddHeadLoss(const std::string& name, double weight, const at::Tensor& loss, int64_t chunks,
-                 Objective::Result& result) {
+at::Tensor Constant(const at::Tensor& like, int64_t value) { return like.new_full({}, value, at::kDouble); }
+
+void AddHeadLoss(double weight, const at::Tensor& loss, int64_t chunks, Objective::Result& result) {
   result.loss = result.loss + weight * loss;
-  result.tallies.heads[name] = {.loss = loss.item<double>(), .chunks = chunks};
+  result.tallies.insert(result.tallies.end(),
+                        {loss.detach().to(at::kDouble), Constant(loss, 0), Constant(loss, chunks)});
 }
 
 }  // namespace
@@ -39,32 +41,53 @@ Objective::Objective(const Model& model, const TrainOptions& options)
   for (const auto& [name, tensor] : model.tensors) {
     if (!tensors_.contains(name)) tensors_[name] = placement_.ToDevice(tensor);
   }
+  if (placement_.own.features) front_end_.emplace(model.front_end, placement_);
+}
+
+std::vector<std::string> Objective::HeadNames() const {
+  std::vector<std::string> names;
+  for (const auto* heads : {&options_.heads, &options_.adversarial_heads}) {
+    for (const auto& [name, weight] : *heads) names.push_back(name);
+  }
+  if (options_.ctc_weight > 0) names.emplace_back(kCtcHead);
+  return names;
+}
+
+// A recording can hold neither sums over ranks nor a second output.
+Network::Outputs Objective::Forward(const at::Tensor& features, const TrainingMode& mode) {
+  const Value output = graph_.Position(graph_.TrainingPosition());
+  if (placement_.own.graphs && mode.norm_adder == nullptr && !mode.keep_frames) {
+    if (!recorded_) recorded_.emplace(network_, output, mode);
+    if (const at::Tensor embeddings = recorded_->Forward(features); embeddings.defined()) return {embeddings};
+  }
+  return network_.ForwardInTraining(features, output, mode);
 }
 
 at::Tensor Objective::Features(const Batch& batch, int64_t first, int64_t count) const {
+  if (!batch.raw.empty()) return front_end_->Compute(std::span(batch.raw).subspan(first, count), batch.frames);
   const int64_t size = batch.frames * batch.features.Cols();
   return placement_.ToDevice(std::span(batch.features.Values()).subspan(first * size, count * size),
                              {count, batch.frames, batch.features.Cols()});
 }
 
 Objective::Result Objective::Train(const Batch& batch, int64_t first, int64_t count, const TrainingMode& mode,
-                                   Margins margins, const std::vector<int64_t>& classes) const {
-  const auto [embeddings, frames] =
-      network_.ForwardInTraining(Features(batch, first, count), graph_.Position(graph_.TrainingPosition()), mode);
+                                   Margins margins, const std::vector<int64_t>& classes) {
+  const auto [embeddings, frames] = Forward(Features(batch, first, count), mode);
   std::vector<int64_t> labels;
   for (const ChunkPlan& chunk : std::span(batch.chunks).subspan(first, count))
     labels.push_back(classes.empty() ? chunk.label : std::ranges::lower_bound(classes, chunk.label) - classes.begin());
   at::Tensor classifier = tensors_.at(kClassifierWeight);
   if (!classes.empty()) classifier = classifier.index_select(0, placement_.ToDevice(classes));
-  const auto [mean_loss, num_correct] =
-      ComputeLoss(options_.loss, embeddings, classifier, placement_.ToDevice(labels), margins);
-  Result result{mean_loss * count, {{mean_loss.item<double>() * count, num_correct.item<int64_t>(), count}}};
+  const auto [mean_loss, num_correct] = ComputeLoss(options_.loss, embeddings, classifier, placement_.ToDevice(labels),
+                                                    margins, /*top_k=*/1, placement_.own.loss);
+  Result result{mean_loss * count,
+                {mean_loss.detach().to(at::kDouble) * count, num_correct.to(at::kDouble), Constant(mean_loss, count)}};
 
   for (const bool adversarial : {false, true}) {
     for (const auto& [name, weight] : adversarial ? options_.adversarial_heads : options_.heads) {
       const auto all = batch.head_labels.at(name).begin();
       const std::vector<int64_t> own(all + first, all + first + count);
-      AddHeadLoss(name, weight,
+      AddHeadLoss(weight,
                   LabelHeadLoss(embeddings, tensors_.at(HeadWeight(name)), placement_.ToDevice(own), adversarial),
                   count - std::ranges::count(own, -1), result);
     }
@@ -88,12 +111,11 @@ void Objective::AddCtc(const Batch& batch, int64_t first, const at::Tensor& fram
     frame_counts.push_back(length);
     unit_counts.push_back(std::ssize(own));
   }
-  result.tallies.heads[kCtcHead] = {};
-  if (rows.empty()) return;
+  if (rows.empty()) return AddHeadLoss(0, result.loss.new_zeros({}), 0, result);
   const at::Tensor loss =
       CtcHeadLoss(frames.index_select(0, placement_.ToDevice(rows)), tensors_.at(HeadWeight(kCtcHead)),
                   placement_.ToDevice(units), frame_counts, unit_counts);
-  AddHeadLoss(kCtcHead, options_.ctc_weight, loss, std::ssize(rows), result);
+  AddHeadLoss(options_.ctc_weight, loss, std::ssize(rows), result);
 }
 
 Tally Objective::Evaluate(const Batch& batch, Matrix& embeddings) const {

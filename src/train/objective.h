@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "nnet/network.h"
+#include "nnet/recorded_network.h"
 #include "train/batch.h"
+#include "train/device_front_end.h"
 #include "train/tally.h"
 #include "train/train_options.h"
 
@@ -18,11 +19,13 @@ class Objective {
 
   struct Result {
     at::Tensor loss;  // The weighted sum of all losses, summed over the chunks.
-    Tallies tallies;
+    // The members of a Tally in a row, in double and on the device: for the speakers, and then for each of HeadNames.
+    std::vector<at::Tensor> tallies;
   };
   // Over `count` chunks from `first`. `classes`, if there are any, are the sorted classes to score against.
   Result Train(const Batch& batch, int64_t first, int64_t count, const TrainingMode& mode, Margins margins,
-               const std::vector<int64_t>& classes) const;
+               const std::vector<int64_t>& classes);
+  std::vector<std::string> HeadNames() const;
 
   // With no margin, so that times of a run compare. `embeddings` become those of the default position.
   Tally Evaluate(const Batch& batch, Matrix& embeddings) const;
@@ -33,6 +36,7 @@ class Objective {
 
  private:
   at::Tensor Features(const Batch& batch, int64_t first, int64_t count) const;
+  Network::Outputs Forward(const at::Tensor& features, const TrainingMode& mode);
   void AddCtc(const Batch& batch, int64_t first, const at::Tensor& frames, Result& result) const;
 
   Graph graph_;
@@ -41,6 +45,8 @@ class Objective {
   Placement placement_;
   Network network_;
   TorchTensors tensors_;
+  std::optional<DeviceFrontEnd> front_end_;
+  std::optional<RecordedNetwork> recorded_;
 };
 
 }  // namespace timbre

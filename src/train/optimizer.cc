@@ -26,9 +26,7 @@ std::vector<std::string> Slots(const OptimizerOptions& options) {
   }
 }
 
-double Norm(const std::vector<at::Tensor>& tensors) {
-  return at::stack(at::_foreach_norm(tensors)).norm().item<double>();
-}
+at::Tensor Norm(const std::vector<at::Tensor>& tensors) { return at::stack(at::_foreach_norm(tensors)).norm(); }
 
 // For each output unit; a vector is one unit.
 at::Tensor UnitNorms(const at::Tensor& tensor) {
@@ -61,13 +59,13 @@ Optimizer::Optimizer(OptimizerOptions options, const TorchTensors& tensors, cons
   }
 }
 
-double Optimizer::UnscaleGradients(double loss_scale) {
+at::Tensor Optimizer::UnscaleGradients(double loss_scale) {
   std::vector<at::Tensor> gradients;
   for (const auto& [name, parameter] : parameters_) {
     if (!parameter.grad().defined()) continue;  // On a branch that was not taken.
     gradients.push_back(loss_scale == 1 ? parameter.grad() : parameter.grad().div_(loss_scale));
   }
-  return gradients.empty() ? 0 : Norm(gradients);
+  return gradients.empty() ? parameters_.begin()->second.new_zeros({}) : Norm(gradients);
 }
 
 void Optimizer::ClearGradients() {
@@ -77,7 +75,7 @@ void Optimizer::ClearGradients() {
 double Optimizer::WeightNorm() const {
   std::vector<at::Tensor> weights;
   for (const auto& [name, parameter] : parameters_) weights.push_back(parameter.detach());
-  return Norm(weights);
+  return Norm(weights).item<double>();
 }
 
 // The adaptive kind is from Brock et al. 2021, who leave the classifier alone.

@@ -17,7 +17,7 @@ class Optimizer {
   Optimizer(OptimizerOptions options, const TorchTensors& tensors, const TensorRoles& roles);
 
   // Divides the gradients by `loss_scale`, and returns their norm, which is not finite if one of them is not.
-  double UnscaleGradients(double loss_scale);
+  at::Tensor UnscaleGradients(double loss_scale);
   // Clips and applies the gradients. `update` counts the earlier calls.
   void Step(int64_t update, double learning_rate, double gradient_norm);
   void ClearGradients();

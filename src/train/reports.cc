@@ -17,6 +17,7 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
   constexpr int64_t kMostSteps = 22;
   constexpr double kEnoughSeconds = 5;
   KeepFreedMemory();
+  ChooseDevice(options);
   Model model = LoadModel(model_in);
   TrainingData data(data_dir, model, options);
   Experiment experiment(exp_dir);
@@ -47,6 +48,7 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
 }
 
 std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir) {
+  ChooseDevice(options);
   Experiment experiment(exp_dir);
   std::optional<Checkpoint> checkpoint = experiment.ReadCheckpoint();
   Log("validating {}", checkpoint ? experiment.ReadFrom() : model_in);

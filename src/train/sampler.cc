@@ -7,8 +7,11 @@
 
 namespace timbre {
 
-Sampler::Sampler(const DataDir& data, ChunkOptions options)
-    : data_(data), options_(std::move(options)), buffer_(data, options_.shuffle_buffer) {
+Sampler::Sampler(const DataDir& data, ChunkOptions options, BatchShare share)
+    : data_(data),
+      options_(std::move(options)),
+      owned_(share.Owned(options_.batch_size)),
+      buffer_(data, options_.shuffle_buffer) {
   std::vector<double>& speeds = options_.speed_factors;
   if (speeds.empty()) speeds = data.holds_features ? std::vector{1.0} : std::vector{0.9, 1.0, 1.1};
   if (data.holds_features && speeds != std::vector{1.0}) {
@@ -60,7 +63,9 @@ void Sampler::StartPass(int64_t epoch, int64_t pass) {
   if (data_.shards.empty()) {
     random.Shuffle(order_);
   } else {
-    buffer_.StartPass(order_, random);
+    buffer_.StartPass(order_, random, [&](int64_t place) -> bool {
+      return owned_[(pass * std::ssize(order_) + place) % options_.batch_size];
+    });
   }
 }
 
@@ -81,8 +86,12 @@ BatchPlan Sampler::Plan(int64_t step) {
     const Utterance& utterance = data_.utterances[order_[place]];
     Random random(options_.seed, "chunk", step, i);
     const int64_t speed = random.Below(std::ssize(options_.speed_factors));
-    plan.chunks.push_back({&utterance, label_by_speed_and_speaker_[speed][utterance.speaker],
-                           options_.speed_factors[speed], random.Uniform(), random.Next(),
+    const int64_t label = label_by_speed_and_speaker_[speed][utterance.speaker];
+    if (!owned_[i]) {
+      plan.other_labels.push_back(label);
+      continue;
+    }
+    plan.chunks.push_back({&utterance, label, options_.speed_factors[speed], random.Uniform(), random.Next(),
                            data_.shards.empty() ? nullptr : buffer_.Take(order_[place], place)});
   }
   next_step_ = step + 1;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "train/batch.h"
+#include "train/batch_share.h"
 #include "train/shard_buffer.h"
 #include "train/train_options.h"
 
@@ -15,13 +16,13 @@ namespace timbre {
 class Sampler {
  public:
   // Throws if the data cannot be trained on as the options ask.
-  Sampler(const DataDir& data, ChunkOptions options);
+  Sampler(const DataDir& data, ChunkOptions options, BatchShare share = {});
 
   // The speakers, and "sp0.9-speaker" and so on for each other speed.
   const std::vector<std::string>& Labels() const { return labels_; }
   int64_t StepsPerEpoch() const;
 
-  // From shards, it also reads the utterances, which is quick only if steps come in order.
+  // The rank's share. From shards, it also reads those utterances, which is quick only if steps come in order.
   BatchPlan Plan(int64_t step);
 
  private:
@@ -31,6 +32,7 @@ class Sampler {
 
   const DataDir& data_;
   ChunkOptions options_;
+  std::vector<bool> owned_;
   std::vector<std::string> labels_;
   std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
   std::vector<int32_t> order_;

@@ -29,17 +29,26 @@ std::vector<Assignment> ReadSaved(const std::string& path) {
   return saved;
 }
 
+// Only rank 0 needs the file.
+std::vector<Assignment> ShareSaved(const std::string& path, const Ranks& ranks) {
+  std::vector<Assignment> saved;
+  ranks.Together([&] {
+    if (ranks.Leads()) saved = ReadSaved(path);
+  });
+  std::string text;
+  for (const Assignment& setting : saved) text += setting.name + (setting.value ? "=" + *setting.value : "") + "\n";
+  ranks.ShareAll(text);
+  if (ranks.Leads()) return saved;
+  for (const std::string_view line : Split(text, "\n")) saved.push_back(ParseAssignment(line, path));
+  return saved;
+}
+
 bool DependsOnOptimizer(const std::string& name) {
   return name.ends_with("learning-rate") || name == "weight-decay" || name == "momentum" || name == "rho" ||
          name == "epsilon" || name == "reference-batch-size";
 }
 
-}  // namespace
-
-TrainOptions LayerOptions(const Options& given, const std::string& exp_dir) {
-  Settings line = given.Values();
-  std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
-  const std::vector<Assignment> saved = ReadSaved(PathIn(exp_dir));
+TrainOptions Layer(const std::vector<Assignment>& saved, Settings line, const std::string& exp_dir) {
   const auto changes = [&](const std::string& name) {
     const auto earlier = std::ranges::find(saved, name, &Assignment::name);
     return line.contains(name) && earlier != saved.end() && earlier->value != line[name];
@@ -71,12 +80,21 @@ TrainOptions LayerOptions(const Options& given, const std::string& exp_dir) {
   return result;
 }
 
+}  // namespace
+
+TrainOptions LayerOptions(const Options& given, const std::string& exp_dir, const Ranks& ranks) {
+  Settings line = given.Values();
+  std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
+  line.emplace("num-threads", std::to_string(ranks.ShareOfCores()));
+  const std::vector<Assignment> saved = ShareSaved(PathIn(exp_dir), ranks);
+  TrainOptions options;
+  ranks.Together([&] { options = Layer(saved, line, exp_dir); });
+  return options;
+}
+
 void SaveOptions(const TrainOptions& options, const std::string& exp_dir) {
-  Settings settings = SettingsOf(options);
-  for (const auto& [name, value] : SettingsOf(options.call)) settings.erase(name);
-  settings.erase("device");
   std::string text = Format("{}{}\n", kHeading, kFormatVersion);
-  for (const auto& [name, value] : settings) text += Format("--{}={}\n", name, value);
+  for (const auto& [name, value] : SettingsToSave(options)) text += Format("--{}={}\n", name, value);
   WriteWholeFile(PathIn(exp_dir), text);
 }
 

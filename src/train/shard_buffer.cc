@@ -7,7 +7,7 @@
 
 namespace timbre {
 
-void ShardBuffer::StartPass(std::vector<int32_t>& items, Random random) {
+void ShardBuffer::StartPass(std::vector<int32_t>& items, Random random, const std::function<bool(int64_t)>& wanted) {
   std::vector<int> turn_of_shard(data_.shards.size());
   std::iota(turn_of_shard.begin(), turn_of_shard.end(), 0);
   random.Shuffle(turn_of_shard);
@@ -20,10 +20,10 @@ void ShardBuffer::StartPass(std::vector<int32_t>& items, Random random) {
   held_.clear();
 
   // At each place, the buffer is the items from there to `capacity_` further on.
-  last_place_.resize(data_.utterances.size());
+  last_place_.assign(data_.utterances.size(), -1);
   for (int32_t place = 0; place < std::ssize(items); ++place) {
     std::swap(items[place], items[place + random.Below(std::min(capacity_, std::ssize(items) - place))]);
-    last_place_[items[place]] = place;
+    if (!wanted || wanted(place)) last_place_[items[place]] = place;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,7 +21,8 @@ class ShardBuffer {
   ShardBuffer(const DataDir& data, int64_t capacity) : data_(data), capacity_(capacity) {}
 
   // Starts a pass over `items`, which are numbers of utterances and may repeat, and puts them in their new order.
-  void StartPass(std::vector<int32_t>& items, Random random);
+  // Only those whose new place is `wanted` will be read; by default, all.
+  void StartPass(std::vector<int32_t>& items, Random random, const std::function<bool(int64_t)>& wanted = {});
 
   // The bytes of the item at `place` in that order; null if it is so long that a chunk is best read where it lies.
   // Places must rise.
@@ -36,7 +38,7 @@ class ShardBuffer {
   int64_t capacity_;
   std::vector<int32_t> reading_order_;
   size_t next_ = 0;
-  std::vector<int32_t> last_place_;  // By utterance.
+  std::vector<int32_t> last_place_;  // By utterance; -1 if it is not wanted.
   std::unordered_map<int32_t, std::shared_ptr<const std::string>> held_;
   std::optional<Input> shard_;
 };

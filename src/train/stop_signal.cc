@@ -15,7 +15,7 @@ std::atomic<int> caught = 0;
 }  // namespace
 
 void CatchStopSignals() {
-  for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, [](int number) { caught = number; });
+  for (const int signal : {SIGTERM, SIGINT, SIGUSR1}) std::signal(signal, [](int number) { caught = number; });
 }
 
 bool StopWasAsked() { return caught != 0; }

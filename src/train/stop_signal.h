@@ -2,7 +2,7 @@
 
 namespace timbre {
 
-// From now on, SIGTERM and SIGINT are noted instead of ending the process.
+// From now on, SIGTERM, SIGINT and SIGUSR1 are noted instead of ending the process.
 void CatchStopSignals();
 
 bool StopWasAsked();

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "dist/ranks.h"
 #include "train/batch.h"
 
 namespace timbre {
@@ -12,13 +13,14 @@ namespace timbre {
 // of those steps they were in, and then by their largest feature.
 class Suspects {
  public:
-  void Add(const Batch& batch);
+  // Takes in the shares of all ranks.
+  void Add(const Batch& batch, const Ranks& ranks);
   void Clear() { evidence_.clear(); }
   // The first `most` of them.
   std::string Describe(size_t most) const;
 
  private:
-  std::map<std::string, std::pair<int64_t, float>> evidence_;
+  std::map<std::string, std::pair<int64_t, double>> evidence_;
 };
 
 }  // namespace timbre

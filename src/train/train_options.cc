@@ -64,7 +64,7 @@ void OptimizerOptions::Register(Options& options) {
 }
 
 void ChunkOptions::Register(Options& options) {
-  options.Add("batch-size", &batch_size, "Chunks in one optimiser step", {2, 1'000'000});
+  options.Add("batch-size", &batch_size, "Chunks in one optimiser step, of all ranks together", {2, 1'000'000});
   options.Add("chunk-frames", &chunk_frames, "Frames in a chunk; a shorter utterance is repeated", {2, 1'000'000});
   options.Add("min-chunk-frames", &min_chunk_frames, "If not 0, each step draws a length from this to --chunk-frames",
               {0});
@@ -120,6 +120,12 @@ void WatchOptions::Register(Options& options) {
   AddInterval(options, "log-every", &log_every, "How often to write to log/train.csv and TensorBoard");
 }
 
+void ParallelOptions::Register(Options& options) {
+  options.Add("sync-norm", &sync_norm, "Batch normalisation sees the chunks of all ranks, and not each rank's own");
+  options.AddChoice("compress-gradients", &compression, {"none", "fp16", "bf16"}, "How gradients go between ranks");
+  options.Add("bucket-mb", &bucket_megabytes, "Megabytes of gradients that go between ranks at a time", {0});
+}
+
 void CallOptions::Register(Options& options) {
   options.Add("max-steps", &max_steps, "Stop at this step, with the schedules of the whole run; 0 for no limit", {0});
   options.Add("reset-optimizer", &reset_optimizer, "Drop the checkpoint's optimiser, which lets its settings change");
@@ -128,6 +134,9 @@ void CallOptions::Register(Options& options) {
   AddThreadsOption(options, &num_threads);
   options.Add("num-loader-threads", &num_loader_threads, "Threads that make chunks; 0 for half of --num-threads",
               {0, 1024});
+  options.Add("gpus", &gpus, "GPUs for a host's ranks to take in turn, as in 2,3; by default all that are visible",
+              {0});
+  ranks.Register(options);
 }
 
 void TrainOptions::Register(Options& options) {
@@ -140,6 +149,7 @@ void TrainOptions::Register(Options& options) {
   UpdateSettings::Register(options);
   watch.Register(options);
   compute.Register(options);
+  parallel.Register(options);
   options.Add("loss-scale-steps", &loss_scale_steps, "fp16: steps without overflow after which the loss scale doubles",
               {1});
   options.Add("max-skipped-steps", &max_skipped_steps, "Steps in a row that are not finite, at which training stops",
@@ -171,6 +181,13 @@ void TrainOptions::Resolve(const Options& given) {
           "--decay=plateau, --patience and --valid-only need --valid-data");
   Require(!call.dry_run || !call.valid_only, "give --dry-run or --valid-only, not both");
   Require(compute.precision != Precision::kInt8, "training takes --precision=auto, fp32, bf16 or fp16");
+}
+
+Settings SettingsToSave(const TrainOptions& options) {
+  Settings settings = SettingsOf(options);
+  for (const auto& [name, value] : SettingsOf(options.call)) settings.erase(name);
+  settings.erase("device");
+  return settings;
 }
 
 }  // namespace timbre

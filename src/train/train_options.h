@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "corpus/augmenter.h"
 #include "corpus/data_dir.h"
+#include "dist/ranks.h"
 #include "feat/spec_augment.h"
 #include "graph/executor.h"
 #include "nnet/loss_options.h"
@@ -104,6 +105,18 @@ struct WatchOptions {
   Interval log_every = {.steps = 10};
 
   void Register(Options& options);
+  bool OutOfPatience(const Plateau& plateau) const { return patience > 0 && plateau.since_best >= patience; }
+};
+
+enum class GradientType { kFp32, kFp16, kBf16 };
+
+// How several ranks share a step.
+struct ParallelOptions {
+  bool sync_norm = false;
+  GradientType compression = GradientType::kFp32;
+  double bucket_megabytes = 4;
+
+  void Register(Options& options);
 };
 
 // What holds for one call, and is not saved.
@@ -114,6 +127,8 @@ struct CallOptions {
   bool valid_only = false;
   int num_threads = 1;
   int num_loader_threads = 0;
+  std::vector<int> gpus;
+  RankOptions ranks;
 
   void Register(Options& options);
 };
@@ -124,6 +139,7 @@ struct TrainOptions : TaskSettings, UpdateSettings {
   InputKind input = InputKind::kAuto;
   WatchOptions watch;
   ComputeOptions compute;
+  ParallelOptions parallel;
   int loss_scale_steps = 2000;
   int max_skipped_steps = 10;
   CallOptions call;
@@ -132,5 +148,8 @@ struct TrainOptions : TaskSettings, UpdateSettings {
   // Fills in the defaults that depend on other options. Throws a UsageError for options that do not fit together.
   void Resolve(const Options& given);
 };
+
+// Those that belong to the run, and not to one call or one machine.
+Settings SettingsToSave(const TrainOptions& options);
 
 }  // namespace timbre

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/log.h"
 #include "convert/import.h"
+#include "train/agreement.h"
 #include "train/saved_settings.h"
 #include "train/start.h"
 #include "train/stop_signal.h"
@@ -15,15 +16,20 @@ namespace {
 
 class Trainer {
  public:
-  Trainer(const TrainOptions& options, TrainingData& data, Experiment& experiment, const Checkpoint& start)
+  Trainer(const TrainOptions& options, const Ranks& ranks, TrainingData& data, Experiment& experiment,
+          const Checkpoint& start)
       : options_(options),
+        ranks_(ranks),
         data_(data),
         state_(start.state),
         end_(options.call.max_steps > 0 ? std::min(options.call.max_steps, state_.total_steps) : state_.total_steps),
         schedule_(options.schedule, state_.total_steps, options.chunks.batch_size),
-        learner_(start.model, options),
-        watcher_(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_) {
-    learner_.RestoreOptimizer(start.optimizer, state_.counts);
+        learner_(start.model, options, ranks) {
+    ranks.Together([&] {
+      if (ranks.Leads()) watcher_.emplace(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_);
+      learner_.RestoreOptimizer(start.optimizer, state_.counts);
+    });
+    ranks.Share(state_.plateau);
     Log("training on {}: {}; {} epochs of {} steps", learner_.Describe(), data.Describe(), options.num_epochs,
         data.StepsPerEpoch());
   }
@@ -33,22 +39,25 @@ class Trainer {
     const std::unique_ptr<Loader> loader = data_.Load(state_.step, end_);
     Progress progress(end_, state_.step);
     if (state_.duties_due) Watch();
-    while (state_.step < end_ && !watcher_.OutOfPatience()) {
+    while (state_.step < end_ && !options_.watch.OutOfPatience(state_.plateau)) {
       const Batch batch = NextBatch(*loader);
       const StepResult result = learner_.Train(batch, state_.step, Rate(state_.step), MarginsAt(state_.step));
       Record(batch, result);
-      progress.Update(state_.step, Format("loss {:.3f}", result.tallies.speakers.MeanLoss()));
+      if (ranks_.Leads()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.speakers.MeanLoss()));
       Watch();
     }
     // A run of skipped steps that only the end cut short leaves no model to trust.
     if (state_.skipped_in_a_row > std::min<int64_t>(learner_.Counts().updates, 1)) GiveUp();
-    if (watcher_.OutOfPatience()) {
+    if (options_.watch.OutOfPatience(state_.plateau)) {
       Log("stopping early at step {}: {} validations brought no gain. best.mdl is the best", state_.step,
           state_.plateau.since_best);
     } else if (state_.step < state_.total_steps) {
       Log("stopping at step {} of {}, for --max-steps", state_.step, state_.total_steps);
     }
-    watcher_.Finish();
+    if (ranks_.Size() > 1) ReportAgreement(ranks_, learner_.CurrentModel().tensors);
+    ranks_.Together([&] {
+      if (watcher_) watcher_->Finish();
+    });
   }
 
  private:
@@ -60,29 +69,39 @@ class Trainer {
   }
 
   // Between steps the state is whole, so whatever ends the run there, a bad file or a signal, loses no work.
-  template <class Function>
-  auto BetweenSteps(const Function& function) {
+  void BetweenSteps(const std::function<void()>& function) {
     try {
-      ThrowIfStopWasAsked();
-      return function();
+      ranks_.Together([&] {
+        ThrowIfStopWasAsked();
+        function();
+      });
     } catch (const Error&) {
-      watcher_.SaveCheckpoint();
-      if (!StopWasAsked()) throw;
+      ranks_.Together([&] {
+        if (watcher_) watcher_->SaveCheckpoint();
+      });
+      if (Join(ranks_.Gather(StopWasAsked() ? "stop" : ""), "").empty()) throw;
       SetStatusLine({});
-      Warn("stopped by a signal, with a checkpoint after step {}. The same command goes on from there", state_.step);
+      const std::string message = Format(
+          "stopped by a signal, with a checkpoint after step {}. The same command goes on from there", state_.step);
+      if (ranks_.Size() > 1) throw SharedError(message, /*wrong_usage=*/false);
+      Warn("{}", message);
       DieOfStopSignal();
     }
   }
 
   Batch NextBatch(Loader& loader) {
     const Stopwatch clock;
-    Batch batch = BetweenSteps([&] { return loader.Next(); });
-    watcher_.AddDataWait(clock.Seconds());
+    Batch batch;
+    BetweenSteps([&] { batch = loader.Next(); });
+    if (watcher_) watcher_->AddDataWait(clock.Seconds());
     return batch;
   }
 
   void Watch() {
-    BetweenSteps([&] { watcher_.AfterStep(Rate(state_.step - 1), MarginsAt(state_.step - 1).target); });
+    BetweenSteps([&] {
+      if (watcher_) watcher_->AfterStep(Rate(state_.step - 1), MarginsAt(state_.step - 1).target);
+    });
+    ranks_.Share(state_.plateau);
   }
 
   void Record(const Batch& batch, const StepResult& result) {
@@ -99,42 +118,63 @@ class Trainer {
     }
     ++state_.skipped_steps;
     if (result.outcome == StepOutcome::kOverflow) return;
-    suspects_.Add(batch);
-    Warn("skipping step {}: the loss or its gradient is not finite. Likeliest first: {}", state_.step,
-         suspects_.Describe(kNamedInWarning));
+    suspects_.Add(batch, ranks_);
+    if (ranks_.Leads())
+      Warn("skipping step {}: the loss or its gradient is not finite. Likeliest first: {}", state_.step,
+           suspects_.Describe(kNamedInWarning));
     if (++state_.skipped_in_a_row >= options_.max_skipped_steps) GiveUp();
   }
 
   [[noreturn]] void GiveUp() const {
     constexpr size_t kNamedInError = 100;
     const std::string names = suspects_.Describe(kNamedInError);
-    throw Error(
-        "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
-        state_.skipped_in_a_row, state_.step,
-        names.empty() ? "the utterances that the earlier run named" : "these utterances, likeliest first: " + names);
+    throw SharedError(
+        Format(
+            "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
+            state_.skipped_in_a_row, state_.step,
+            names.empty() ? "the utterances that the earlier run named"
+                          : "these utterances, likeliest first: " + names),
+        /*wrong_usage=*/false);
   }
 
   const TrainOptions& options_;
+  const Ranks& ranks_;
   TrainingData& data_;
   RunState state_;
   int64_t end_;
   Schedule schedule_;
   Learner learner_;
-  Watcher watcher_;
+  std::optional<Watcher> watcher_;  // Of rank 0.
   Suspects suspects_;
 };
 
 }  // namespace
 
 void Train(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
-           const std::string& exp_dir) {
+           const std::string& exp_dir, const Ranks& ranks) {
   KeepFreedMemory();
-  Model model = LoadModel(model_in);
-  TrainingData data(data_dir, model, options);
+  Model model;
+  std::optional<TrainingData> data;
   Experiment experiment(exp_dir);
-  experiment.Lock();
-  Trainer trainer(options, data, experiment, FindStart(std::move(model), data, options, experiment));
-  SaveOptions(options, exp_dir);
+  ranks.Together([&] {
+    ChooseDevice(options, ranks);
+    model = LoadModel(model_in);
+    data.emplace(data_dir, model, options, ranks);
+  });
+  RequireSameTask(ranks, options, *data, model);
+  Checkpoint start;
+  ranks.Together([&] {
+    if (!ranks.Leads()) return;
+    experiment.Lock();
+    start = FindStart(std::exchange(model, {}), *data, options, experiment);
+  });
+  ShareCheckpoint(ranks, start);
+  Trainer trainer(options, ranks, *data, experiment, start);
+  model = {};
+  start = {};
+  ranks.Together([&] {
+    if (ranks.Leads()) SaveOptions(options, exp_dir);
+  });
   trainer.Run();
 }
 

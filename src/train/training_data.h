@@ -12,11 +12,11 @@
 
 namespace timbre {
 
-// A data or egs directory, as the batches of a run.
+// A data or egs directory, as a rank's share of the batches of a run.
 class TrainingData {
  public:
   // Throws if the data cannot be trained on as the options ask.
-  TrainingData(const std::string& dir, const Model& model, const TrainOptions& options);
+  TrainingData(const std::string& dir, const Model& model, const TrainOptions& options, const Ranks& ranks = {});
   TrainingData(const TrainingData&) = delete;
   TrainingData& operator=(const TrainingData&) = delete;
 
@@ -36,6 +36,7 @@ class TrainingData {
   ChunkMaker maker_;
   HeadTargets heads_;
   int num_threads_;
+  bool raw_;
 };
 
 }  // namespace timbre

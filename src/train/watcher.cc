@@ -39,7 +39,7 @@ void Watcher::AfterStep(double learning_rate, double margin) {
   const std::string name = NameToKeep();
   try {
     if (validation) Rank(*validation, model, name);
-    if (keeps || OutOfPatience()) keeper_.AddLast(name, model);
+    if (keeps || options_.OutOfPatience(state_.plateau)) keeper_.AddLast(name, model);
     if (ends_epoch) {
       EndEpoch(validation);
     } else if (validation) {

@@ -22,7 +22,6 @@ class Watcher {
   void AddDataWait(double seconds) { waited_seconds_ += seconds; }
   // Does what is due. If it throws, nothing has changed but files that doing it again replaces.
   void AfterStep(double learning_rate, double margin);
-  bool OutOfPatience() const { return options_.patience > 0 && state_.plateau.since_best >= options_.patience; }
 
   // Does nothing if the last checkpoint holds this state.
   void SaveCheckpoint();

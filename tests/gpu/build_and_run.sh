@@ -14,9 +14,12 @@ libtorch=${LIBTORCH:-$(python3 -c 'import importlib.util as u; print(u.find_spec
   exit 1
 }
 
+cuda=ON
+[[ ${DEVICE:-cuda} == cuda ]] || cuda=OFF
+! python3 -c 'import torch, safetensors' 2>/dev/null || export PYTHON=${PYTHON-python3}
 mkdir -p "$build/deps"
 tar --extract --file "$bundle" --directory "$build/deps"
 cmake -S . -B "$build" -G Ninja -DTIMBRE_TESTS=OFF -DTIMBRE_FETCH=OFF -DTIMBRE_ONNX=OFF -DTIMBRE_ONEDNN=OFF \
-  "-DCMAKE_PREFIX_PATH=$build/deps" "-DTIMBRE_LIBTORCH=$libtorch"
+  "-DTIMBRE_CUDA=$cuda" "-DCMAKE_PREFIX_PATH=$build/deps" "-DTIMBRE_LIBTORCH=$libtorch"
 cmake --build "$build" -j "$(nproc)"
 PATH=$build/bin:$PATH exec tests/gpu/run.sh "${DEVICE:-cuda}"

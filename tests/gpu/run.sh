@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Trains, resumes and extracts with each architecture on a device, and compares its embeddings with the CPU's.
+# Then checks our own GPU parts and several ranks.
 # Usage: run.sh cuda|cpu [ARCHITECTURE]...        with the tools on PATH
 source "$(dirname "$0")/../../utils/common.sh"
+root=$(cd "$(dirname "$0")/../.." && pwd)
 device=$1
 architectures=("${@:2}")
 ((${#architectures[@]} > 0)) || architectures=(xvector ecapa-c512 resnet34 campplus)
@@ -20,8 +22,9 @@ find corpus/voxceleb1/dev -path '*/video0/*.wav' | sort | awk -F/ '{ print $5 "-
 awk '{ print $1, substr($1, 1, 7) }' data/wav.scp >data/utt2spk
 awk '{ print $1, $1 }' data/wav.scp >same-utterance
 
+launcher=()
 train() {
-  nnet-train "--device=$device" --batch-size=6 --chunk-frames=60 --decay=constant --warmup-fraction=0 \
+  "${launcher[@]}" nnet-train "--device=$device" --batch-size=6 --chunk-frames=60 --decay=constant --warmup-fraction=0 \
     --margin-start-fraction=0 --margin-end-fraction=0 --learning-rate=0.0003 --speed-factors=1 --chunks-per-utterance=4 \
     --keep-last=0 "--num-epochs=$1" "${@:3}" init.mdl data "$2"
 }
@@ -52,3 +55,48 @@ for arch in "${architectures[@]}"; do
   rm -rf whole resumed sgd half
   say "PASSED: $arch on $device"
 done
+
+# steady DIR OPTION...: a few steps whose losses can be compared.
+steady() {
+  train 9 "$1" --precision=fp32 --optimizer=sgd --learning-rate=0.0001 --max-steps=6 --log-every=1steps "--batch-size=$((4 * ranks))" \
+    --noise=synthetic --rirs=simulated --dither=1 --spec-augment-probability=0.5 "${@:2}"
+}
+
+same_losses() {
+  paste -d, <(cut -d, -f5 reference/log/train.csv) <(cut -d, -f5 "$1/log/train.csv") |
+    awk -F, 'NR > 1 && !(($1 - $2) ^ 2 < (1e-3 * $1) ^ 2) { print; bad = 1 } END { exit bad || NR != 7 }' ||
+    fail "the losses with $1 differ from the CPU's"
+  say "PASSED: $1 on $device"
+}
+
+gpus=0
+[[ $device == cpu ]] || gpus=$(nvidia-smi -L | grep -c '^GPU')
+ranks=$((gpus > 2 ? gpus : 2))
+write-nnet-config --arch=ecapa-c512 --set=channels=64 --set=pooled-channels=300 - | nnet-init - init.mdl
+steady reference --device=cpu
+steady libtorch
+same_losses libtorch
+for parts in features pooling loss graphs features,pooling,loss,graphs; do
+  TIMBRE_GPU_PARTS=$parts steady "$parts"
+  same_losses "$parts"
+done
+mv reference whole
+nnet-extract-xvector --device=cpu --precision=fp32 whole/final.mdl scp:data/wav.scp ark:cpu.ark
+TIMBRE_GPU_PARTS=pooling agree 0.99999 --precision=fp32 --executor=libtorch
+mv whole reference
+
+build=$(dirname "$(command -v nnet-train)")/..
+[[ $device == cpu ]] || "$build/tests/check-nccl"
+if [[ -L $build/lib/mpirun ]]; then
+  launcher=("$root/utils/run_ranks.sh" "$ranks" '')
+  steady ranks --sync-norm 2>log || fail "$(<log)"
+  grep -q 'hold the same weights' log || fail "the ranks' weights differ"
+  ((gpus < 2)) || grep -q 'with NCCL' log || fail "the ranks did not use NCCL"
+  same_losses ranks
+  ((gpus > 1)) || say "SKIPPED: NCCL between GPUs, which takes two"
+else
+  say "SKIPPED: several ranks, since this build has no Open MPI"
+fi
+
+[[ -n ${PYTHON-} ]] || { say "SKIPPED: the benchmark, since PYTHON names no interpreter with PyTorch and safetensors" && exit; }
+PYTHONPATH=$root/tests/pytorch "$PYTHON" -B "$root/tests/gpu/bench.py" "$device" data

@@ -12,7 +12,7 @@ double AfterTwoSteps(const OptimizerOptions& options) {
   Optimizer optimizer(options, {{"w", weight}}, {.trained = {{"w", {options.weight_decay}}}});
   for (int step = 0; step < 2; ++step) {
     weight.square().sum().div(2).backward();
-    optimizer.Step(step, 0.1, optimizer.UnscaleGradients(1));
+    optimizer.Step(step, 0.1, optimizer.UnscaleGradients(1).item<double>());
     optimizer.ClearGradients();
   }
   return ToHost(weight).values[0];

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Extracts a data directory's embeddings to <out-dir>/xvector.{ark,scp}, in jobs of about equal duration.
-# It goes on with the jobs of an earlier run, as far as they still hold.
+# It goes on with the jobs of an earlier run, as far as they still hold. With TIMBRE_JOBS_NAME, they go to the recipe's launcher.
 # Usage: extract_jobs.sh <model> <data-dir> <absolute-out-dir> <num-jobs> [option of nnet-extract-xvector]...
 source "$(dirname "$0")/../common.sh"
+source "$(dirname "$0")/../fan_out.sh"
 model=$1 data=$2 dir=$3 count=$4 flags=("${@:5}")
 jobs=$dir/jobs
 
@@ -27,35 +28,30 @@ plan_jobs() {
   save "$jobs/plan" echo "$keys"
 }
 
-# run_job PART: what was finished without --skip-bad also holds with it.
-run_job() {
-  local signature earlier='' input
-  subset-data-dir --verbose=-1 "--utt-list=$1.keys" "$data" "$1"
-  signature=$(printf '%s\n' "$model_sum" "$(data_signature "$1")" "${flags[@]}")
-  [[ ! -f $1.done || ! -f $1.ark ]] || earlier=$(<"$1.done")
-  [[ $earlier != "$signature" && $earlier != "$(grep -vE '^--(skip.bad|max.bad.fraction)' <<<"$signature")" ]] || return 0
-  rm -f "$1.done"
-  input=("$(segments_flag "$1")" "$model" "scp:$1/wav.scp")
-  [[ -f $1/wav.scp ]] || input=("$model" "scp:$1/feats.scp")
-  nnet-extract-xvector --num-threads=1 "${flags[@]}" "${input[@]}" "ark:$1.ark"
-  save "$1.done" echo "$signature"
+run_here() {
+  local number=0 part log
+  local -A process=()
+  for part in "$jobs"/*.keys; do
+    log=$dir/log/$(basename "$part" .keys).log number=$((number + 1))
+    TIMBRE_JOB=$number "${job[@]}" 2>"$log" &
+    process[$log]=$!
+  done
+  for log in "${!process[@]}"; do
+    wait "${process[$log]}" || {
+      tail -n 5 "$log" >&2
+      fail "a job failed; its log is $log. Correct the cause and run again: finished work is kept"
+    }
+  done
+  grep -h WARNING "$dir"/log/*.log >&2 || true
 }
 
 plan_jobs
-model_sum=$(sha256sum <"$model")
-declare -A process=()
-for part in "$jobs"/*.keys; do
-  log=$dir/log/$(basename "$part" .keys).log
-  run_job "${part%.keys}" 2>"$log" &
-  process[$log]=$!
-done
-for log in "${!process[@]}"; do
-  wait "${process[$log]}" || {
-    tail -n 5 "$log" >&2
-    fail "a job failed; its log is $log. Correct the cause and run again: finished work is kept"
-  }
-done
-grep -h WARNING "$dir"/log/*.log >&2 || true
+job=("$(dirname "$0")/extract_job.sh" "$model" "$(sha256sum <"$model")" "$data" "$jobs" "${flags[@]}")
+if [[ -n ${TIMBRE_JOBS_NAME-} ]]; then
+  fan_out "$TIMBRE_EXTRACT_CMD" "$TIMBRE_JOBS_NAME" "$(find "$jobs" -maxdepth 1 -name '*.keys' | wc -l)" 1 1 "${job[@]}"
+else
+  run_here
+fi
 
 cd "$dir" || exit
 cat jobs/*.ark | copy-vector --verbose=-1 ark:- ark,scp:xvector.ark,xvector.scp

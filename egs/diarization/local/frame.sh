@@ -22,6 +22,7 @@ list_corpus() { "$recipe/local/prepare.sh" --describe "$corpus" "$work"; }
 resolve_config() {
   local key
   [[ ${sounds[musan]}${sounds[rirs]} == nonenone ]] || fail "--musan and --rirs are for training, which this recipe does not do"
+  [[ ${launching[num-ranks]:-1} == 1 ]] || fail "--num-ranks is for training, which this recipe does not do"
   nnet-info --verbose=-1 "$start_model" >/dev/null || fail "correct --model"
   resolve_channel
   mapfile -t diarize_flags < <(flags_of diarize --)

@@ -1,0 +1,51 @@
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAGuard.h>
+
+#include "cuda/launch.h"
+#include "cuda/nccl_adder.h"
+#include "nnet/accelerator.h"
+
+namespace timbre {
+
+namespace {
+
+class Gpu final : public Accelerator {
+ public:
+  void Launch(const AnyKernel& kernel) override {
+    C10_CUDA_CHECK(LaunchOnGpu(kernel, c10::cuda::getCurrentCUDAStream()));
+  }
+
+  // The default stream cannot be captured. Trial runs let the libraries make their plans and workspaces first. The
+  // graphs share a pool of memory, since a backward pass reads what the forward one left.
+  std::vector<Pass> Record(const std::vector<Pass>& passes) override {
+    constexpr int kTrialRuns = 3;
+    c10::cuda::device_synchronize();
+    const c10::cuda::CUDAStreamGuard guard(c10::cuda::getStreamFromPool());
+    for (int run = 0; run < kTrialRuns; ++run) {
+      for (const Pass& pass : passes) pass();
+    }
+    c10::cuda::device_synchronize();
+    // The pool cannot use what the trial runs left in the cache.
+    c10::cuda::CUDACachingAllocator::emptyCache();
+    const auto pool = at::cuda::graph_pool_handle();
+    std::vector<Pass> replays;
+    for (const Pass& pass : passes) {
+      const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+      graph->capture_begin(pool, cudaStreamCaptureModeThreadLocal);
+      pass();
+      graph->capture_end();
+      replays.emplace_back([graph] { graph->replay(); });
+    }
+    return replays;
+  }
+
+  std::unique_ptr<Adder> NewAdder(Transport& transport) override { return NewNcclAdder(transport); }
+};
+
+}  // namespace
+
+extern "C" Accelerator* TimbreNewGpu() { return new Gpu(); }
+
+}  // namespace timbre

@@ -1,0 +1,115 @@
+#include "cuda/nccl_adder.h"
+
+#include <c10/core/Event.h>
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAStream.h>
+#include <nccl.h>
+
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/progress.h"
+
+namespace timbre {
+
+namespace {
+
+void Check(ncclResult_t result) {
+  if (result != ncclSuccess) throw Error("NCCL: {}. NCCL_DEBUG=WARN shows more", ncclGetErrorString(result));
+}
+
+class NcclAdder final : public Adder {
+ public:
+  explicit NcclAdder(Transport& transport)
+      : stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/true)),
+        watchdog_(
+            [this, seconds = 1.5 * transport.TimeoutSeconds()](const std::stop_token& stop) { Watch(stop, seconds); }) {
+    ncclUniqueId id{};
+    if (transport.Rank() == 0) Check(ncclGetUniqueId(&id));
+    transport.Broadcast(std::as_writable_bytes(std::span(&id, 1)));
+    Check(ncclCommInitRank(&ranks_, static_cast<int>(transport.Hosts().size()), id, transport.Rank()));
+    const std::scoped_lock lock(mutex_);
+    in_call_ = false;
+  }
+
+  // Unlike ncclCommDestroy, this does not wait for ranks that may be gone.
+  ~NcclAdder() override {
+    NoteCall();
+    ncclCommAbort(ranks_);
+  }
+
+  void StartSum(Summand summand) override {
+    // In the order of Number.
+    constexpr std::array kTypes = {ncclFloat, ncclDouble, ncclHalf, ncclBfloat16};
+    c10::Event computed(c10::kCUDA);
+    computed.record(c10::cuda::getCurrentCUDAStream());
+    computed.block(stream_);
+    NoteCall();
+    Check(ncclAllReduce(summand.data, summand.data, summand.count, kTypes[static_cast<size_t>(summand.type)], ncclSum,
+                        ranks_, stream_));
+    const std::scoped_lock lock(mutex_);
+    summed_.record(stream_);
+    in_call_ = false;
+    since_start_ = {};
+  }
+
+  void Advance() override {}
+
+  void FinishSums() override {
+    const std::scoped_lock lock(mutex_);
+    summed_.block(c10::cuda::getCurrentCUDAStream());
+  }
+
+ private:
+  void NoteCall() {
+    const std::scoped_lock lock(mutex_);
+    in_call_ = true;
+  }
+
+  // A GPU that has failed is for the thread that computes to report.
+  bool IsIdle() const {
+    try {
+      return !in_call_ && summed_.query();
+    } catch (const c10::Error&) {
+      return false;
+    }
+  }
+
+  // The transport's timeout comes first and names the rank, unless every host is held up inside CUDA or NCCL.
+  void Watch(const std::stop_token& stop, double timeout_seconds) {
+    C10_CUDA_CHECK(cudaSetDevice(stream_.device_index()));
+    std::condition_variable_any never;
+    std::unique_lock lock(mutex_);
+    while (!never.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); })) {
+      if (IsIdle()) since_start_ = {};
+      if (since_start_.Seconds() < timeout_seconds) continue;
+      WriteLog("ERROR", Format("NCCL has waited {:g} s for other GPUs. NCCL_DEBUG=WARN shows more", timeout_seconds));
+      std::_Exit(1);
+    }
+  }
+
+  c10::cuda::CUDAStream stream_;
+  ncclComm_t ranks_ = nullptr;
+  std::mutex mutex_;  // Of the next three.
+  c10::Event summed_{c10::kCUDA};
+  Stopwatch since_start_;
+  bool in_call_ = true;
+  std::jthread watchdog_;
+};
+
+}  // namespace
+
+std::unique_ptr<Adder> NewNcclAdder(Transport& transport) {
+  cudaDeviceProp gpu{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&gpu, c10::cuda::current_device()));
+  const std::vector<std::string> gpus = transport.Gather({gpu.uuid.bytes, sizeof gpu.uuid.bytes});
+  if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) return nullptr;
+  return std::make_unique<NcclAdder>(transport);
+}
+
+}  // namespace timbre

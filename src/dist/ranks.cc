@@ -1,0 +1,133 @@
+#include "dist/ranks.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "base/cpu.h"
+#include "base/log.h"
+#include "base/module.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr char kUsageMark = 'u';
+constexpr char kFailureMark = 'f';
+
+// How many tasks a launcher started along with this one.
+int LaunchedTasks() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return WithContext(name, [&] { return ParseNumber<int>(value); });
+  }
+  return 1;
+}
+
+std::shared_ptr<Transport> JoinLaunched(const RankOptions& options, const std::string& group) {
+  if (!options.join || LaunchedTasks() < 2) return nullptr;
+  if (std::getenv("PMIX_RANK") == nullptr) {
+    Warn("this task works ALONE, since it cannot reach the other {}. Start them with srun --mpi=pmix or with mpirun",
+         LaunchedTasks() - 1);
+    return nullptr;
+  }
+  auto* const join = reinterpret_cast<JoinFunction*>(
+      LoadModuleEntry("libtimbre-mpi.so", "TimbreJoinRanks", "Open MPI, which several ranks need"));
+  std::shared_ptr<Transport> transport(join(group, options.timeout_seconds));
+  if (std::ssize(transport->Hosts()) < LaunchedTasks()) {
+    Warn("only {} of the {} tasks were given {}, so the others work apart from them", transport->Hosts().size(),
+         LaunchedTasks(), Quote(group));
+  }
+  if (transport->Hosts().size() > 1) return transport;
+  // Alone, so its fate is not to be that of the other tasks.
+  transport->Leave();
+  return nullptr;
+}
+
+}  // namespace
+
+void RankOptions::Register(Options& options) {
+  options.Add("join-ranks", &join, "Work with the other tasks of mpirun or srun that have the same <exp-dir>");
+  options.Add("rank-timeout", &timeout_seconds, "Seconds that ranks wait for one another before the job ends",
+              {1, 1e6});
+}
+
+int Ranks::RankOnHost() const {
+  if (!transport_) return 0;
+  const std::vector<std::string>& hosts = transport_->Hosts();
+  return static_cast<int>(std::count(hosts.begin(), hosts.begin() + Rank(), hosts[Rank()]));
+}
+
+std::string Ranks::Name(int rank) const { return Format("rank {} on {}", rank, transport_->Hosts()[rank]); }
+
+std::string Ranks::Describe() const {
+  const size_t hosts = std::set(transport_->Hosts().begin(), transport_->Hosts().end()).size();
+  return Format("{} ranks on {} host{}", Size(), hosts, hosts > 1 ? "s" : "");
+}
+
+void Ranks::ShareBytes(std::span<std::byte> bytes) const {
+  if (transport_) transport_->Broadcast(bytes);
+}
+
+std::vector<std::string> Ranks::Gather(const std::string& text) const {
+  return transport_ ? transport_->Gather(text) : std::vector{text};
+}
+
+std::optional<int> Ranks::FirstToDiffer(const std::string& text) const {
+  const std::vector<std::string> all = Gather(text);
+  const auto other = std::ranges::find_if(all, [&](const std::string& one) { return one != all[0]; });
+  return other == all.end() ? std::nullopt : std::optional<int>(other - all.begin());
+}
+
+void Ranks::Sum(std::span<double> values) const {
+  if (!transport_) return;
+  transport_->StartSum({values.data(), std::ssize(values), Number::kDouble});
+  transport_->FinishSums();
+}
+
+void Ranks::Together(const std::function<void()>& function) const {
+  if (!transport_) return function();
+  std::string problem;
+  try {
+    function();
+  } catch (const UsageError& error) {
+    problem = kUsageMark + std::string(error.what());
+  } catch (const Error& error) {
+    problem = kFailureMark + std::string(error.what());
+  }
+  const std::vector<std::string> all = Gather(problem);
+  for (int rank = 0; rank < Size(); ++rank) {
+    if (all[rank].empty()) continue;
+    throw SharedError((rank > 0 ? Name(rank) + ": " : "") + all[rank].substr(1), all[rank][0] == kUsageMark);
+  }
+}
+
+int Ranks::ShareOfCores() const {
+  if (!transport_) return AvailableCores();
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  const std::string place = std::string(reinterpret_cast<char*>(&cores), sizeof cores) + transport_->Hosts()[Rank()];
+  return std::max<int>(AvailableCores() / std::ranges::count(Gather(place), place), 1);
+}
+
+void RunOnRanks(const RankOptions& options, const std::string& group, const std::function<void(const Ranks&)>& body) {
+  const std::shared_ptr<Transport> transport = JoinLaunched(options, group);
+  const Ranks ranks(transport);
+  if (!transport) return body(ranks);
+  if (!ranks.Leads()) SetVerbosity(-1);
+  try {
+    body(ranks);
+  } catch (const SharedError& error) {
+    // The launcher kills all ranks once one has failed, so the message comes before any of them ends.
+    if (ranks.Leads()) WriteLog("ERROR", error.what());
+    transport->Leave();
+    std::_Exit(error.is_usage ? 2 : 1);
+  } catch (const std::exception& error) {
+    WriteLog("ERROR", Format("{}: {}", ranks.Name(ranks.Rank()), error.what()));
+    transport->Abort();
+  }
+  transport->Leave();
+}
+
+}  // namespace timbre

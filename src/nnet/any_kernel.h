@@ -1,0 +1,12 @@
+#pragma once
+
+#include <variant>
+
+#include "nnet/feature_kernels.h"
+#include "nnet/network_kernels.h"
+
+namespace timbre {
+
+using AnyKernel = std::variant<PoolingKernel, MarginLossKernel, AugmentKernel, FilterBankKernel, FinishChunkKernel>;
+
+}  // namespace timbre

@@ -1,0 +1,55 @@
+#include "nnet/tensor_adder.h"
+
+#include <c10/core/Event.h>
+
+#include "nnet/accelerator.h"
+
+namespace timbre {
+
+namespace {
+
+Number NumberOf(at::ScalarType type) {
+  switch (type) {
+    case at::kDouble: return Number::kDouble;
+    case at::kHalf: return Number::kHalf;
+    case at::kBFloat16: return Number::kBFloat16;
+    default: return Number::kFloat;
+  }
+}
+
+}  // namespace
+
+TensorAdder::TensorAdder(const Ranks& ranks, at::Device device)
+    : transport_(ranks.Link()),
+      device_(device),
+      nccl_(Accelerator::IsBuiltForGpus() ? Accelerator::For(device).NewAdder(transport_) : nullptr),
+      adder_(nccl_ ? nccl_.get() : &transport_) {}
+
+void TensorAdder::AwaitDevice() const {
+  if (!nccl_) return;
+  c10::Event done(device_.type());
+  done.record(c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
+  transport_.Await([&] { return done.query(); });
+}
+
+void TensorAdder::Start(const at::Tensor& tensor) {
+  const at::Tensor& memory = under_way_.emplace_back(tensor, nccl_ ? tensor : tensor.cpu()).second;
+  adder_->StartSum({memory.data_ptr(), memory.numel(), NumberOf(memory.scalar_type())});
+}
+
+void TensorAdder::Finish() {
+  adder_->FinishSums();
+  for (const auto& [tensor, memory] : under_way_) {
+    if (!tensor.is_same(memory)) tensor.copy_(memory);
+  }
+  under_way_.clear();
+}
+
+at::Tensor TensorAdder::Sum(const at::Tensor& tensor) {
+  at::Tensor sum = tensor.clone(at::MemoryFormat::Contiguous);
+  Start(sum);
+  Finish();
+  return sum;
+}
+
+}  // namespace timbre

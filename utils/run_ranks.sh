@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs a tool on several ranks: with srun in a Slurm job that has that many tasks, and otherwise with mpirun.
+# Usage: run_ranks.sh <num-ranks> <host file, or ''> <tool> <argument>...
+utils=$(dirname "$(realpath "$0")")
+source "$utils/common.sh"
+ranks=$1 hosts=$2 tool=$(command -v "$3")
+
+if [[ -z $hosts && ${SLURM_NTASKS:-0} -ge $ranks && $(srun --mpi=list 2>&1) == *pmix* ]]; then
+  launcher=(srun --mpi=pmix --kill-on-bad-exit "--ntasks=$ranks" "--cpus-per-task=${SLURM_CPUS_PER_TASK:-1}")
+else
+  mpirun=$(realpath "$tool") mpirun=${mpirun%/*/*}/lib/mpirun
+  [[ -L $mpirun ]] || fail "this build has no Open MPI, which several ranks need. See INSTALL"
+  launcher=("$(readlink "$mpirun")" --allow-run-as-root --oversubscribe --bind-to none -np "$ranks"
+    -x PATH ${TIMBRE_GPU_PARTS:+-x TIMBRE_GPU_PARTS} ${hosts:+--hostfile "$hosts"})
+fi
+
+# On SIGTERM either launcher kills its ranks at once. They pass SIGUSR1 on, which leaves time for a checkpoint.
+# shellcheck disable=SC2034  # The guard watches it.
+exec {lifeline}> >(exec setsid "$utils/guard.sh" "${launcher[@]}" "$tool" "${@:4}")
+job=$!
+trap 'kill -USR1 "$job"; wait "$job"; exit' TERM INT
+wait "$job"

@@ -66,9 +66,9 @@ class MpiTransport final : public Transport {
     for (int64_t first = 0; first < summand.count; first += kMostPerCall) {
       const int count = static_cast<int>(std::min(kMostPerCall, summand.count - first));
       char* const data = static_cast<char*>(summand.data) + first * bytes;
-      // From a copy, since Open MPI has only its slowest method for sums in place.
-      const std::string& own = summands_.emplace_back(data, count * bytes);
-      MPI_Iallreduce(own.data(), data, count, type, operation, ranks_, &sums_.emplace_back());
+      // In place Open MPI sums only along a tree, which is its choice for few ranks anyway.
+      const void* own = size_ < 4 ? MPI_IN_PLACE : summands_.emplace_back(data, count * bytes).data();
+      MPI_Iallreduce(own, data, count, type, operation, ranks_, &sums_.emplace_back());
     }
   }
 

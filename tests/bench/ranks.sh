@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Times two ranks of one thread beside two runs of one thread that have nothing to do with each other.
+# Usage: ranks.sh [xvector|ecapa-c512|resnet34]...
 source "$(dirname "$0")/../../utils/common.sh"
 root=$(cd "$(dirname "$0")/../.." && pwd)
 PATH=${TIMBRE_BIN:-$root/build/bin}:$PATH
@@ -9,8 +10,8 @@ cd "$work"
 
 make-stand-in-corpus --verbose=-1 corpus
 make-data-dir --verbose=-1 corpus/voxceleb2/dev/wav data
-chunks=16 untimed=2
-declare -A steps=([xvector]=14 [ecapa-c512]=7 [resnet34]=4)
+chunks=16 untimed=1
+declare -A steps=([xvector]=14 [ecapa-c512]=7 [resnet34]=3)
 options=(--device=cpu --num-threads=1 --optimizer=sgd --learning-rate=0.001 --log-every=1steps --chunks-per-utterance=20)
 
 # speed DIR...: chunks a second of a rank's share, summed over the experiments.
@@ -24,7 +25,8 @@ median() { sort -n "$1" | sed -n 2p; }
 
 echo "Chunks a second, with $chunks for each process in a step: the median of three runs in turns"
 printf '%-12s %10s %10s %8s %12s %8s\n' '' apart 'two ranks' share --sync-norm share
-for arch in xvector ecapa-c512 resnet34; do
+(($# > 0)) || set -- xvector ecapa-c512 resnet34
+for arch; do
   write-nnet-config "--arch=$arch" - | nnet-init --verbose=-1 - init.mdl
   count=${steps[$arch]}
   # A step more than is timed, so that neither run has the machine to itself at the end.

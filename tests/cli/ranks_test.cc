@@ -40,8 +40,8 @@ TEST_F(SeveralRanks, WithSharedNormalisationMatchOneRankThatHasTheWholeBatch) {
 
 TEST_F(SeveralRanks, MatchWithUnevenSharesOfShardsInSeveralPartsAndBuckets) {
   Ok("nnet-get-egs train egs");
-  ExpectToMatchOneRank(3,
-                       "--batch-size=14 --accumulate=2 --num-epochs=10 --bucket-mb=0.001 --clip-norm=20 "
+  ExpectToMatchOneRank(4,
+                       "--batch-size=19 --accumulate=2 --num-epochs=10 --bucket-mb=0.001 --clip-norm=20 "
                        "--lookahead-steps=3 --shuffle-buffer=5",
                        "init.mdl egs");
 }

@@ -56,16 +56,16 @@ for arch in "${architectures[@]}"; do
   say "PASSED: $arch on $device"
 done
 
-# steady DIR OPTION...: a few steps whose losses can be compared.
+# steady DIR OPTION...: a few steps, at a rate so low that rounding errors do not grow.
 steady() {
-  train 9 "$1" --precision=fp32 --optimizer=sgd --learning-rate=0.0001 --max-steps=6 --log-every=1steps "--batch-size=$((4 * ranks))" \
+  train 9 "$1" --precision=fp32 --optimizer=sgd --learning-rate=0.000001 --max-steps=6 --log-every=1steps "--batch-size=$((4 * ranks))" \
     --noise=synthetic --rirs=simulated --dither=1 --spec-augment-probability=0.5 "${@:2}"
 }
 
-same_losses() {
-  paste -d, <(cut -d, -f5 reference/log/train.csv) <(cut -d, -f5 "$1/log/train.csv") |
-    awk -F, 'NR > 1 && !(($1 - $2) ^ 2 < (1e-3 * $1) ^ 2) { print; bad = 1 } END { exit bad || NR != 7 }' ||
-    fail "the losses with $1 differ from the CPU's"
+same_steps() {
+  paste -d, <(cut -d, -f5,11 reference/log/train.csv) <(cut -d, -f5,11 "$1/log/train.csv") |
+    awk -F, 'NR > 1 && !(($1 - $3) ^ 2 < (1e-3 * $1) ^ 2 && ($2 - $4) ^ 2 < (1e-2 * $2) ^ 2) { print; bad = 1 } END { exit bad || NR != 7 }' ||
+    fail "the losses or gradient norms with $1 differ from the CPU's"
   say "PASSED: $1 on $device"
 }
 
@@ -75,10 +75,10 @@ ranks=$((gpus > 2 ? gpus : 2))
 write-nnet-config --arch=ecapa-c512 --set=channels=64 --set=pooled-channels=300 - | nnet-init - init.mdl
 steady reference --device=cpu
 steady libtorch
-same_losses libtorch
+same_steps libtorch
 for parts in features pooling loss graphs features,pooling,loss,graphs; do
   TIMBRE_GPU_PARTS=$parts steady "$parts"
-  same_losses "$parts"
+  same_steps "$parts"
 done
 mv reference whole
 nnet-extract-xvector --device=cpu --precision=fp32 whole/final.mdl scp:data/wav.scp ark:cpu.ark
@@ -92,7 +92,7 @@ if [[ -L $build/lib/mpirun ]]; then
   steady ranks --sync-norm 2>log || fail "$(<log)"
   grep -q 'hold the same weights' log || fail "the ranks' weights differ"
   ((gpus < 2)) || grep -q 'with NCCL' log || fail "the ranks did not use NCCL"
-  same_losses ranks
+  same_steps ranks
   ((gpus > 1)) || say "SKIPPED: NCCL between GPUs, which takes two"
 else
   say "SKIPPED: several ranks, since this build has no Open MPI"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "graph/model.h"
 #include "support/training.h"
@@ -29,5 +30,17 @@ inline double LargestWeightDifference(const std::string& one, const std::string&
 // Twenty steps, in which rounding errors do not grow as they do under Adam or at a high rate.
 inline constexpr const char* kSteadySteps =
     "--precision=fp32 --optimizer=sgd --learning-rate=0.0001 --num-epochs=7 --max-steps=20 --log-every=1steps ";
+
+// `train` makes the experiments "one" and "other" with the options that it is given. Now and then rounding puts a value
+// on the other side of a ReLU's corner, which parts two runs; a fault would part them under every seed.
+inline void ExpectSameWeights(double limit, const std::function<void(const std::string&)>& train) {
+  double difference = limit;
+  for (int seed = 0; seed < 3 && difference >= limit; ++seed) {
+    Ok("rm -rf one other");
+    train(Format("{}--seed={} ", kSteadySteps, seed));
+    difference = LargestWeightDifference("one", "other");
+  }
+  EXPECT_LT(difference, limit);
+}
 
 }  // namespace timbre

@@ -24,8 +24,7 @@ int main(int argc, char** argv) {
     RunOnRanks(given.call.ranks, std::filesystem::absolute(exp_dir), [&](const Ranks& ranks) {
       const TrainOptions options = LayerOptions(line, exp_dir, ranks);
       if (!options.call.dry_run && !options.call.valid_only) return Train(options, model_in, data_dir, exp_dir, ranks);
-      ranks.Together([&] {
-        if (!ranks.Leads()) return;
+      ranks.OnLeader([&] {
         WriteWholeFile("-", options.call.dry_run ? DryRun(options, model_in, data_dir, exp_dir)
                                                  : ValidateOnly(options, model_in, exp_dir));
       });

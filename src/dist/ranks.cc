@@ -103,6 +103,12 @@ void Ranks::Together(const std::function<void()>& function) const {
   }
 }
 
+void Ranks::OnLeader(const std::function<void()>& function) const {
+  Together([&] {
+    if (Leads()) function();
+  });
+}
+
 int Ranks::ShareOfCores() const {
   if (!transport_) return AvailableCores();
   cpu_set_t cores{};

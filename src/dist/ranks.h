@@ -59,6 +59,8 @@ class Ranks {
 
   // Calls `function`. If it throws an Error on any rank, this throws the first of them on all, as a SharedError.
   void Together(const std::function<void()>& function) const;
+  // The same, for work that only rank 0 does.
+  void OnLeader(const std::function<void()>& function) const;
 
   // This process's cores, divided among the ranks that may run on the same ones.
   int ShareOfCores() const;

@@ -32,9 +32,7 @@ std::vector<Assignment> ReadSaved(const std::string& path) {
 // Only rank 0 needs the file.
 std::vector<Assignment> ShareSaved(const std::string& path, const Ranks& ranks) {
   std::vector<Assignment> saved;
-  ranks.Together([&] {
-    if (ranks.Leads()) saved = ReadSaved(path);
-  });
+  ranks.OnLeader([&] { saved = ReadSaved(path); });
   std::string text;
   for (const Assignment& setting : saved) text += setting.name + (setting.value ? "=" + *setting.value : "") + "\n";
   ranks.ShareAll(text);

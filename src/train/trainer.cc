@@ -55,9 +55,7 @@ class Trainer {
       Log("stopping at step {} of {}, for --max-steps", state_.step, state_.total_steps);
     }
     if (ranks_.Size() > 1) ReportAgreement(ranks_, learner_.CurrentModel().tensors);
-    ranks_.Together([&] {
-      if (watcher_) watcher_->Finish();
-    });
+    ranks_.OnLeader([&] { watcher_->Finish(); });
   }
 
  private:
@@ -76,9 +74,7 @@ class Trainer {
         function();
       });
     } catch (const Error&) {
-      ranks_.Together([&] {
-        if (watcher_) watcher_->SaveCheckpoint();
-      });
+      ranks_.OnLeader([&] { watcher_->SaveCheckpoint(); });
       if (Join(ranks_.Gather(StopWasAsked() ? "stop" : ""), "").empty()) throw;
       SetStatusLine({});
       const std::string message = Format(
@@ -163,8 +159,7 @@ void Train(const TrainOptions& options, const std::string& model_in, const std::
   });
   RequireSameTask(ranks, options, *data, model);
   Checkpoint start;
-  ranks.Together([&] {
-    if (!ranks.Leads()) return;
+  ranks.OnLeader([&] {
     experiment.Lock();
     start = FindStart(std::exchange(model, {}), *data, options, experiment);
   });
@@ -172,9 +167,7 @@ void Train(const TrainOptions& options, const std::string& model_in, const std::
   Trainer trainer(options, ranks, *data, experiment, start);
   model = {};
   start = {};
-  ranks.Together([&] {
-    if (ranks.Leads()) SaveOptions(options, exp_dir);
-  });
+  ranks.OnLeader([&] { SaveOptions(options, exp_dir); });
   trainer.Run();
 }
 

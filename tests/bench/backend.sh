@@ -1,13 +1,7 @@
 #!/usr/bin/env bash
 # Times PLDA beside Kaldi's, adaptive S-norm at the size of a large evaluation, and the diarization of four hours.
-source "$(dirname "$0")/../../utils/common.sh"
-root=$(cd "$(dirname "$0")/../.." && pwd)
-bin=${TIMBRE_BIN:-$root/build/bin}
-PATH=$bin:$PATH
+source "$(dirname "$0")/scratch.sh"
 kaldi=$root/tools/kaldi/bin
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
 
 # measure NAME COMMAND...: prints a row, and leaves the seconds in the file NAME.
 measure() {

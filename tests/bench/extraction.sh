@@ -2,15 +2,8 @@
 # Measures extraction on speechocean762 in ../shared/data.
 # Usage: extraction.sh [speed|threads|start|bulk|agreement]...       all by default
 # "agreement" trains the corpus's default recipe, or takes the models in $MODELS.
-source "$(dirname "$0")/../../utils/common.sh"
-root=$(cd "$(dirname "$0")/../.." && pwd)
-bin=${TIMBRE_BIN:-$root/build/bin}
-PATH=$bin:$bin/../tests:$PATH
-speech=$root/../shared/data/speechocean762
+source "$(dirname "$0")/scratch.sh"
 [[ -d $speech ]] || { say "SKIPPED: needs speechocean762 in ../shared/data" && exit; }
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
 
 "$root/egs/speechocean762/local/prepare.sh" "$speech" data 2>log
 get-utt2dur --verbose=-1 data/test

@@ -1,12 +1,7 @@
 #!/usr/bin/env bash
 # Times two ranks of one thread beside two runs of one thread that have nothing to do with each other.
 # Usage: ranks.sh [xvector|ecapa-c512|resnet34]...
-source "$(dirname "$0")/../../utils/common.sh"
-root=$(cd "$(dirname "$0")/../.." && pwd)
-PATH=${TIMBRE_BIN:-$root/build/bin}:$PATH
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+source "$(dirname "$0")/scratch.sh"
 
 make-stand-in-corpus --verbose=-1 corpus
 make-data-dir --verbose=-1 corpus/voxceleb2/dev/wav data

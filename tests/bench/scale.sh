@@ -1,11 +1,6 @@
 #!/usr/bin/env bash
 # Measures the data tools on a list of 1.2 million utterances, and the trainer's memory on more and more audio.
-source "$(dirname "$0")/../../utils/common.sh"
-root=$(cd "$(dirname "$0")/../.." && pwd)
-PATH=${TIMBRE_BIN:-$root/build/bin}:$PATH
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+source "$(dirname "$0")/scratch.sh"
 
 # measure TITLE COMMAND...
 measure() {

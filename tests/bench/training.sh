@@ -1,13 +1,6 @@
 #!/usr/bin/env bash
 # Times the loader alone and training beside PyTorch, on speechocean762 in ../shared/data or else on synthetic voices.
-source "$(dirname "$0")/../../utils/common.sh"
-root=$(cd "$(dirname "$0")/../.." && pwd)
-bin=${TIMBRE_BIN:-$root/build/bin}
-PATH=$bin:$bin/../tests:$PATH
-speech=$root/../shared/data/speechocean762
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+source "$(dirname "$0")/scratch.sh"
 
 if [[ -d $speech ]]; then
   "$root/egs/speechocean762/local/prepare.sh" "$speech" data

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Puts a benchmark in a scratch folder, with the tools and the tests' programs on PATH.
+# shellcheck disable=SC2034  # The benchmarks read these variables.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+source "$root/utils/common.sh"
+bin=${TIMBRE_BIN:-$root/build/bin}
+PATH=$bin:$bin/../tests:$PATH
+speech=$root/../shared/data/speechocean762
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit

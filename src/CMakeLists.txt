@@ -31,6 +31,7 @@ add_layer(convert ON arch USES eigen zip yaml)
 add_layer(engine ON convert)
 add_layer(extract ON engine backend)
 add_layer(decide ON extract diarize)
+add_layer(search ON decide report)
 add_layer(api ON decide)
 add_layer(dist ON base)
 add_layer(nnet ON extract dist USES torch)
@@ -66,7 +67,7 @@ function(add_library_of_layers name)
 endfunction()
 
 add_library_of_layers(timbre base table audio corpus feat backend diarize report graph arch convert engine extract
-                      decide api dist)
+                      decide search api dist)
 target_include_directories(timbre INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
 # The engine's kernels, for one instruction set. engine/dispatch.cc chooses among them.

@@ -21,7 +21,7 @@ function(add_tests name label seconds)
                        PROPERTIES LABELS ${label} TIMEOUT ${seconds} RUN_SERIAL ${alone})
 endfunction()
 
-add_tests(library-tests quick 60 base table audio corpus feat backend diarize graph arch engine api)
+add_tests(library-tests quick 60 base table audio corpus feat backend diarize graph arch engine search api)
 target_compile_definitions(library-tests PRIVATE TIMBRE_HAS_ONEDNN=$<IF:$<BOOL:${TIMBRE_ONEDNN}>,true,false>)
 add_tests(torch-tests quick 60 nnet train)
 target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)

@@ -14,6 +14,7 @@ inline constexpr const char* kClassifierWeight = "classifier.weight";
 
 // Of an auxiliary head: [labels, input dimension + 1], with the bias last.
 inline std::string HeadWeight(const std::string& head) { return "classifier." + head + ".weight"; }
+inline constexpr const char* kCtcHead = "ctc";
 
 // All that is needed to run a network or go on training it. docs/formats.md describes the file.
 struct Model {

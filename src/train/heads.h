@@ -13,8 +13,6 @@
 
 namespace timbre {
 
-inline constexpr const char* kCtcHead = "ctc";
-
 // The targets of auxiliary heads, from a data directory's lists. Letter case does not matter. Thread-safe.
 class HeadTargets {
  public:

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "extract/latency.h"
+
+namespace timbre::search {
+
+struct Costs {
+  // Without the latency.
+  static Costs Of(const Model& model);
+
+  int64_t parameters = 0;
+  int64_t operations = 0;  // Multiply-adds for a second of audio.
+  std::optional<double> latency_ms;
+
+  std::string Describe() const;
+};
+
+// The most that a network may cost. 0 is no limit.
+struct Budget {
+  double max_parameters = 0;
+  double max_operations = 0;
+  double max_latency_ms = 0;
+  LatencyOptions latency;
+
+  void Register(Options& options);
+  bool IsSet() const { return max_parameters + max_operations + max_latency_ms > 0; }
+  double LatencyOf(const Model& model) const { return MeasureLatency({&model}, latency)[0].network_ms; }
+  // A latency that was not measured passes.
+  bool Allows(const Costs& costs) const;
+  // Measures the latency only if that has a limit, and the other costs pass.
+  Costs CostsOf(const Model& model) const;
+};
+
+}  // namespace timbre::search

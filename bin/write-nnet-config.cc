@@ -26,20 +26,13 @@ int main(int argc, char** argv) {
     if (list) return WriteWholeFile(arguments.empty() ? "-" : arguments[0], ListArchitectures());
     line.RequireCount(arguments, 1, 1);
 
-    std::vector<Assignment> included;
     std::vector<Assignment> keys;
     if (!arch.empty()) keys.push_back({"arch", arch, {}});
     if (line.WasSet("num-targets")) keys.push_back({"num-targets", num_targets, {}});
-    for (const std::string& change : changes) {
-      const Assignment key = ParseAssignment(change, "--set");
-      if (key.name == "include" && key.value) {
-        std::ranges::move(NetworkConfig::ReadKeys(*key.value), std::back_inserter(included));
-      } else {
-        keys.push_back(key);
-      }
-    }
-    keys.insert(keys.begin(), included.begin(), included.end());
-    if (included.empty() && arch.empty()) throw UsageError("give --arch=NAME. --list shows the names");
-    WriteWholeFile(arguments[0], NetworkConfig::FromKeys(keys, "the included config")->Text());
+    for (const std::string& change : changes) keys.push_back(ParseAssignment(change, "--set"));
+    if (arch.empty() && std::ranges::count(keys, "include", &Assignment::name) == 0)
+      throw UsageError("give --arch=NAME. --list shows the names");
+    WriteWholeFile(arguments[0],
+                   NetworkConfig::FromKeys(NetworkConfig::WithIncludes(keys), "the included config")->Text());
   });
 }

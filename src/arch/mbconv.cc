@@ -2,6 +2,7 @@
 
 #include "arch/architecture.h"
 #include "arch/layers.h"
+#include "arch/supernet.h"
 
 namespace timbre {
 
@@ -19,12 +20,13 @@ class MbConv : public Architecture {
     options.Add("channels", &channels_, "Width of each block", kWidthBounds);
     options.Add("kernels", &kernels_, "Of each block", {1, 31});
     options.Add("strides", &strides_, "Of each block, on its first repeat", {1, 4});
-    options.Add("expansions", &expansions_, "How many times wider each block is inside", {1, 16});
+    options.Add("expansions", &expansions_, "How many times wider each block is inside; 0 skips it", {0, 16});
     options.Add("repeats", &repeats_, "Of each block", kDepthBounds);
     options.Add("se-ratio", &se_ratio_,
                 "Squeeze-excitation through this many times fewer channels than a block takes; 0 for none", {0, 256});
     options.Add("pooled-channels", &pooled_channels_,
                 "Width of the layer that is pooled; 0 for 4 times the last block's", {0, kWidthBounds.max});
+    supernet_.Register(options);
     head_.Register(options);
   }
 
@@ -34,9 +36,16 @@ class MbConv : public Architecture {
     x = net.Silu(ConvNorm(net.Scope("stem"), "", AsImage(net, x),
                           SquareConv(Scaled(stem_channels_), 3, {stem_stride_, stem_stride_})));
     for (size_t block = 0; block < channels_.size(); ++block) {
-      if (kernels_[block] % 2 == 0) throw Error("a kernel must be odd, not {}", kernels_[block]);
-      for (int i = 0; i < static_cast<int>(std::ceil(repeats_[block] * depth_scale_)); ++i)
-        x = Block(net.Scope(Format("block{}.{}", block + 1, i)), x, block, i == 0 ? strides_[block] : 1);
+      const int repeats = static_cast<int>(std::ceil(repeats_[block] * depth_scale_));
+      if (supernet_.kind != SupernetOptions::Kind::kNone) {
+        if (repeats > 1) throw Error("a supernet lists its blocks one by one, so all repeats must be 1");
+        x = AllBranches(net.Scope(Format("block{}.0", block + 1)), x, block);
+        continue;
+      }
+      for (int i = 0; i < repeats; ++i) {
+        x = Block(net.Scope(Format("block{}.{}", block + 1, i)), x, channels_[block], i == 0 ? strides_[block] : 1,
+                  {kernels_[block], expansions_[block]});
+      }
     }
     const int pooled = pooled_channels_ > 0 ? pooled_channels_ : 4 * net.Channels(x);
     head_.Build(net, net.Silu(ConvNorm(net.Scope("top"), "", x, SquareConv(pooled, 1))));
@@ -51,12 +60,23 @@ class MbConv : public Architecture {
     return rounded < 0.9 * exact ? rounded + 8 : rounded;
   }
 
-  Value Block(const Builder& net, Value x, size_t block, int stride) const {
-    const int wide = net.Channels(x) * expansions_[block];
-    Value y = expansions_[block] == 1 ? x : net.Silu(ConvNorm(net.Scope("expand"), "", x, SquareConv(wide, 1)));
-    y = net.Silu(ConvNorm(net.Scope("depthwise"), "", y, SquareConv(wide, kernels_[block], {stride, stride}, wide)));
+  Value AllBranches(const Builder& net, Value x, size_t block) const {
+    std::vector<Value> branches;
+    for (const Branch& branch : supernet_.Branches())
+      branches.push_back(Block(net.Scope(branch.Name()), x, channels_[block], strides_[block], branch));
+    if (supernet_.kind == SupernetOptions::Kind::kFairNas)
+      return net.Layer(kJunctionName, branches, op::Choice{.sampled = true});
+    return net.Layer(kJunctionName, branches, op::Mix{.per_channel = false, .searched = true});
+  }
+
+  Value Block(const Builder& net, Value x, int channels, int stride, Branch branch) const {
+    if (branch.kernel % 2 == 0) throw Error("a kernel must be odd, not {}", branch.kernel);
+    if (branch.expansion == 0) return Shortcut(net, x, Scaled(channels), {stride, stride});
+    const int wide = net.Channels(x) * branch.expansion;
+    Value y = branch.expansion == 1 ? x : net.Silu(ConvNorm(net.Scope("expand"), "", x, SquareConv(wide, 1)));
+    y = net.Silu(ConvNorm(net.Scope("depthwise"), "", y, SquareConv(wide, branch.kernel, {stride, stride}, wide)));
     if (se_ratio_ > 0) y = SqueezeExcite(net.Scope("se"), y, net.Channels(x) / se_ratio_, op::Function::kSilu);
-    y = ConvNorm(net.Scope("project"), "", y, SquareConv(Scaled(channels_[block]), 1));
+    y = ConvNorm(net.Scope("project"), "", y, SquareConv(Scaled(channels), 1));
     return stride == 1 && net.Channels(x) == net.Channels(y) ? net.Add(y, x) : y;
   }
 
@@ -71,6 +91,7 @@ class MbConv : public Architecture {
   std::vector<int> repeats_ = {1, 2, 2, 3, 3, 4, 1};
   int se_ratio_ = 4;
   int pooled_channels_ = 0;
+  SupernetOptions supernet_;
   Head head_;
 };
 

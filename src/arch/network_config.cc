@@ -50,6 +50,16 @@ std::vector<Assignment> NetworkConfig::ReadKeys(const std::string& name) {
   return keys;
 }
 
+std::vector<Assignment> NetworkConfig::WithIncludes(const std::vector<Assignment>& keys) {
+  std::vector<Assignment> all;
+  const auto includes = [](const Assignment& key) { return key.name == "include" && key.value; };
+  for (const Assignment& key : keys) {
+    if (includes(key)) std::ranges::move(ReadKeys(*key.value), std::back_inserter(all));
+  }
+  std::ranges::remove_copy_if(keys, std::back_inserter(all), includes);
+  return all;
+}
+
 std::unique_ptr<NetworkConfig> NetworkConfig::FromKeys(const std::vector<Assignment>& keys, const std::string& source) {
   const auto arch = std::ranges::find(keys.rbegin(), keys.rend(), "arch", &Assignment::name);
   if (arch == keys.rend())

@@ -22,7 +22,10 @@ class NetworkConfig {
   // The two halves of Read. Of several keys with one name the last counts, but layers add up.
   static std::vector<Assignment> ReadKeys(const std::string& name);
   static std::unique_ptr<NetworkConfig> FromKeys(const std::vector<Assignment>& keys, const std::string& source);
+  // Replaces each key "include" by the keys of that file, which come before all others.
+  static std::vector<Assignment> WithIncludes(const std::vector<Assignment>& keys);
 
+  Settings Values() const { return options_.Values(); }
   void Set(const Assignment& assignment) { options_.Set(assignment); }
 
   // Every key, with what it means. Throws if the settings make no network.

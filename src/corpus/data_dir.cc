@@ -41,7 +41,16 @@ void AddUtterances(const Script& utt2spk, DataDir& data) {
     data.utterances.push_back({.key = std::string(line.key), .speaker = numbers.at(line.value)});
 }
 
-void LocateInLists(const Script& utt2spk, InputKind kind, DataDir& data) {
+void AddUnlabelled(const Script& list, DataDir& data) {
+  if (list.Lines().empty()) throw Error("{} is empty", list.Name());
+  for (const ScriptLine& line : list.Lines()) {
+    data.utterances.push_back({.key = std::string(line.key), .speaker = static_cast<int>(data.speakers.size())});
+    data.speakers.emplace_back(line.key);
+  }
+}
+
+// `utt2spk` is null if there is none.
+void LocateInLists(const Script* utt2spk, InputKind kind, DataDir& data) {
   const fs::path dir = data.path;
   data.holds_features = kind == InputKind::kFeatures ||
                         (kind == InputKind::kAuto && !fs::exists(dir / "wav.scp") && fs::exists(dir / "feats.scp"));
@@ -49,8 +58,12 @@ void LocateInLists(const Script& utt2spk, InputKind kind, DataDir& data) {
   const auto segments =
       !data.holds_features && fs::exists(dir / "segments") ? std::make_unique<Script>(dir / "segments") : nullptr;
   const Script& list = segments ? *segments : sources;
-  RequireKeys(utt2spk, list, data.path);
-  RequireKeys(list, utt2spk, data.path);
+  if (utt2spk == nullptr) {
+    AddUnlabelled(list, data);
+  } else {
+    RequireKeys(*utt2spk, list, data.path);
+    RequireKeys(list, *utt2spk, data.path);
+  }
   for (size_t i = 0; i < data.utterances.size(); ++i) {
     const ScriptLine& entry = list.Lines()[i];
     Utterance& utterance = data.utterances[i];
@@ -66,18 +79,22 @@ void LocateInLists(const Script& utt2spk, InputKind kind, DataDir& data) {
 
 }  // namespace
 
-DataDir DataDir::Read(const std::string& path, InputKind kind) {
+DataDir DataDir::Read(const std::string& path, InputKind kind, bool labels_optional) {
   const bool is_egs = IsEgsDir(path);
   if (is_egs && !EgsInfo::Read(path).finished) throw Error("{} is unfinished. Run nnet-get-egs again", Quote(path));
-  if (!fs::exists(fs::path(path) / "utt2spk"))
-    throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(path));
   DataDir data{.path = path};
+  if (!fs::exists(fs::path(path) / "utt2spk")) {
+    if (!labels_optional || is_egs)
+      throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(path));
+    LocateInLists(nullptr, kind, data);
+    return data;
+  }
   const Script utt2spk(fs::path(path) / "utt2spk");
   AddUtterances(utt2spk, data);
   if (is_egs) {
     LocateInShards(kind, data);
   } else {
-    LocateInLists(utt2spk, kind, data);
+    LocateInLists(&utt2spk, kind, data);
   }
   return data;
 }

@@ -31,7 +31,8 @@ struct DataDir {
   std::vector<std::string> shards;  // Their paths, if it is an egs directory.
 
   // kAuto takes the audio where there is a wav.scp.
-  static DataDir Read(const std::string& path, InputKind kind);
+  // With `labels_optional` and no utt2spk, each utterance is a speaker of its own.
+  static DataDir Read(const std::string& path, InputKind kind, bool labels_optional = false);
 
   // Changes with the utterances, their times, their speakers and their order in shards, but not with where the audio
   // is kept.

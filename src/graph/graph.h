@@ -28,6 +28,8 @@ class Graph {
   void AddPosition(const std::string& name, Value value);
   // The position to extract by default, and the one that feeds the classifier.
   void SetOutputs(const std::string& default_position, const std::string& training_position);
+  // Makes the Choice at `value` take another of its inputs.
+  void Select(Value value, int branch) { std::get<op::Choice>(nodes_[value].operation).selected = branch; }
 
   const std::vector<Node>& Nodes() const { return nodes_; }
   const Shape& ShapeOf(Value value) const { return nodes_[value].shape; }

@@ -13,7 +13,8 @@ namespace {
 // These are written only where they are used, so that other models keep their bytes and open in earlier releases.
 bool IsLeftOut(std::string_view member, const json::value& value) {
   if (member == "dilation_freq") return value == 1;
-  return (member == "semi_orthogonal" || member == "frequency_major" || member == "biased") && value == false;
+  constexpr std::array kSwitches = {"semi_orthogonal", "frequency_major", "biased", "sampled", "searched"};
+  return value == false && std::ranges::count(kSwitches, member) > 0;
 }
 
 json::object NodeToJson(const Node& node) {

@@ -31,10 +31,10 @@ BOOST_DESCRIBE_STRUCT(Softmax, (), ())
 BOOST_DESCRIBE_STRUCT(SegmentMean, (), (frames))
 BOOST_DESCRIBE_STRUCT(Attention, (), (heads))
 BOOST_DESCRIBE_STRUCT(Dropout, (), (rate))
-BOOST_DESCRIBE_STRUCT(Choice, (), (selected))
+BOOST_DESCRIBE_STRUCT(Choice, (), (selected, sampled))
 BOOST_DESCRIBE_STRUCT(Scale, (), (scale, shift))
 BOOST_DESCRIBE_STRUCT(Average, (), (over))
-BOOST_DESCRIBE_STRUCT(Mix, (), (per_channel))
+BOOST_DESCRIBE_STRUCT(Mix, (), (per_channel, searched))
 
 }  // namespace timbre::op
 

@@ -119,6 +119,7 @@ struct Dropout {
 // One of several inputs of one shape. The other branches are not computed.
 struct Choice {
   int selected = 0;
+  bool sampled = false;  // Training takes all branches in turn.
 };
 
 // x * scale + shift.
@@ -137,6 +138,7 @@ struct Average {
 // A weighted sum of inputs of one shape, by the softmax over the inputs of weight [inputs, channels or 1].
 struct Mix {
   bool per_channel = true;
+  bool searched = false;  // Training fits the weight on other utterances than the rest.
 };
 
 }  // namespace timbre::op

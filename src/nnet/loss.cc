@@ -48,16 +48,21 @@ at::Tensor HeadLogits(const at::Tensor& input, const at::Tensor& weight) {
 
 }  // namespace
 
-LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
-                       const at::Tensor& labels, Margins margins, int top_k, bool own_kernel) {
+at::Tensor ClassScores(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier) {
   const bool plain = options.type == LossType::kSoftmax;
   const at::Tensor centres = classifier.view({-1, embeddings.size(1)});
   at::Tensor logits = plain ? at::linear(embeddings, centres) : at::linear(UnitRows(embeddings), UnitRows(centres));
   if (centres.size(0) > classifier.size(0)) logits = logits.unflatten(1, {classifier.size(0), -1}).amax(2);
+  return logits;
+}
+
+LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
+                       const at::Tensor& labels, Margins margins, int top_k, bool own_kernel) {
+  at::Tensor logits = ClassScores(options, embeddings, classifier);
   if (own_kernel && options.inter_top_k == 0) return MarginLoss(options, logits, labels, margins.target, top_k);
   const at::Tensor targets = labels.unsqueeze(1);
   const at::Tensor num_correct = logits.ge(logits.gather(1, targets)).sum(1).le(top_k).sum();
-  if (!plain) logits = WithMargins(options, logits, targets, margins) * options.scale;
+  if (options.type != LossType::kSoftmax) logits = WithMargins(options, logits, targets, margins) * options.scale;
   return {at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, /*ignore_index=*/-1, options.label_smoothing),
           num_correct};
 }

@@ -13,6 +13,9 @@ struct LossResult {
   at::Tensor num_correct;  // Items whose class is among the first `top_k`, judged without margins.
 };
 
+// [batch, classes]: the cosine with each class's nearest centre, or for plain softmax the product.
+at::Tensor ClassScores(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier);
+
 // embeddings [batch, dim], classifier [classes, sub-centres * dim], labels [batch].
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
                        const at::Tensor& labels, Margins margins, int top_k = 1, bool own_kernel = false);

@@ -40,6 +40,8 @@ class Network {
   // All items are full, since padding would enter the batch's statistics.
   Outputs ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const;
 
+  void Select(Value choice, int branch) { graph_.Select(choice, branch); }
+
   // Rounds the weights to the placement's precision once, instead of in each Forward. Ends training.
   void PrepareForInference();
 

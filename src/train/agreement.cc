@@ -41,10 +41,11 @@ void ShareCheckpoint(const Ranks& ranks, Checkpoint& checkpoint) {
 
 void RequireSameTask(const Ranks& ranks, const TrainOptions& options, const TrainingData& data, const Model& model) {
   if (ranks.Size() == 1) return;
-  const std::array<std::pair<const char*, std::string>, 3> parts = {
+  const std::array<std::pair<const char*, std::string>, 4> parts = {
       {{"settings", AsText(SettingsToSave(options)) + std::to_string(options.call.max_steps)},
        {"utterances, labels or sounds",
         Format("{} {} {}", data.Dir().Fingerprint(), data.Heads().Fingerprint(), data.Augmentation().Fingerprint())},
+       {"weights of the teacher", data.TeacherIdentity()},
        {"features", AsText(SettingsOf(model.front_end))}}};
   for (const auto& [what, text] : parts) {
     if (const std::optional<int> rank = ranks.FirstToDiffer(text)) {

@@ -31,6 +31,7 @@ struct BatchPlan {
 struct Batch : BatchPlan {
   Matrix features;                    // [chunks * frames, dim], normalised chunk by chunk.
   std::vector<RawChunk> raw;          // In place of the features, if the device makes those.
+  Matrix teacher_features;            // The same for a teacher with another front end.
   std::vector<int64_t> whole_frames;  // Of each chunk that is a whole utterance, its frames before repeating; else 0.
   std::map<std::string, std::vector<int64_t>> head_labels;  // -1 where there is none.
   std::vector<std::vector<int64_t>> text_units;             // Empty where CTC does not apply.

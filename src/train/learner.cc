@@ -39,14 +39,15 @@ std::vector<int64_t> SampleClasses(const Batch& batch, int64_t wanted, int64_t t
 }  // namespace
 
 struct Learner::State {
-  State(const Model& start, const TrainOptions& given, Ranks all)
+  State(const Model& start, const TrainOptions& given, Ranks all, const Model* teacher)
       : outline{start.architecture, start.front_end, start.graph, {}, start.labels, start.heads},
         options(given),
         ranks(std::move(all)),
         roles(TensorRoles::Of(start, given.optimizer)),
         mode{roles.frozen_norms, given.objective.dropout, given.objective.layer_drop, given.objective.ctc_weight > 0},
-        objective(start, given),
-        optimizer(given.optimizer, objective.Tensors(), roles) {
+        objective(start, given, teacher),
+        optimizer(given.optimizer, objective.Tensors(), roles),
+        architecture_weights(ArchitectureWeights(start.graph)) {
     if (mode.layer_drop > 0 && ResidualBranches(start.graph).empty())
       throw UsageError("--layer-drop needs a network with residual branches, and this one has none");
     for (const std::string& name : roles.statistics) statistics.push_back(objective.Tensors().at(name));
@@ -78,11 +79,16 @@ struct Learner::State {
     const int64_t size = std::ssize(batch.chunks) + std::ssize(batch.other_labels);
     const BatchShare share{options.objective.accumulate, ranks.Rank(), ranks.Size()};
     at::Tensor tallies;
-    for (int64_t part = 0, first = 0; part < share.parts; first += share.Count(size, part++)) {
-      const Objective::Result result = objective.Train(batch, first, share.Count(size, part), mode, margins, classes);
-      if (buckets && part + 1 == share.parts) buckets->Begin();
-      if (result.loss.requires_grad()) (result.loss * (loss_scale / size)).backward();
-      tallies = part == 0 ? at::stack(result.tallies) : tallies + at::stack(result.tallies);
+    const std::vector<Path> paths = FairPaths(outline.graph, seed, step);
+    for (const Path& path : paths) {
+      objective.Take(path);
+      for (int64_t part = 0, first = 0; part < share.parts; first += share.Count(size, part++)) {
+        const Objective::Result result = objective.Train(batch, first, share.Count(size, part), mode, margins, classes);
+        if (buckets && &path == &paths.back() && part + 1 == share.parts) buckets->Begin();
+        if (result.loss.requires_grad()) (result.loss * (loss_scale / (size * std::ssize(paths)))).backward();
+        tallies = tallies.defined() ? tallies + at::stack(result.tallies) : at::stack(result.tallies);
+        heads = result.heads;
+      }
     }
     if (!buckets) return tallies;
     buckets->Finish();
@@ -105,11 +111,11 @@ struct Learner::State {
       return Tally{place[-3], static_cast<int64_t>(place[-2]), static_cast<int64_t>(place[-1])};
     };
     result.tallies.speakers = read();
-    for (const std::string& name : objective.HeadNames()) result.tallies.heads[name] = read();
+    for (const std::string& name : heads) result.tallies.heads[name] = read();
     // Clipping goes by it, and its last bits depend on the number of threads.
     ranks.Share(result.gradient_norm);
 
-    if (!std::isfinite(result.tallies.speakers.loss) || !statistics_are_finite) {
+    if (!std::isfinite(result.tallies.Main().loss) || !statistics_are_finite) {
       result.outcome = StepOutcome::kNotFinite;
     } else if (!std::isfinite(result.gradient_norm)) {
       result.outcome = loss_scale > 1 ? StepOutcome::kOverflow : StepOutcome::kNotFinite;
@@ -130,7 +136,13 @@ struct Learner::State {
     const bool scales_loss = objective.Where().dtype == at::kHalf;
     const double loss_scale = scales_loss ? counts.loss_scale : 1;
     const at::Tensor earlier_statistics = AllStatistics();
-    StepResult result = Judge(Backward(batch, step, margins, loss_scale), loss_scale);
+    const at::Tensor tallies = Backward(batch, step, margins, loss_scale);
+    if (!architecture_weights.empty()) {
+      for (const auto& [name, tensor] : objective.Tensors()) {
+        if (architecture_weights.contains(name) == (step % 2 == 0)) tensor.mutable_grad().reset();
+      }
+    }
+    StepResult result = Judge(tallies, loss_scale);
     if (result.outcome == StepOutcome::kApplied) {
       optimizer.Step(counts.updates++, learning_rate, result.gradient_norm);
       KeepSemiOrthogonal(outline.graph, objective.Tensors(), roles);
@@ -151,14 +163,17 @@ struct Learner::State {
   TrainingMode mode;
   Objective objective;
   Optimizer optimizer;
+  std::set<std::string> architecture_weights;
+  std::vector<std::string> heads;  // Whose tallies follow the speakers'.
   std::vector<at::Tensor> statistics;
   UpdateCounts counts;
   std::optional<TensorAdder> adder;
   std::optional<GradientBuckets> buckets;
 };
 
-Learner::Learner(const Model& model, const TrainOptions& options, const Ranks& ranks) {
-  ranks.Together([&] { state_ = WithTorchErrors([&] { return std::make_unique<State>(model, options, ranks); }); });
+Learner::Learner(const Model& model, const TrainOptions& options, const Ranks& ranks, const Model* teacher) {
+  ranks.Together(
+      [&] { state_ = WithTorchErrors([&] { return std::make_unique<State>(model, options, ranks, teacher); }); });
   if (ranks.Size() > 1) WithTorchErrors([&] { state_->JoinRanks(); });
 }
 

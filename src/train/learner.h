@@ -27,7 +27,7 @@ struct StepResult {
 // A model and its optimiser on a device. It keeps LibTorch out of the rest of training.
 class Learner {
  public:
-  Learner(const Model& model, const TrainOptions& options, const Ranks& ranks = {});
+  Learner(const Model& model, const TrainOptions& options, const Ranks& ranks = {}, const Model* teacher = nullptr);
   ~Learner();
 
   // One optimiser step, on the rank's share of a batch. All ranks get the same result and the same weights.

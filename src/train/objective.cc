@@ -22,7 +22,18 @@ int64_t FramesNeeded(const std::vector<int64_t>& units) {
 
 at::Tensor Constant(const at::Tensor& like, int64_t value) { return like.new_full({}, value, at::kDouble); }
 
-void AddHeadLoss(double weight, const at::Tensor& loss, int64_t chunks, Objective::Result& result) {
+// `count` of the `total` chunks in `features`.
+at::Tensor ChunksToDevice(const Placement& placement, const Matrix& features, int64_t total, int64_t first,
+                          int64_t count) {
+  const int64_t frames = features.Rows() / total;
+  const int64_t size = frames * features.Cols();
+  return placement.ToDevice(std::span(features.Values()).subspan(first * size, count * size),
+                            {count, frames, features.Cols()});
+}
+
+void AddHeadLoss(const std::string& name, double weight, const at::Tensor& loss, int64_t chunks,
+                 Objective::Result& result) {
+  result.heads.push_back(name);
   result.loss = result.loss + weight * loss;
   result.tallies.insert(result.tallies.end(),
                         {loss.detach().to(at::kDouble), Constant(loss, 0), Constant(loss, chunks)});
@@ -30,7 +41,7 @@ void AddHeadLoss(double weight, const at::Tensor& loss, int64_t chunks, Objectiv
 
 }  // namespace
 
-Objective::Objective(const Model& model, const TrainOptions& options)
+Objective::Objective(const Model& model, const TrainOptions& options, const Model* teacher)
     : graph_(model.graph),
       options_(options.objective),
       top_k_(options.watch.top_k),
@@ -42,21 +53,18 @@ Objective::Objective(const Model& model, const TrainOptions& options)
     if (!tensors_.contains(name)) tensors_[name] = placement_.ToDevice(tensor);
   }
   if (placement_.own.features) front_end_.emplace(model.front_end, placement_);
+  if (teacher != nullptr) distiller_.emplace(*teacher, model, options_, placement_);
 }
 
-std::vector<std::string> Objective::HeadNames() const {
-  std::vector<std::string> names;
-  for (const auto* heads : {&options_.heads, &options_.adversarial_heads}) {
-    for (const auto& [name, weight] : *heads) names.push_back(name);
-  }
-  if (options_.ctc_weight > 0) names.emplace_back(kCtcHead);
-  return names;
+void Objective::Take(const Path& path) {
+  for (const auto& [choice, branch] : path) network_.Select(choice, branch);
+  path_varies_ = !path.empty();
 }
 
-// A recording can hold neither sums over ranks nor a second output.
+// A recording can hold neither sums over ranks, nor a second output, nor another path.
 Network::Outputs Objective::Forward(const at::Tensor& features, const TrainingMode& mode) {
-  const Value output = graph_.Position(graph_.TrainingPosition());
-  if (placement_.own.graphs && mode.norm_adder == nullptr && !mode.keep_frames) {
+  const Value output = graph_.Position(options_.UsesClassifierInput() ? graph_.TrainingPosition() : "");
+  if (placement_.own.graphs && mode.norm_adder == nullptr && !mode.keep_frames && !path_varies_) {
     if (!recorded_) recorded_.emplace(network_, output, mode);
     if (const at::Tensor embeddings = recorded_->Forward(features); embeddings.defined()) return {embeddings};
   }
@@ -65,29 +73,47 @@ Network::Outputs Objective::Forward(const at::Tensor& features, const TrainingMo
 
 at::Tensor Objective::Features(const Batch& batch, int64_t first, int64_t count) const {
   if (!batch.raw.empty()) return front_end_->Compute(std::span(batch.raw).subspan(first, count), batch.frames);
-  const int64_t size = batch.frames * batch.features.Cols();
-  return placement_.ToDevice(std::span(batch.features.Values()).subspan(first * size, count * size),
-                             {count, batch.frames, batch.features.Cols()});
+  return ChunksToDevice(placement_, batch.features, std::ssize(batch.chunks), first, count);
 }
 
-Objective::Result Objective::Train(const Batch& batch, int64_t first, int64_t count, const TrainingMode& mode,
-                                   Margins margins, const std::vector<int64_t>& classes) {
-  const auto [embeddings, frames] = Forward(Features(batch, first, count), mode);
+Objective::Result Objective::SpeakerLoss(const at::Tensor& embeddings, std::span<const ChunkPlan> chunks,
+                                         Margins margins, const std::vector<int64_t>& classes) const {
+  if (options_.label_weight == 0) return {embeddings.new_zeros({}), std::vector(3, Constant(embeddings, 0))};
   std::vector<int64_t> labels;
-  for (const ChunkPlan& chunk : std::span(batch.chunks).subspan(first, count))
+  for (const ChunkPlan& chunk : chunks)
     labels.push_back(classes.empty() ? chunk.label : std::ranges::lower_bound(classes, chunk.label) - classes.begin());
   at::Tensor classifier = tensors_.at(kClassifierWeight);
   if (!classes.empty()) classifier = classifier.index_select(0, placement_.ToDevice(classes));
   const auto [mean_loss, num_correct] = ComputeLoss(options_.loss, embeddings, classifier, placement_.ToDevice(labels),
                                                     margins, /*top_k=*/1, placement_.own.loss);
-  Result result{mean_loss * count,
-                {mean_loss.detach().to(at::kDouble) * count, num_correct.to(at::kDouble), Constant(mean_loss, count)}};
+  const int64_t count = std::ssize(chunks);
+  return {mean_loss * (options_.label_weight * count),
+          {mean_loss.detach().to(at::kDouble) * count, num_correct.to(at::kDouble), Constant(mean_loss, count)}};
+}
 
+void Objective::AddTeacher(const Batch& batch, int64_t first, const at::Tensor& features, const at::Tensor& embeddings,
+                           Result& result) const {
+  const int64_t count = features.size(0);
+  const at::Tensor heard = batch.teacher_features.Rows() == 0 ? features
+                                                              : ChunksToDevice(placement_, batch.teacher_features,
+                                                                               std::ssize(batch.chunks), first, count);
+  const auto [of_embeddings, of_posteriors] = distiller_->Compare(heard, embeddings, tensors_);
+  const TeacherOptions& teacher = options_.teacher;
+  if (of_embeddings.defined()) AddHeadLoss(kTeacherEmbeddings, teacher.embedding_weight, of_embeddings, count, result);
+  if (of_posteriors.defined()) AddHeadLoss(kTeacherPosteriors, teacher.posterior_weight, of_posteriors, count, result);
+}
+
+Objective::Result Objective::Train(const Batch& batch, int64_t first, int64_t count, const TrainingMode& mode,
+                                   Margins margins, const std::vector<int64_t>& classes) {
+  const at::Tensor features = Features(batch, first, count);
+  const auto [embeddings, frames] = Forward(features, mode);
+  Result result = SpeakerLoss(embeddings, std::span(batch.chunks).subspan(first, count), margins, classes);
+  if (distiller_) AddTeacher(batch, first, features, embeddings, result);
   for (const bool adversarial : {false, true}) {
     for (const auto& [name, weight] : adversarial ? options_.adversarial_heads : options_.heads) {
       const auto all = batch.head_labels.at(name).begin();
       const std::vector<int64_t> own(all + first, all + first + count);
-      AddHeadLoss(weight,
+      AddHeadLoss(name, weight,
                   LabelHeadLoss(embeddings, tensors_.at(HeadWeight(name)), placement_.ToDevice(own), adversarial),
                   count - std::ranges::count(own, -1), result);
     }
@@ -111,11 +137,11 @@ void Objective::AddCtc(const Batch& batch, int64_t first, const at::Tensor& fram
     frame_counts.push_back(length);
     unit_counts.push_back(std::ssize(own));
   }
-  if (rows.empty()) return AddHeadLoss(0, result.loss.new_zeros({}), 0, result);
+  if (rows.empty()) return AddHeadLoss(kCtcHead, 0, result.loss.new_zeros({}), 0, result);
   const at::Tensor loss =
       CtcHeadLoss(frames.index_select(0, placement_.ToDevice(rows)), tensors_.at(HeadWeight(kCtcHead)),
                   placement_.ToDevice(units), frame_counts, unit_counts);
-  AddHeadLoss(options_.ctc_weight, loss, std::ssize(rows), result);
+  AddHeadLoss(kCtcHead, options_.ctc_weight, loss, std::ssize(rows), result);
 }
 
 Tally Objective::Evaluate(const Batch& batch, Matrix& embeddings) const {

@@ -24,7 +24,7 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
   const Checkpoint start = FindStart(std::move(model), data, options, experiment);
   std::optional<Validator> validator;
   if (!options.watch.valid_data.empty()) validator.emplace(start.model, options);
-  Learner learner(start.model, options);
+  Learner learner(start.model, options, {}, data.TeacherModel());
 
   const std::unique_ptr<Loader> loader = data.Load(0, kMostSteps);
   int64_t step = 0;

@@ -18,7 +18,6 @@ Sampler::Sampler(const DataDir& data, ChunkOptions options, BatchShare share)
     throw Error("{} gives stored features, whose speed cannot be changed. Train on audio, or leave out --speed-factors",
                 Quote(data.path));
   }
-  if (data.speakers.size() < 2) throw Error("{} has one speaker, and training needs at least two", Quote(data.path));
 
   // Data that were perturbed beforehand may already have such names, which then mean the same class.
   std::map<std::string, int64_t> numbers;
@@ -37,11 +36,27 @@ int64_t Sampler::StepsPerEpoch() const {
   return (std::ssize(data_.utterances) * options_.chunks_per_utterance + options_.batch_size - 1) / options_.batch_size;
 }
 
-// Speakers take turns, and each goes through its utterances before it repeats one.
-std::vector<int32_t> Sampler::BalancedItems(Random random) const {
+std::vector<std::vector<int32_t>> Sampler::ItemsBySpeaker() const {
   std::vector<std::vector<int32_t>> by_speaker(data_.speakers.size());
   for (int32_t item = 0; item < std::ssize(data_.utterances); ++item)
     by_speaker[data_.utterances[item].speaker].push_back(item);
+  return by_speaker;
+}
+
+// A speaker's only utterance is in both halves.
+void Sampler::KeepToHalf(int parity) {
+  stand_ins_.resize(data_.utterances.size());
+  for (const std::vector<int32_t>& own : ItemsBySpeaker()) {
+    for (size_t i = 0; i < own.size(); ++i) {
+      const size_t wanted = i / 2 * 2 + parity;
+      stand_ins_[own[i]] = own[wanted < own.size() ? wanted : std::min<size_t>(1, own.size() - 1)];
+    }
+  }
+}
+
+// Speakers take turns, and each goes through its utterances before it repeats one.
+std::vector<int32_t> Sampler::BalancedItems(Random random) const {
+  std::vector<std::vector<int32_t>> by_speaker = ItemsBySpeaker();
   random.Shuffle(by_speaker);
   for (std::vector<int32_t>& own : by_speaker) random.Shuffle(own);
   std::vector<int32_t> items(data_.utterances.size());
@@ -59,6 +74,8 @@ void Sampler::StartPass(int64_t epoch, int64_t pass) {
     order_.resize(data_.utterances.size());
     std::iota(order_.begin(), order_.end(), 0);
   }
+  if (!stand_ins_.empty())
+    std::ranges::transform(order_, order_.begin(), [&](int32_t item) { return stand_ins_[item]; });
   Random random(options_.seed, "order", epoch, pass);
   if (data_.shards.empty()) {
     random.Shuffle(order_);

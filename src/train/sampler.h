@@ -18,6 +18,9 @@ class Sampler {
   // Throws if the data cannot be trained on as the options ask.
   Sampler(const DataDir& data, ChunkOptions options, BatchShare share = {});
 
+  // From now on it draws only from every other utterance of each speaker: those of `parity`, 0 or 1.
+  void KeepToHalf(int parity);
+
   // The speakers, and "sp0.9-speaker" and so on for each other speed.
   const std::vector<std::string>& Labels() const { return labels_; }
   int64_t StepsPerEpoch() const;
@@ -27,6 +30,7 @@ class Sampler {
 
  private:
   void StartPass(int64_t epoch, int64_t pass);
+  std::vector<std::vector<int32_t>> ItemsBySpeaker() const;
   std::vector<int32_t> BalancedItems(Random random) const;
   int64_t Frames(int64_t step) const;
 
@@ -35,6 +39,7 @@ class Sampler {
   std::vector<bool> owned_;
   std::vector<std::string> labels_;
   std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
+  std::vector<int32_t> stand_ins_;  // With KeepToHalf, what is drawn for each utterance.
   std::vector<int32_t> order_;
   ShardBuffer buffer_;
   int64_t next_step_ = -1;

@@ -8,12 +8,14 @@ namespace timbre {
 namespace {
 
 constexpr const char* kSounds = "the sounds of musan, noise, music, babble and rirs";
+constexpr const char* kTeacher = "the teacher's fingerprint";
 constexpr const char* kHeadLabels = "the labels of the heads";
 
-// Sounds to add may move, so they are known by their names and not by their folders.
+// Sounds to add and a teacher may move, so they are known by what they are and not by their paths.
 Settings TaskOf(const TrainOptions& options, const TrainingData& data) {
   Settings settings = SettingsOf<TaskSettings>(options);
-  for (const char* name : {"musan", "noise", "music", "babble", "rirs"}) settings.erase(name);
+  for (const char* name : {"musan", "noise", "music", "babble", "rirs", "teacher"}) settings.erase(name);
+  settings[kTeacher] = data.TeacherIdentity();
   settings[kSounds] = Format("{:x}", data.Augmentation().Fingerprint());
   settings[kHeadLabels] = Format("{:x}", data.Heads().Fingerprint());
   return settings;
@@ -23,15 +25,18 @@ Settings TaskOf(const TrainOptions& options, const TrainingData& data) {
 Settings WithDefaults(Settings stored) {
   stored.merge(SettingsOf(TaskSettings()));
   stored.merge(SettingsOf(UpdateSettings()));
-  stored.insert({{kSounds, "0"}, {kHeadLabels, "0"}});
+  stored.insert({{kSounds, "0"}, {kHeadLabels, "0"}, {kTeacher, ""}});
   return stored;
 }
 
 Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& options) {
   const int64_t speakers = std::ssize(data.Dir().speakers);
-  if (model.labels.empty() && model.NumClasses() > 0 && model.NumClasses() != speakers)
+  if (options.objective.label_weight > 0 && model.labels.empty() && model.NumClasses() > 0 &&
+      model.NumClasses() != speakers)
     Warn("the model was made for {} speakers, but the data have {}. Going by the data", model.NumClasses(), speakers);
-  const int64_t kept = SetLabels(model, data.Labels(), options.chunks.seed, options.objective.loss.sub_centers);
+  const int64_t kept = data.Labels().empty()
+                           ? std::ssize(model.labels)
+                           : SetLabels(model, data.Labels(), options.chunks.seed, options.objective.loss.sub_centers);
   SetHeads(model, data.Heads().Specs(model.graph), options.chunks.seed);
   DropFittedParts(model);
   if (model.fresh) {
@@ -49,7 +54,7 @@ std::string DescribeChange(const Checkpoint& checkpoint, const Model& model, con
   std::vector<std::string> differences = Differences(before, TaskOf(options, data));
   if (!differences.empty()) return Format("settings have changed ({}). Undo that", Join(differences, "; "));
   if (checkpoint.state.data_fingerprint != Format("{:x}", data.Dir().Fingerprint()) ||
-      checkpoint.model.labels != data.Labels())
+      (!data.Labels().empty() && checkpoint.model.labels != data.Labels()))
     return Format("the utterances or speakers of {} have changed. Undo that", Quote(data.Dir().path));
   if (const std::string mismatch = DescribeMismatch(checkpoint.model, model); !mismatch.empty())
     return mismatch + ". Undo that";

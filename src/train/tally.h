@@ -22,10 +22,21 @@ struct Tally {
   double Accuracy() const { return static_cast<double>(correct) / chunks; }
 };
 
-// Of the speaker classifier, and of each auxiliary head, for which `correct` is not counted.
+inline constexpr const char* kTeacherEmbeddings = "teacher-embeddings";
+inline constexpr const char* kTeacherPosteriors = "teacher-posteriors";
+
+// Of the speaker classifier, and of each auxiliary head and loss against a teacher, for which `correct` is not counted.
 struct Tallies {
   Tally speakers;
   std::map<std::string, Tally> heads;
+
+  // The speakers', or without those the teacher's.
+  const Tally& Main() const {
+    for (const char* name : {kTeacherEmbeddings, kTeacherPosteriors}) {
+      if (speakers.chunks == 0 && heads.contains(name)) return heads.at(name);
+    }
+    return speakers;
+  }
 
   Tallies& operator+=(const Tallies& other) {
     speakers += other.speakers;

@@ -13,11 +13,13 @@ std::string CsvLine(const LogRow& row) {
   const auto columns = [](const Tally& tally) {
     return tally.chunks > 0 ? Format("{:.6g},{:.4f}", tally.MeanLoss(), tally.Accuracy()) : ",";
   };
+  const Tally& main = row.tallies.Main();
+  const bool has_no_accuracy = main.chunks > 0 && row.tallies.speakers.chunks == 0;
   const Validation validation = row.validation.value_or(Validation{});
   return Format("{},{:.4f},{:.6g},{:.4f},{},{},{},{:.3f},{:.6g},{:.6g},{:.4f},{}\n", row.step, row.epoch,
-                row.learning_rate, row.margin, columns(row.tallies.speakers), columns(validation.tally),
-                validation.eer_percent ? Format("{:.4f}", *validation.eer_percent) : "", row.seconds, row.gradient_norm,
-                row.weight_norm, row.data_wait, row.skipped_steps);
+                row.learning_rate, row.margin, has_no_accuracy ? Format("{:.6g},", main.MeanLoss()) : columns(main),
+                columns(validation.tally), validation.eer_percent ? Format("{:.4f}", *validation.eer_percent) : "",
+                row.seconds, row.gradient_norm, row.weight_norm, row.data_wait, row.skipped_steps);
 }
 
 std::map<std::string, double> Scalars(const LogRow& row) {

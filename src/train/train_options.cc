@@ -82,9 +82,19 @@ void ChunkOptions::Register(Options& options) {
   spec_augment.Register(options);
 }
 
+void TeacherOptions::Register(Options& options) {
+  options.Add("teacher", &model, "Model to learn from; the data then need no utt2spk");
+  options.Add("embedding-weight", &embedding_weight, "Weight of the distance from the teacher's embeddings", {0});
+  options.Add("posterior-weight", &posterior_weight, "Weight of the divergence from the teacher's posteriors", {0});
+  options.Add("temperature", &temperature, "What softens both models' posteriors", {0.01, 1000});
+}
+
 void ObjectiveOptions::Register(Options& options) {
   loss.Register(options);
   margin.Register(options);
+  options.Add("label-weight", &label_weight, "Weight of the loss on speaker labels; the default is 0 with --teacher",
+              {0});
+  teacher.Register(options);
   AddNamedNumbers(options, "heads", &heads,
                   "Labels to learn as well, with their weights: lang=0.1 reads utt2lang or spk2lang");
   AddNamedNumbers(options, "adversarial-heads", &adversarial_heads, "The same for labels that embeddings should hide");
@@ -161,7 +171,13 @@ void TrainOptions::Resolve(const Options& given) {
   SetOptimizerDefaults(given, *this);
   if (objective.loss.type == LossType::kSoftmax) objective.margin.margin = objective.margin.initial = 0;
   if (call.num_loader_threads == 0) call.num_loader_threads = std::max(1, call.num_threads / 2);
+  const TeacherOptions& teacher = objective.teacher;
+  if (!teacher.model.empty() && !given.WasSet("label-weight")) objective.label_weight = 0;
 
+  Require(!teacher.model.empty() || (objective.label_weight > 0 && teacher.posterior_weight == 0),
+          "--label-weight=0 and --posterior-weight need --teacher");
+  Require(teacher.model.empty() || teacher.embedding_weight + teacher.posterior_weight > 0,
+          "--teacher needs an --embedding-weight or a --posterior-weight above 0");
   const std::vector<double>& speeds = chunks.speed_factors;
   Require(std::set(speeds.begin(), speeds.end()).size() == speeds.size(), "--speed-factors names a speed twice");
   Require(chunks.min_chunk_frames <= chunks.chunk_frames, "--min-chunk-frames is above --chunk-frames");

@@ -61,10 +61,21 @@ struct ChunkOptions {
   int ShortestChunk() const { return min_chunk_frames > 0 ? min_chunk_frames : chunk_frames; }
 };
 
+struct TeacherOptions {
+  std::string model;
+  double embedding_weight = 1;
+  double posterior_weight = 0;
+  double temperature = 4;
+
+  void Register(Options& options);
+};
+
 // What is minimised.
 struct ObjectiveOptions {
   LossOptions loss;
   MarginOptions margin;
+  double label_weight = 1;
+  TeacherOptions teacher;
   std::vector<NamedNumber> heads;
   std::vector<NamedNumber> adversarial_heads;
   double ctc_weight = 0;
@@ -73,6 +84,10 @@ struct ObjectiveOptions {
   int accumulate = 1;
 
   void Register(Options& options);
+  // False if a teacher's embeddings are all that is learnt.
+  bool UsesClassifierInput() const {
+    return label_weight + teacher.posterior_weight + ctc_weight > 0 || !heads.empty() || !adversarial_heads.empty();
+  }
 };
 
 // What must stay the same for a run to go on from its checkpoint, unless its optimiser is reset.

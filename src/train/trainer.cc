@@ -24,7 +24,7 @@ class Trainer {
         state_(start.state),
         end_(options.call.max_steps > 0 ? std::min(options.call.max_steps, state_.total_steps) : state_.total_steps),
         schedule_(options.schedule, state_.total_steps, options.chunks.batch_size),
-        learner_(start.model, options, ranks) {
+        learner_(start.model, options, ranks, data.TeacherModel()) {
     ranks.Together([&] {
       if (ranks.Leads()) watcher_.emplace(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_);
       learner_.RestoreOptimizer(start.optimizer, state_.counts);
@@ -43,7 +43,7 @@ class Trainer {
       const Batch batch = NextBatch(*loader);
       const StepResult result = learner_.Train(batch, state_.step, Rate(state_.step), MarginsAt(state_.step));
       Record(batch, result);
-      if (ranks_.Leads()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.speakers.MeanLoss()));
+      if (ranks_.Leads()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.Main().MeanLoss()));
       Watch();
     }
     // A run of skipped steps that only the end cut short leaves no model to trust.

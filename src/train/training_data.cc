@@ -2,11 +2,12 @@
 
 #include "base/log.h"
 #include "nnet/gpu_parts.h"
+#include "train/weight_sharing.h"
 
 namespace timbre {
 
 TrainingData::TrainingData(const std::string& dir, const Model& model, const TrainOptions& options, const Ranks& ranks)
-    : data_(DataDir::Read(dir, options.input)),
+    : data_(DataDir::Read(dir, options.input, /*labels_optional=*/options.objective.label_weight == 0)),
       sampler_(data_, options.chunks, {options.objective.accumulate, ranks.Rank(), ranks.Size()}),
       maker_(data_, model.front_end, options.chunks),
       heads_(data_, options.objective),
@@ -23,22 +24,43 @@ TrainingData::TrainingData(const std::string& dir, const Model& model, const Tra
         "--batch-size counts the chunks of all {} ranks, and must be at least {} for each to have 2 at a time",
         ranks.Size(), least);
   }
+  if (!options.objective.teacher.model.empty()) teacher_.emplace(data_, model, options);
+  if (options.objective.label_weight > 0) {
+    if (data_.speakers.size() < 2) throw Error("{} has one speaker, and training needs at least two", Quote(dir));
+    labels_ = sampler_.Labels();
+  } else if (options.objective.teacher.posterior_weight > 0) {
+    labels_ = TeacherModel()->labels;
+  }
+  if (!ArchitectureWeights(model.graph).empty()) {
+    architecture_sampler_.emplace(data_, options.chunks,
+                                  BatchShare{options.objective.accumulate, ranks.Rank(), ranks.Size()});
+    sampler_.KeepToHalf(0);
+    architecture_sampler_->KeepToHalf(1);
+  }
 }
 
 std::string TrainingData::Describe() const {
   const std::string augmentation = Augmentation().Describe();
-  return Format("{} utterances of {} speakers in {} classes, from {}{}{}", data_.utterances.size(),
-                data_.speakers.size(), Labels().size(), data_.holds_features ? "stored features" : "audio",
-                data_.shards.empty() ? "" : " in shards", augmentation.empty() ? "" : " with " + augmentation);
+  const std::string classes =
+      Labels().empty() ? "" : Format(" of {} speakers in {} classes", data_.speakers.size(), Labels().size());
+  return Format("{} utterances{}, from {}{}{}", data_.utterances.size(), classes,
+                data_.holds_features ? "stored features" : "audio", data_.shards.empty() ? "" : " in shards",
+                augmentation.empty() ? "" : " with " + augmentation);
 }
 
 std::unique_ptr<Loader> TrainingData::Load(int64_t first, int64_t end) {
   const auto make = [this](BatchPlan plan) {
+    Matrix teacher_features = teacher_ ? teacher_->Features(plan) : Matrix();
     Batch batch = raw_ ? maker_.MakeRawBatch(std::move(plan)) : maker_.MakeBatch(std::move(plan));
+    batch.teacher_features = std::move(teacher_features);
     heads_.AddTo(batch);
     return batch;
   };
-  return std::make_unique<Loader>([this](int64_t step) { return sampler_.Plan(step); }, make, first, end, num_threads_);
+  const auto plan = [this](int64_t step) {
+    if (!architecture_sampler_) return sampler_.Plan(step);
+    return (step % 2 == 0 ? sampler_ : *architecture_sampler_).Plan(step / 2);
+  };
+  return std::make_unique<Loader>(plan, make, first, end, num_threads_);
 }
 
 }  // namespace timbre

@@ -9,6 +9,7 @@
 #include "train/heads.h"
 #include "train/loader.h"
 #include "train/sampler.h"
+#include "train/teacher.h"
 
 namespace timbre {
 
@@ -21,7 +22,11 @@ class TrainingData {
   TrainingData& operator=(const TrainingData&) = delete;
 
   const DataDir& Dir() const { return data_; }
-  const std::vector<std::string>& Labels() const { return sampler_.Labels(); }
+  // Of the classifier's rows: the data's, or else a teacher's. None if the classifier is not trained.
+  const std::vector<std::string>& Labels() const { return labels_; }
+  // Both are empty without a teacher.
+  const Model* TeacherModel() const { return teacher_ ? &teacher_->Weights() : nullptr; }
+  std::string TeacherIdentity() const { return teacher_ ? teacher_->Identity() : ""; }
   int64_t StepsPerEpoch() const { return sampler_.StepsPerEpoch(); }
   const HeadTargets& Heads() const { return heads_; }
   const Augmenter& Augmentation() const { return maker_.Augmentation(); }
@@ -33,7 +38,10 @@ class TrainingData {
  private:
   DataDir data_;
   Sampler sampler_;
+  std::optional<Sampler> architecture_sampler_;
   ChunkMaker maker_;
+  std::optional<Teacher> teacher_;
+  std::vector<std::string> labels_;
   HeadTargets heads_;
   int num_threads_;
   bool raw_;

@@ -67,6 +67,12 @@ Validator::Validator(const Model& model, const TrainOptions& options)
       metric_(options.watch.metric) {
   std::map<std::string, int64_t> labels;
   for (int64_t row = 0; row < std::ssize(model.labels); ++row) labels[model.labels[row]] = row;
+  // A run without labels has no use for the classifier, unless it is asked to rank by it.
+  if (options.objective.label_weight == 0 && (metric_ == Metric::kAuto || metric_ == Metric::kEer)) {
+    if (std::ranges::any_of(data_.speakers, [&](const std::string& speaker) { return labels.contains(speaker); }))
+      Warn("the model was trained on speakers whose names {} has, so its EER may be optimistic", Quote(data_.path));
+    labels.clear();
+  }
   std::vector<ChunkPlan> unknown;
   for (const Utterance& utterance : data_.utterances) {
     const auto label = labels.find(data_.speakers[utterance.speaker]);

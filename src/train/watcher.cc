@@ -85,14 +85,15 @@ void Watcher::Rank(const Validation& validation, const Model& model, const std::
 }
 
 void Watcher::EndEpoch(const std::optional<Validation>& validation) {
-  const auto [speakers, heads] = std::exchange(state_.epoch_tallies, {});
-  std::string text = speakers.chunks > 0
-                         ? Format("loss {:.3f}, accuracy {:.1f}%", speakers.MeanLoss(), 100 * speakers.Accuracy())
-                         : "no step was applied";
-  for (const auto& [name, tally] : heads) {
+  const Tallies tallies = std::exchange(state_.epoch_tallies, {});
+  const Tally& main = tallies.Main();
+  std::string text = main.chunks > 0 ? Format("loss {:.3f}", main.MeanLoss()) : "no step was applied";
+  if (tallies.speakers.chunks > 0) text += Format(", accuracy {:.1f}%", 100 * main.Accuracy());
+  for (const auto& [name, tally] : tallies.heads) {
+    if (&tally == &main) continue;
     if (tally.chunks > 0) {
-      text += Format(", {} loss {:.3f} on {:.0f}% of chunks", name, tally.MeanLoss(),
-                     100.0 * tally.chunks / speakers.chunks);
+      text +=
+          Format(", {} loss {:.3f} on {:.0f}% of chunks", name, tally.MeanLoss(), 100.0 * tally.chunks / main.chunks);
     } else if (name == kCtcHead) {
       Warn(
           "CTC had nothing to learn from. It needs utterances that fit in --chunk-frames, and a pooled frame for each "

@@ -1,5 +1,6 @@
 #include "base/csv.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/spirit/home/x3.hpp>
 
 #include "base/text.h"
@@ -40,6 +41,18 @@ bool CsvReader::Next() {
     return true;
   }
   return false;
+}
+
+std::string CsvRow(const std::vector<std::string>& fields) {
+  std::vector<std::string> written;
+  for (std::string field : fields) {
+    const bool is_number = field.find_first_not_of("0123456789.", 1) == std::string::npos;
+    if (field.find_first_of("=@") == 0 || (field.find_first_of("+-") == 0 && !is_number)) field.insert(0, "'");
+    if (field.find_first_of(",;\t\"\r\n") != std::string::npos)
+      field = '"' + boost::replace_all_copy(field, "\"", "\"\"") + '"';
+    written.push_back(std::move(field));
+  }
+  return Join(written, ",") + "\n";
 }
 
 }  // namespace timbre

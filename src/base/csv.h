@@ -25,4 +25,7 @@ class CsvReader {
   std::vector<std::string> fields_;
 };
 
+// One line. A spreadsheet shows every field as it is: one that it would take for a formula gets an apostrophe first.
+std::string CsvRow(const std::vector<std::string>& fields);
+
 }  // namespace timbre

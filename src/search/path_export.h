@@ -1,0 +1,31 @@
+// From a trained supernet to one plain network.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "search/budget.h"
+
+namespace timbre::search {
+
+struct PathOptions {
+  Budget budget;
+  std::string valid_data;
+  int num_paths = 64;
+  int64_t num_utterances = 500;
+  int64_t seed = 0;
+  int num_threads = 1;
+
+  void Register(Options& options);
+};
+
+struct PlainNetwork {
+  std::string config;
+  Model model;  // With the supernet's weights.
+};
+
+// The best path within the budget: by the EER on validation data if there are any, and else by DARTS's weights.
+// `config` is what `supernet` was made from.
+PlainNetwork ExportPath(const std::string& config, const Model& supernet, const PathOptions& options);
+
+}  // namespace timbre::search

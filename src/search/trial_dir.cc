@@ -1,0 +1,105 @@
+#include "search/trial_dir.h"
+
+#include <boost/describe.hpp>
+
+#include "base/csv.h"
+#include "base/input.h"
+#include "base/json.h"
+#include "base/output.h"
+
+namespace timbre::search {
+
+BOOST_DESCRIBE_STRUCT(Costs, (), (parameters, operations, latency_ms))
+BOOST_DESCRIBE_STRUCT(TrialOutcome, (), (eer, epochs, error))
+BOOST_DESCRIBE_STRUCT(TrialRecord, (), (task, costs, rungs))
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kVersionKey = "timbre_trial_version";
+constexpr int kFormatVersion = 1;
+
+TrialOutcome BestValidation(const std::string& path) {
+  CsvReader rows(path);
+  const std::vector<std::string> header = rows.Next() ? rows.Fields() : std::vector<std::string>();
+  const auto field = [&](const char* name) {
+    const size_t column = std::ranges::find(header, name) - header.begin();
+    if (column >= rows.Fields().size()) throw Error("{} has no {}", rows.Lines().Where(), name);
+    return rows.Fields()[column];
+  };
+  TrialOutcome outcome;
+  while (rows.Next()) {
+    outcome.epochs = ParseNumber<double>(field("epoch"));
+    if (field("valid_eer").empty()) continue;
+    const auto eer = ParseNumber<double>(field("valid_eer"));
+    outcome.eer = std::min(outcome.eer.value_or(eer), eer);
+  }
+  if (!outcome.eer) outcome.error = "training ended before its first validation";
+  return outcome;
+}
+
+}  // namespace
+
+TrialDir::TrialDir(fs::path dir, const std::string& task) : dir_(std::move(dir)), record_{task} {
+  const std::string path = dir_ / "metrics.json";
+  if (!fs::exists(path)) return;
+  TrialRecord stored;
+  WithContext(path, [&] {
+    ReadVersionedJson(Input(path).ReadRest(), kVersionKey, kFormatVersion, "a trial's metrics",
+                      [&](const json::value& root) { stored = json::value_to<TrialRecord>(root.at("trial")); });
+  });
+  if (stored.task == task) {
+    record_ = stored;
+  } else if (fs::exists(dir_ / "checkpoint.ckpt")) {
+    throw Error(
+        "{} was trained with other settings, models or data. Undo that change, or search in another directory, where "
+        "--from can build on this one",
+        Quote(dir_.string()));
+  }
+}
+
+void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std::vector<std::string>& command) {
+  MakeDirectories(dir_ / "log");
+  Save();
+  fs::remove(dir_ / ".status");
+  // The command has all the settings.
+  fs::remove(dir_ / "train.conf");
+  WriteWholeFile(dir_ / "trial.conf", candidate.Text());
+  if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
+  model.Write(dir_ / "init.mdl");
+  std::string script = Format("cd {} && exec", ShellQuote(fs::current_path().string()));
+  for (const std::string& word : command) script += " " + ShellQuote(word);
+  WriteWholeFile(dir_ / "train.sh", script + "\n");
+}
+
+std::optional<int> TrialDir::Status() const {
+  if (!fs::exists(dir_ / ".status")) return std::nullopt;
+  return ParseNumber<int>(Trim(Input(dir_ / ".status").ReadRest()));
+}
+
+TrialOutcome TrialDir::ReadOutcome() const {
+  const std::optional<int> status = Status();
+  if (!status) return {.error = "its job was killed"};
+  if (*status == 0) return BestValidation(dir_ / "log/train.csv");
+  TrialOutcome outcome{.error = Format("nnet-train ended with status {}", *status)};
+  constexpr std::string_view kMark = "ERROR: ";
+  for (LineReader lines(dir_ / "log/train.log"); lines.Next();) {
+    if (const size_t place = lines.Line().find(kMark); place != std::string_view::npos && *status <= 2)
+      outcome.error = lines.Line().substr(place + kMark.size());
+  }
+  return outcome;
+}
+
+void TrialDir::Add(const TrialOutcome& outcome) {
+  record_.rungs.push_back(outcome);
+  MakeDirectories(dir_);
+  Save();
+}
+
+void TrialDir::Save() const {
+  const json::object root = {{kVersionKey, kFormatVersion}, {"trial", json::value_from(record_)}};
+  WriteWholeFile(dir_ / "metrics.json", json::serialize(root) + "\n");
+}
+
+}  // namespace timbre::search

@@ -1,0 +1,158 @@
+#include "search/trial_runner.h"
+
+#include <cmath>
+#include <csignal>
+
+#include "base/input.h"
+#include "base/log.h"
+#include "base/output.h"
+#include "base/random.h"
+#include "corpus/data_check.h"
+#include "corpus/data_select.h"
+#include "corpus/egs.h"
+#include "graph/graph_json.h"
+
+namespace timbre::search {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+void HoldOut(const std::string& data_dir, int64_t count, const std::string& train, const std::string& valid) {
+  constexpr int64_t kMostByDefault = 100;
+  if (IsEgsDir(data_dir)) throw UsageError("speakers cannot be held out of egs. Give --valid-data");
+  const DataLists all = ReadValidLists(data_dir);
+  const int64_t speakers = std::ssize(all.Speakers());
+  if (count == 0) count = std::clamp<int64_t>(speakers / 5, 2, kMostByDefault);
+  if (count < 2 || speakers - count < 2) {
+    throw Error("cannot hold {} of the {} speakers of {} out: training and validation each need two. Give --valid-data",
+                count, speakers, Quote(data_dir));
+  }
+  const DataLists held_out = Subset(all, {.num_speakers = count});
+  Complement(all, held_out).Write(train);
+  held_out.Write(valid);
+}
+
+// A stop is no verdict on a trial, and nor is a launcher that runs nothing.
+void RequireRealEnds(const std::vector<const TrialDir*>& launched) {
+  constexpr int kSignalled = 128;
+  const auto has_status = [](const TrialDir* dir) { return dir->Status().has_value(); };
+  const auto was_stopped = [](const TrialDir* dir) {
+    return dir->Status() == kSignalled + SIGTERM || dir->Status() == kSignalled + SIGINT;
+  };
+  if (std::ranges::none_of(launched, has_status) || std::ranges::any_of(launched, was_stopped))
+    throw Error("the trials' jobs were stopped, or could not run. The same command goes on from there");
+}
+
+}  // namespace
+
+TrialRunner::TrialRunner(const SearchOptions& options, const std::string& data_dir, const std::string& exp_dir)
+    : options_(options),
+      dir_(fs::absolute(exp_dir)),
+      launcher_(dir_, options.launcher, options.num_threads),
+      train_data_(data_dir),
+      valid_data_(options.valid_data) {
+  if (valid_data_.empty())
+    HoldOut(data_dir, options.valid_speakers, train_data_ = dir_ / "data/train", valid_data_ = dir_ / "data/valid");
+  for (const std::string& path : {train_data_, valid_data_})
+    data_fingerprints_ += Format("{} ", DataDir::Read(path, InputKind::kAuto, /*labels_optional=*/true).Fingerprint());
+}
+
+// A latency differs a little each time, so a search that is run again must find the first one.
+Costs TrialRunner::CostsOf(const Model& model) const {
+  Costs costs = Costs::Of(model);
+  const Budget& budget = options_.budget;
+  if (!budget.Allows(costs) || (budget.max_latency_ms == 0 && options_.cost != SearchOptions::Cost::kLatency))
+    return costs;
+  const std::string what = Format("{} {} {} {}", GraphToJson(model.graph), static_cast<int>(budget.latency.precision),
+                                  budget.latency.seconds, model.front_end.features.FrameShift());
+  const fs::path path = dir_ / "latencies" / Format("{:016x}", StableHash(what));
+  MakeDirectories(path.parent_path());
+  if (!fs::exists(path)) WriteWholeFile(path, Format("{:.4g}\n", budget.LatencyOf(model)));
+  costs.latency_ms = WithContext(path, [&] { return ParseNumber<double>(Trim(Input(path).ReadRest())); });
+  return costs;
+}
+
+bool TrialRunner::Admits(const Candidate& candidate) const {
+  if (!options_.budget.IsSet()) return true;
+  Model model;
+  try {
+    model = candidate.Build(options_.strategy.seed);
+  } catch (const Error&) {
+    return true;
+  }
+  return options_.budget.Allows(CostsOf(model));
+}
+
+std::vector<std::string> TrialRunner::Command(const TrialJob& job) const {
+  std::vector<std::string> command = {Launcher::Tool("nnet-train"),
+                                      "--join-ranks=false",
+                                      Format("--seed={}", options_.strategy.seed),
+                                      Format("--num-threads={}", options_.num_threads),
+                                      "--valid-data=" + valid_data_,
+                                      "--valid-metric=eer",
+                                      "--keep-last=0",
+                                      "--keep-best=0"};
+  std::ranges::move(job.candidate.TrainingFlags(job.share), std::back_inserter(command));
+  command.insert(command.end(), {dir_ / job.name / "init.mdl", train_data_, dir_ / job.name});
+  return command;
+}
+
+std::pair<TrialDir, std::optional<TrialOutcome>> TrialRunner::Open(const TrialJob& job) const {
+  Model model;
+  std::vector<std::string> command;
+  std::optional<TrialOutcome> failure;
+  try {
+    command = Command(job);
+    model = job.candidate.Build(options_.strategy.seed);
+  } catch (const Error& error) {
+    failure = {.error = error.what()};
+  }
+  // Halving's rungs are one task, known by the share of its first.
+  const double first_share = job.share / std::pow(options_.strategy.halving_factor, job.rung);
+  const std::string task = Format("{}{} {} {:.6g} {}", job.candidate.Text(), data_fingerprints_, options_.strategy.seed,
+                                  first_share, IdentityOf(model));
+  TrialDir dir(dir_ / job.name, Format("{:016x}", StableHash(task)));
+  if (!failure) dir.SetCosts(CostsOf(model));
+  if (std::ssize(dir.Record().rungs) > job.rung) return {dir, dir.Record().rungs[job.rung]};
+  if (!failure) dir.Prepare(job.candidate, model, command);
+  return {dir, failure};
+}
+
+std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs) {
+  std::vector<std::pair<TrialDir, std::optional<TrialOutcome>>> trials;
+  std::vector<const TrialDir*> launched;
+  std::vector<std::string> names;
+  trials.reserve(jobs.size());
+  for (const TrialJob& job : jobs) {
+    if (trials.emplace_back(Open(job)).second) continue;
+    launched.push_back(&trials.back().first);
+    names.push_back(job.name);
+  }
+  if (!names.empty()) {
+    Log("training {} trials; the log of the first is {}", names.size(), (dir_ / names[0] / "log/train.log").string());
+    launcher_.Run(names);
+    RequireRealEnds(launched);
+  }
+  for (auto& [dir, outcome] : trials) {
+    if (!outcome) outcome = dir.ReadOutcome();
+    any_succeeded_ |= outcome->eer.has_value();
+  }
+  if (!any_succeeded_) throw Error("all of the first trials failed. {}: {}", jobs[0].name, trials[0].second->error);
+
+  std::vector<TrialRecord> records;
+  for (auto& [dir, outcome] : trials) {
+    const TrialJob& job = jobs[records.size()];
+    if (std::ssize(dir.Record().rungs) <= job.rung) dir.Add(*outcome);
+    records.emplace_back(dir.Record()).rungs.resize(job.rung + 1);
+    if (outcome->eer) {
+      Log("{}: EER {:.2f}% within {} epochs; {}", job.name, *outcome->eer, outcome->epochs,
+          dir.Record().costs.Describe());
+    } else {
+      Warn("{} failed: {}", job.name, outcome->error);
+    }
+  }
+  return records;
+}
+
+}  // namespace timbre::search

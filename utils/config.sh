@@ -65,7 +65,8 @@ config_lines() {
     key=${BASH_REMATCH[1],,} value=${BASH_REMATCH[2]}
     key=${key//_/-}
     [[ $value != *'|'* ]] || ! is_remote "$1" || fail "$1:$number: a fetched config may not hold a command. Copy it, and read it first"
-    [[ $key != ?(net.)include ]] || value=$(beside "$1" "$value")
+    value=${value//'{work-dir}'/"$work"}
+    [[ $key != ?(net.|search.)include ]] || value=$(beside "$1" "$value")
     if [[ $key == include ]]; then
       is_remote "$value" || [[ -f $value ]] || fail "$1:$number: there is no file $value to include"
       config_lines "$value" "$@"
@@ -125,7 +126,7 @@ resolve_network() {
 # Stage 7 trains as stage 3 does, but for what its preset sets and what belongs to one schedule.
 large_margin_flags() {
   local own='preset|num-epochs|(min-)?chunk-frames|speed-factors|(initial-)?margin|(final-)?learning-rate|decay|cycles'
-  own+='|rate-segments|warmup-fraction|initial-step|max-steps|patience'
+  own+='|rate-segments|warmup-fraction|initial-step|max-steps|patience|teacher|(label|embedding|posterior)-weight'
   echo "--preset=${conf[train.preset]-},large-margin"
   flags_of train -- | sed -E "/^--($own)=/d"
   flags_of large-margin --

@@ -3,6 +3,8 @@
 # shellcheck disable=SC2034,SC2154  # The files that utils/recipe.sh joins share their variables.
 
 stages=012345678
+# Further options of one recipe. Their values are in `own_values`, and each experiment remembers them.
+own_options=()
 
 usage() {
   sed -n '2,/^[^#]/s/^# \?//p' "$recipe/run.sh"
@@ -41,6 +43,7 @@ parse_options() {
   local name
   local -A given=([stage]=0 [stop-stage]='' [corpus]='' [work-dir]=$recipe [exp]='' [config]='' [nj]=''
     [model]='' [musan]='' [rirs]='' [cmd]='' [num-ranks]='' [hostfile]='' [threads-per-rank]='')
+  for name in "${own_options[@]}"; do given[$name]=''; done
   force=false
   while (($# > 0)); do
     [[ $1 == --*=* ]] && set -- "${1%%=*}" "${1#*=}" "${@:2}"
@@ -65,7 +68,8 @@ parse_options() {
   for name in stage stop-stage nj; do
     [[ ${given[$name]} =~ ^(0|[1-9][0-9]{0,3})?$ ]] || wrong_usage "--$name must be a whole number, not \"${given[$name]}\""
   done
-  declare -gA launching=()
+  declare -gA launching=() own_values=()
+  for name in "${own_options[@]}"; do own_values[$name]=${given[$name]}; done
   for name in cmd num-ranks hostfile threads-per-rank; do launching[$name]=${given[$name]}; done
   first_stage=${given[stage]} exp=${given[exp]} nj=${given[nj]} work=${given[work-dir]}
   corpus=${given[corpus]} config_file=${given[config]} given_model=${given[model]}
@@ -130,6 +134,7 @@ recall_options() {
   config_file=${config_file:-$(recall "$memory.$exp.config")}
   nj=${nj:-$(recall "$memory.nj")}
   for name in "${!launching[@]}"; do : "${launching[$name]:=$(recall "$memory-$name")}"; done
+  for name in "${!own_values[@]}"; do : "${own_values[$name]:=$(recall "$memory.$exp.$name")}"; done
   # An experiment keeps its own sounds, and a new one takes those of the last run.
   for name in musan rirs; do
     : "${sounds[$name]:=$(recall "$memory.$exp.$name")}" "${sounds[$name]:=$(recall "$memory.$name")}" "${sounds[$name]:=none}"
@@ -146,6 +151,7 @@ remember_options() {
   remember "$memory.$exp.config" "$config_file"
   remember "$memory.nj" "$nj"
   for name in "${!launching[@]}"; do remember "$memory-$name" "${launching[$name]}"; done
+  for name in "${!own_values[@]}"; do remember "$memory.$exp.$name" "${own_values[$name]}"; done
   for name in musan rirs; do
     remember "$memory.$name" "${sounds[$name]}"
     remember "$memory.$exp.$name" "${sounds[$name]}"

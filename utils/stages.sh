@@ -99,6 +99,7 @@ train_step() {
   if [[ ${*:3} =~ --(heads|adversarial-heads|ctc-weight)= ]]; then
     for name in $(label_lists data/egs/train); do inputs+=(--in "$name"); done
   fi
+  for name in "${@:3}"; do [[ $name != --teacher=* ]] || inputs+=(--in "${name#*=}"); done
   for name in musan rirs; do
     [[ ${sounds[$name]} == none || " ${*:3} " == *" --$name=none "* ]] ||
       inputs+=(--setting "$name=${sounds[$name]%% *}" --also "--$name=${sounds[$name]#* }")

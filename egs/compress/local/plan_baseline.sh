@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Writes <out-dir>/fresh.mdl, the student's network with untrained weights, and baseline-epochs, the epochs on speaker
+# labels that take here as long as the student's training did.
+# Usage: plan_baseline.sh <student-exp-dir> <out-dir> --seed=N [option of nnet-train]...
+source "$(dirname "$0")/../../../utils/common.sh"
+student=$1 dir=$2
+
+nnet-prune --verbose=-1 --keep=1 --fresh-weights=true "$3" "$student/final.mdl" "$dir/fresh.mdl"
+egs=data/egs
+[[ ! -d $egs/shards ]] || egs+=/shards
+estimate=$(nnet-train --verbose=-1 --join-ranks=false --dry-run=true "--num-threads=$TIMBRE_NJ" "${@:3}" \
+  "$dir/fresh.mdl" "$egs/train" "$dir/dry-run")
+seconds=$(awk -F, 'NR == 1 { while ($(++column) != "seconds"); } END { print $column }' "$student/log/train.csv")
+# shellcheck disable=SC2016  # awk expands these.
+save "$dir/baseline-epochs" awk -v "seconds=$seconds" \
+  '$1 == "seconds_per_epoch:" { print int(seconds / ($2 > 0 ? $2 : 0.01)) + 1 }' <<<"$estimate"

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Searches a space for a student. Trials learn from the teacher with the recipe's settings, unless the space has its own.
+# A space that names no network prunes the teacher.
+# Usage: search.sh <space> <teacher> <dir> [option of nnet-search]... -- [option of nnet-train]...
+source "$(dirname "$0")/../../../utils/common.sh"
+space=$1 teacher=$2 dir=$3 flags=()
+shift 3
+for (( ; ; )); do
+  [[ $1 != -- ]] || { shift && break; }
+  flags+=("$1")
+  shift
+done
+
+defaults() {
+  grep -qiE '^(arch|from|net\.include)[[:space:]]*=' <<<"$(clean_lines "$space")" || echo "from = $teacher"
+  printf '%s\n' "--teacher=$teacher" "$@" | sed 's/^--/train./'
+}
+mkdir -p "$dir"
+save "$dir/defaults.conf" defaults "$@"
+save "$dir/space.conf" printf 'include = %s\n' defaults.conf "$(realpath -- "$space")"
+
+egs=data/egs
+[[ ! -d $egs/shards ]] || egs+=/shards
+exec nnet-search "--cmd=$TIMBRE_TRAIN_CMD" "--valid-data=$egs/valid" "${flags[@]}" "$dir/space.conf" "$egs/train" "$dir"

@@ -11,6 +11,7 @@ read_options "$@"
 [[ -n $start_model ]] || wrong_usage "give --model, such as the final.mdl of another recipe"
 title="Compression on $corpus"
 start_recipe "$recipe/conf/default.conf"
+check_baseline
 
 begin_stage 0
 prepare_corpus "test-speakers=${conf[test-speakers]}"

@@ -19,10 +19,10 @@ void Budget::Register(Options& options) {
   latency.Register(options);
 }
 
-bool Budget::Allows(const Costs& costs) const {
-  const auto within = [](auto cost, double limit) { return limit == 0 || static_cast<double>(cost) <= limit; };
-  return within(costs.parameters, max_parameters) && within(costs.operations, max_operations) &&
-         within(costs.latency_ms.value_or(0), max_latency_ms);
+double Budget::Load(const Costs& costs) const {
+  const auto share = [](auto cost, double limit) { return limit > 0 ? static_cast<double>(cost) / limit : 0; };
+  return std::max({share(costs.parameters, max_parameters), share(costs.operations, max_operations),
+                   share(costs.latency_ms.value_or(0), max_latency_ms)});
 }
 
 Costs Budget::CostsOf(const Model& model) const {

@@ -30,8 +30,9 @@ struct Budget {
   void Register(Options& options);
   bool IsSet() const { return max_parameters + max_operations + max_latency_ms > 0; }
   double LatencyOf(const Model& model) const { return MeasureLatency({&model}, latency)[0].network_ms; }
-  // A latency that was not measured passes.
-  bool Allows(const Costs& costs) const;
+  // The largest of the costs, each as a share of its limit. A latency that was not measured does not count.
+  double Load(const Costs& costs) const;
+  bool Allows(const Costs& costs) const { return Load(costs) <= 1; }
   // Measures the latency only if that has a limit, and the other costs pass.
   Costs CostsOf(const Model& model) const;
 };

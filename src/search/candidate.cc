@@ -1,6 +1,7 @@
 #include "search/candidate.h"
 
 #include <cmath>
+#include <filesystem>
 
 #include "base/config_file.h"
 #include "base/remote.h"
@@ -48,8 +49,7 @@ std::vector<Assignment> ReadSpaceLines(const std::string& name) {
         throw Error("{}: {} is also set at {}. Remove one of them", line.where, line.name, earlier->where);
       lines.erase(earlier);
     }
-    if (line.name == "net.include" && line.value && !line.value->starts_with('{'))
-      line.value = Place::Of(FileOf(line), {}).Resolve(*line.value);
+
     if (line.name != "version") lines.push_back(std::move(line));
   }
   CheckNetworkKeys(lines, name);
@@ -63,6 +63,14 @@ std::vector<Assignment> KeysOfGroup(const std::vector<Assignment>& lines, const 
       keys.push_back({line.name.substr(group.size() + 1), line.value, line.where});
   }
   return keys;
+}
+
+Candidate::Candidate(std::vector<Assignment> lines) : lines_(std::move(lines)) {
+  for (Assignment& line : lines_) {
+    if (line.name != "net.include") continue;
+    line.value = Place::Of(FileOf(line)).Resolve(*line.value);
+    if (!IsRemoteName(*line.value)) line.value = std::filesystem::absolute(*line.value);
+  }
 }
 
 Candidate Candidate::InFull() const {
@@ -113,6 +121,18 @@ std::vector<std::string> Candidate::TrainingFlags(double share) const {
     flags.push_back(Format("--{}={}", name, *value));
   }
   return flags;
+}
+
+std::vector<std::string> Candidate::FinalFlags() const {
+  std::vector<std::string> flags;
+  for (const Assignment& key : KeysOfGroup(lines_, "final")) flags.push_back(Format("--{}={}", key.name, *key.value));
+  return flags;
+}
+
+Model Candidate::Teacher() const {
+  const auto line = std::ranges::find(lines_, "train.teacher", &Assignment::name);
+  if (line == lines_.end() || line->value->empty()) return {};
+  return WithContext(line->where, [&] { return LoadModel(*line->value); });
 }
 
 }  // namespace timbre::search

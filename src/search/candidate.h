@@ -19,7 +19,7 @@ std::vector<Assignment> KeysOfGroup(const std::vector<Assignment>& lines, const 
 // A point of a space: a network, and how to train it.
 class Candidate {
  public:
-  explicit Candidate(std::vector<Assignment> lines) : lines_(std::move(lines)) {}
+  explicit Candidate(std::vector<Assignment> lines);
 
   // The same, with its final. keys in place of the train. keys of those names.
   Candidate InFull() const;
@@ -32,6 +32,10 @@ class Candidate {
   Model Build(int64_t seed) const;
   // For nnet-train, with a share of the epochs.
   std::vector<std::string> TrainingFlags(double share) const;
+  // Those of the final. keys alone.
+  std::vector<std::string> FinalFlags() const;
+  // With no tensors if it has none.
+  Model Teacher() const;
 
  private:
   std::vector<Assignment> lines_;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/input.h"
 #include "base/progress.h"
 #include "base/text.h"
 
@@ -31,6 +32,13 @@ Launcher::Launcher(std::filesystem::path dir, std::string command, int threads)
 
 std::string Launcher::Tool(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+void Launcher::CheckTrainingFlags(const std::vector<std::string>& flags) {
+  std::string command = ShellQuote(Tool("nnet-train"));
+  for (const std::string& flag : flags) command += " " + ShellQuote(flag);
+  const std::string answer = Input(command + " --version 2>&1 >/dev/null; true |").ReadRest();
+  if (!answer.empty()) throw Error("correct the space's keys for {}", Trim(answer));
 }
 
 void Launcher::Run(const std::vector<std::string>& names) const {

@@ -16,6 +16,8 @@ class Launcher {
 
   // A tool of this build.
   static std::string Tool(const std::string& name);
+  // Throws if nnet-train does not take them.
+  static void CheckTrainingFlags(const std::vector<std::string>& flags);
 
   // Runs train.sh in each of these folders of the directory, and waits. The jobs stop if this process dies.
   void Run(const std::vector<std::string>& names) const;

@@ -124,8 +124,7 @@ PlainNetwork ExportPath(const std::string& config, const Model& supernet, const 
   const Arena arena{
       .dimensions = net.Dimensions(),
       .starts = net.HasWeights() ? std::vector(1, net.Likeliest()) : std::vector<SpacePoint>(),
-      .admits =
-          [&](const SpacePoint& path) { return options.budget.Allows(options.budget.CostsOf(net.At(path).model)); },
+      .load = [&](const SpacePoint& path) { return options.budget.Load(options.budget.CostsOf(net.At(path).model)); },
       .run =
           [&](const std::vector<Trial*>& round) {
             for (Trial* trial : round) {

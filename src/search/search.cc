@@ -23,14 +23,17 @@ class Searcher {
         runner_(options, data_dir, exp_dir) {}
 
   void Run() {
+    if (trains_finals_)
+      Launcher::CheckTrainingFlags(CandidateAt(SpacePoint(space_.Dimensions().size()), 1).FinalFlags());
     const Arena arena{.dimensions = space_.Dimensions(),
                       .starts = options_.from.empty() ? std::vector<SpacePoint>()
                                                       : ReadEarlierPoints(options_.from, space_.Dimensions()),
-                      .admits = [&](const SpacePoint& point) { return runner_.Admits(CandidateAt(point, 0)); },
+                      .load = [&](const SpacePoint& point) { return runner_.Load(CandidateAt(point, 0)); },
                       .run = [&](const std::vector<Trial*>& round) { RunRound(round); },
                       .wants_front = !options_.budget.IsSet() && options_.strategy.max_eer == 0};
     if (RunStrategy(options_.strategy, arena).empty())
       throw Error("no network of the space was found within the budget. Raise the budget, or add smaller networks");
+    WriteResults();
     std::vector<const Trial*> best = Ranking(trials_, options_.strategy.max_eer);
     if (best.empty()) throw Error("every trial failed. {} says why", (dir_ / "trial-1/metrics.json").string());
     if (options_.strategy.max_eer > 0 && best[0]->score->eer > options_.strategy.max_eer)
@@ -57,7 +60,7 @@ class Searcher {
     std::vector<TrialJob> jobs;
     for (const Trial* trial : round)
       jobs.push_back({TrialName(*trial), CandidateAt(trial->point, trial->number), trial->rung, trial->share});
-    const std::vector<TrialRecord> records = runner_.Run(jobs);
+    const std::vector<TrialRecord> records = runner_.Run(jobs, /*remember_failures=*/true);
     for (size_t i = 0; i < round.size(); ++i) {
       Trial& trial = *round[i];
       trial.score = ScoreOf(records[i]);
@@ -66,7 +69,8 @@ class Searcher {
       trials_[trial.number - 1] = trial;
       rows_[trial.number - 1] = {jobs[i].name, trial.point, records[i]};
     }
-    WriteResults();
+    // While it only retraces its steps, the tables of the last run say more.
+    if (runner_.HasTrained()) WriteResults();
   }
 
   void WriteResults() {
@@ -86,7 +90,7 @@ class Searcher {
     for (const Trial* trial : chosen)
       jobs.push_back({Format("final-{}", trial->number), CandidateAt(trial->point, trial->number).InFull()});
     std::vector<Trial> finals;
-    for (const TrialRecord& record : runner_.Run(jobs)) {
+    for (const TrialRecord& record : runner_.Run(jobs, /*remember_failures=*/false)) {
       const size_t i = finals.size();
       rows_.push_back({jobs[i].name, chosen[i]->point, record});
       finals.push_back({.number = static_cast<int>(rows_.size()), .score = ScoreOf(record)});

@@ -60,23 +60,33 @@ class Strategist {
     return point;
   }
 
-  // Whether it was new.
-  bool Offer(const SpacePoint& point) {
-    if (!seen_.insert(point).second) return false;
-    if (arena_.admits(point)) trials_.push_back({.number = static_cast<int>(trials_.size()) + 1, .point = point});
-    return true;
+  // Makes a trial of a point that is new and within the budget. Returns its load, or 0 if it is not new.
+  double Offer(const SpacePoint& point) {
+    if (!seen_.insert(point).second) return 0;
+    const double load = arena_.load(point);
+    if (load <= 1) trials_.push_back({.number = static_cast<int>(trials_.size()) + 1, .point = point});
+    return load;
   }
 
-  // Until there are `total` trials, or `propose` seems to have no more.
-  void Add(int64_t total, const std::function<SpacePoint()>& propose) {
-    constexpr int kMostProposals = 20'000;
-    constexpr int kMostRefusals = 500;
-    for (int proposals = 0, refusals = 0;
-         std::ssize(trials_) < total && proposals < kMostProposals && refusals < kMostRefusals; ++proposals) {
-      const size_t before = trials_.size();
-      refusals += Offer(propose()) ? 1 : 0;
-      if (trials_.size() > before) proposals = refusals = 0;
+  // A tight budget leaves too few points for chance to find, so after some refusals every other try steps downhill
+  // from the cheapest of them.
+  bool AddOne(const std::function<SpacePoint()>& propose) {
+    constexpr int kMostTries = 20'000;
+    constexpr size_t kMostRefusals = 1000;
+    constexpr size_t kRefusalsBeforeDescent = 10;
+    const size_t before = trials_.size();
+    std::multimap<double, SpacePoint> refused;
+    for (int i = 0; i < kMostTries && refused.size() < kMostRefusals && trials_.size() == before; ++i) {
+      const bool descends = refused.size() >= kRefusalsBeforeDescent && i % 2 == 0;
+      const SpacePoint point = descends ? Mutate(refused.begin()->second) : propose();
+      if (const double load = Offer(point); load > 1) refused.emplace(load, point);
     }
+    return trials_.size() > before;
+  }
+
+  // Until there are `total` trials, or no more are found.
+  void Add(int64_t total, const std::function<SpacePoint()>& propose) {
+    while (std::ssize(trials_) < total && AddOne(propose)) continue;
   }
 
   void RunFrom(size_t first) {

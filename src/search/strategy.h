@@ -41,15 +41,15 @@ struct Arena {
   std::vector<Dimension> dimensions;
   // To try first. A value of -1 is drawn.
   std::vector<SpacePoint> starts;
-  // Whether a point is within the budget. One that is not makes no trial.
-  std::function<bool(const SpacePoint&)> admits = [](const SpacePoint&) { return true; };
+  // A point's cost as a share of the budget. Above 1, it makes no trial.
+  std::function<double(const SpacePoint&)> load = [](const SpacePoint&) { return 0; };
   // Sets the scores of a round of trials, which may run side by side.
   std::function<void(const std::vector<Trial*>&)> run;
   // Whether evolution also breeds from the cheaper trials on the Pareto front.
   bool wants_front = false;
 };
 
-// Ends early if it finds no more new points that are admitted.
+// Ends early if it finds no more new points within the budget.
 std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& arena);
 
 // Those that did not fail, the best first: by rung, then by cost among those that reach `max_eer`, then by EER.

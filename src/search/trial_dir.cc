@@ -53,8 +53,8 @@ TrialDir::TrialDir(fs::path dir, const std::string& task) : dir_(std::move(dir))
     record_ = stored;
   } else if (fs::exists(dir_ / "checkpoint.ckpt")) {
     throw Error(
-        "{} was trained with other settings, models or data. Undo that change, or search in another directory, where "
-        "--from can build on this one",
+        "{} was trained with other settings, models or data, or bred from other results. Undo that change, remove the "
+        "folder to have it trained anew, or search in another directory with --from",
         Quote(dir_.string()));
   }
 }

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 void HoldOut(const std::string& data_dir, int64_t count, const std::string& train, const std::string& valid) {
   constexpr int64_t kMostByDefault = 100;
   if (IsEgsDir(data_dir)) throw UsageError("speakers cannot be held out of egs. Give --valid-data");
+  if (std::error_code absent; fs::equivalent(data_dir, train, absent) || fs::equivalent(data_dir, valid, absent))
+    throw UsageError("the search would replace {}. Give --valid-data, or another directory", Quote(data_dir));
   const DataLists all = ReadValidLists(data_dir);
   const int64_t speakers = std::ssize(all.Speakers());
   if (count == 0) count = std::clamp<int64_t>(speakers / 5, 2, kMostByDefault);
@@ -53,9 +55,13 @@ TrialRunner::TrialRunner(const SearchOptions& options, const std::string& data_d
       train_data_(data_dir),
       valid_data_(options.valid_data) {
   if (valid_data_.empty())
-    HoldOut(data_dir, options.valid_speakers, train_data_ = dir_ / "data/train", valid_data_ = dir_ / "data/valid");
-  for (const std::string& path : {train_data_, valid_data_})
-    data_fingerprints_ += Format("{} ", DataDir::Read(path, InputKind::kAuto, /*labels_optional=*/true).Fingerprint());
+    HoldOut(data_dir, options.valid_speakers, train_data_ = dir_ / "search-split/train",
+            valid_data_ = dir_ / "search-split/valid");
+  const DataDir valid = DataDir::Read(valid_data_, InputKind::kAuto);
+  valid_speakers_.insert(valid.speakers.begin(), valid.speakers.end());
+  data_fingerprints_ =
+      Format("{} {}", DataDir::Read(train_data_, InputKind::kAuto, /*labels_optional=*/true).Fingerprint(),
+             valid.Fingerprint());
 }
 
 // A latency differs a little each time, so a search that is run again must find the first one.
@@ -73,15 +79,26 @@ Costs TrialRunner::CostsOf(const Model& model) const {
   return costs;
 }
 
-bool TrialRunner::Admits(const Candidate& candidate) const {
-  if (!options_.budget.IsSet()) return true;
+double TrialRunner::Load(const Candidate& candidate) const {
+  if (!options_.budget.IsSet()) return 0;
   Model model;
   try {
     model = candidate.Build(options_.strategy.seed);
   } catch (const Error&) {
-    return true;
+    return 0;
   }
-  return options_.budget.Allows(CostsOf(model));
+  return options_.budget.Load(CostsOf(model));
+}
+
+void TrialRunner::WarnOfKnownSpeakers(const Model& model) const {
+  const auto known =
+      std::ranges::find_if(model.labels, [&](const auto& name) { return valid_speakers_.contains(name); });
+  if (known != model.labels.end() && FirstMention("known speakers")) {
+    Warn(
+        "the EERs are optimistic: the starting model or the teacher was trained on validation speakers, such as {}. "
+        "Give --valid-data with others",
+        Quote(*known));
+  }
 }
 
 std::vector<std::string> TrialRunner::Command(const TrialJob& job) const {
@@ -100,18 +117,23 @@ std::vector<std::string> TrialRunner::Command(const TrialJob& job) const {
 
 std::pair<TrialDir, std::optional<TrialOutcome>> TrialRunner::Open(const TrialJob& job) const {
   Model model;
+  Model teacher;
   std::vector<std::string> command;
   std::optional<TrialOutcome> failure;
   try {
     command = Command(job);
     model = job.candidate.Build(options_.strategy.seed);
+    teacher = job.candidate.Teacher();
+    if (!options_.budget.Allows(CostsOf(model))) throw Error("it is over the budget");
   } catch (const Error& error) {
     failure = {.error = error.what()};
   }
+  WarnOfKnownSpeakers(model);
+  WarnOfKnownSpeakers(teacher);
   // Halving's rungs are one task, known by the share of its first.
   const double first_share = job.share / std::pow(options_.strategy.halving_factor, job.rung);
-  const std::string task = Format("{}{} {} {:.6g} {}", job.candidate.Text(), data_fingerprints_, options_.strategy.seed,
-                                  first_share, IdentityOf(model));
+  const std::string task = Format("{}{} {} {:.6g} {} {}", job.candidate.Text(), data_fingerprints_,
+                                  options_.strategy.seed, first_share, IdentityOf(model), IdentityOf(teacher));
   TrialDir dir(dir_ / job.name, Format("{:016x}", StableHash(task)));
   if (!failure) dir.SetCosts(CostsOf(model));
   if (std::ssize(dir.Record().rungs) > job.rung) return {dir, dir.Record().rungs[job.rung]};
@@ -119,7 +141,7 @@ std::pair<TrialDir, std::optional<TrialOutcome>> TrialRunner::Open(const TrialJo
   return {dir, failure};
 }
 
-std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs) {
+std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs, bool remember_failures) {
   std::vector<std::pair<TrialDir, std::optional<TrialOutcome>>> trials;
   std::vector<const TrialDir*> launched;
   std::vector<std::string> names;
@@ -133,6 +155,7 @@ std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs) {
     Log("training {} trials; the log of the first is {}", names.size(), (dir_ / names[0] / "log/train.log").string());
     launcher_.Run(names);
     RequireRealEnds(launched);
+    has_trained_ = true;
   }
   for (auto& [dir, outcome] : trials) {
     if (!outcome) outcome = dir.ReadOutcome();
@@ -143,8 +166,9 @@ std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs) {
   std::vector<TrialRecord> records;
   for (auto& [dir, outcome] : trials) {
     const TrialJob& job = jobs[records.size()];
-    if (std::ssize(dir.Record().rungs) <= job.rung) dir.Add(*outcome);
-    records.emplace_back(dir.Record()).rungs.resize(job.rung + 1);
+    if (std::ssize(dir.Record().rungs) <= job.rung && (outcome->eer || remember_failures)) dir.Add(*outcome);
+    records.emplace_back(dir.Record()).rungs.resize(job.rung);
+    records.back().rungs.push_back(*outcome);
     if (outcome->eer) {
       Log("{}: EER {:.2f}% within {} epochs; {}", job.name, *outcome->eer, outcome->epochs,
           dir.Record().costs.Describe());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,14 +24,16 @@ class TrialRunner {
   // Holds out speakers to validate on, unless the options give some.
   TrialRunner(const SearchOptions& options, const std::string& data_dir, const std::string& exp_dir);
 
-  // True also for one that makes no network, so that it is recorded as a failed trial.
-  bool Admits(const Candidate& candidate) const;
+  // Its share of the budget; 0 for one that makes no network, so that it is recorded as a failed trial.
+  double Load(const Candidate& candidate) const;
 
   // The record of each, up to its rung. Throws, and records nothing, if the fault seems to be the search's own.
-  std::vector<TrialRecord> Run(const std::vector<TrialJob>& jobs);
+  std::vector<TrialRecord> Run(const std::vector<TrialJob>& jobs, bool remember_failures);
+  bool HasTrained() const { return has_trained_; }
 
  private:
   Costs CostsOf(const Model& model) const;
+  void WarnOfKnownSpeakers(const Model& model) const;
   std::vector<std::string> Command(const TrialJob& job) const;
   // With its outcome, if that needs no job.
   std::pair<TrialDir, std::optional<TrialOutcome>> Open(const TrialJob& job) const;
@@ -41,7 +44,9 @@ class TrialRunner {
   std::string train_data_;
   std::string valid_data_;
   std::string data_fingerprints_;
+  std::set<std::string> valid_speakers_;
   bool any_succeeded_ = false;
+  bool has_trained_ = false;
 };
 
 }  // namespace timbre::search

@@ -68,7 +68,8 @@ Validator::Validator(const Model& model, const TrainOptions& options)
   std::map<std::string, int64_t> labels;
   for (int64_t row = 0; row < std::ssize(model.labels); ++row) labels[model.labels[row]] = row;
   // A run without labels has no use for the classifier, unless it is asked to rank by it.
-  if (options.objective.label_weight == 0 && (metric_ == Metric::kAuto || metric_ == Metric::kEer)) {
+  const bool could_pair = data_.speakers.size() > 1 && data_.speakers.size() < data_.utterances.size();
+  if (options.objective.label_weight == 0 && could_pair && (metric_ == Metric::kAuto || metric_ == Metric::kEer)) {
     if (std::ranges::any_of(data_.speakers, [&](const std::string& speaker) { return labels.contains(speaker); }))
       Warn("the model was trained on speakers whose names {} has, so its EER may be optimistic", Quote(data_.path));
     labels.clear();

@@ -64,10 +64,32 @@ TEST_F(Search, PrunesAModelAndBuildsOnAnEarlierSearch) {
              "train.teacher = init.mdl\ntrain.num-epochs = 1\n",
              kTraining));
   Ok("nnet-search --num-trials=3 --cost=latency space.conf train a");
-  EXPECT_EQ(Ok("cat a/data/{train,valid}/spk2utt | wc -l; wc -l <a/data/valid/spk2utt"), "4\n2\n");
+  EXPECT_EQ(Ok("cat a/search-split/{train,valid}/spk2utt | wc -l; wc -l <a/search-split/valid/spk2utt"), "4\n2\n");
   Ok("awk -F, 'NR > 1 && !($8 > 0) { exit 1 }' a/results.csv");
   Ok(Run("--num-trials=2 --seed=9 --from=a", "b"));
   EXPECT_EQ(Get("b/trial-1/trial.conf"), Get("a/chosen/trial.conf"));
+}
+
+TEST_F(Search, KnowsItsTeacherAndLeavesTheUsersDataAlone) {
+  Ok(Train("", "teacher") + "; mkdir data; cp -r train valid data");
+  PutSpace(
+      "net.channels = 2\ntrain.teacher = teacher/final.mdl\ntrain.embedding-weight = 0\ntrain.posterior-weight = "
+      "1\ntrain.num-epochs = 1\n");
+  EXPECT_THAT(Log("nnet-search space.conf data/train ."), HasSubstr("the EERs are optimistic"));
+  Ok("diff -r train data/train; diff -r valid data/valid; cp teacher/{epoch-1,final}.mdl");
+  EXPECT_THAT(Fails("nnet-search space.conf data/train ."), HasSubstr("other settings, models or data"));
+}
+
+TEST_F(Search, ChecksFinalKeysFirstAndTriesAFailedFinalAgain) {
+  Ok(Format("mkdir conf; write-nnet-config {} conf/a.config; cp conf/{{a,b}}.config", kTinyNetwork));
+  const std::string space = Format("net.include = {{a.config|b.config}}\n{}train.num-epochs = 1\n", kTraining);
+  const std::string command = "nnet-search --num-trials=1 --valid-data=valid conf/space train a";
+  Put("conf/space", space + "final.teachr = late.mdl\n");
+  EXPECT_THAT(Fails(command), HasSubstr("The nearest is --teacher"));
+  EXPECT_FALSE(Exists("a/trial-1"));
+  Put("conf/space", space + "final.teacher = late.mdl\n");
+  EXPECT_THAT(Fails(command), HasSubstr("late.mdl"));
+  EXPECT_EQ(Ok("cp init.mdl late.mdl; " + command + "; readlink a/chosen"), "final-1\n");
 }
 
 TEST_F(Search, AFaultOfItsOwnIsRecordedAgainstNoTrial) {

@@ -1,5 +1,6 @@
 #include "search/strategy.h"
 
+#include <numeric>
 #include <set>
 
 #include "base/csv.h"
@@ -69,9 +70,16 @@ TEST(Strategy, KeepsToABudgetOrTakesTheCheapestThatSuffices) {
   std::vector<double> front;
   for (const Trial* trial : ParetoFront(trials)) front.push_back(trial->score->eer);
   EXPECT_THAT(front, ElementsAre(19, 14, 9, 6, 3, 2, 1));
-  arena.admits = [](const SpacePoint& point) { return point[0] + point[1] <= 2; };
+  arena.load = [](const SpacePoint& point) { return (point[0] + point[1]) / 2.0; };
   EXPECT_EQ(RunStrategy({.num_trials = 49}, arena).size(), 6);
   EXPECT_THAT(Best({.strategy = Strategy::kEvolution}, arena), ElementsAre(1, 1));
+}
+
+TEST(Strategy, FindsABudgetThatChanceWouldMiss) {
+  // 84 of a million points.
+  Arena arena = Bowl("{0..9}{0..9}{0..9}{0..9}{0..9}{0..9}");
+  arena.load = [](const SpacePoint& point) { return std::accumulate(point.begin(), point.end(), 0) / 3.0; };
+  EXPECT_EQ(RunStrategy({.num_trials = 8}, arena).size(), 8);
 }
 
 TEST(Csv, FieldsStayText) {

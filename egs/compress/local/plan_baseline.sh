@@ -10,7 +10,7 @@ egs=data/egs
 [[ ! -d $egs/shards ]] || egs+=/shards
 estimate=$(nnet-train --verbose=-1 --join-ranks=false --dry-run=true "--num-threads=$TIMBRE_NJ" "${@:3}" \
   "$dir/fresh.mdl" "$egs/train" "$dir/dry-run")
-seconds=$(awk -F, 'NR == 1 { while ($(++column) != "seconds"); } END { print $column }' "$student/log/train.csv")
+seconds=$(awk -F, 'END { print $10 }' "$student/log/train.csv")
 # shellcheck disable=SC2016  # awk expands these.
 save "$dir/baseline-epochs" awk -v "seconds=$seconds" \
   '$1 == "seconds_per_epoch:" { print int(seconds / ($2 > 0 ? $2 : 0.01)) + 1 }' <<<"$estimate"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Searches a space for a student. Trials learn from the teacher with the recipe's settings, unless the space has its own.
 # A space that names no network prunes the teacher.
-# Usage: search.sh <space> <teacher> <dir> [option of nnet-search]... -- [option of nnet-train]...
+# Usage: search.sh <space> <teacher> <dir> [option of nnet-search]... -- [KEY=VALUE]...
 source "$(dirname "$0")/../../../utils/common.sh"
 space=$1 teacher=$2 dir=$3 flags=()
 shift 3
@@ -11,9 +11,12 @@ for (( ; ; )); do
   shift
 done
 
+# Of several keys with one name, the last counts.
 defaults() {
-  grep -qiE '^(arch|from|net\.include)[[:space:]]*=' <<<"$(clean_lines "$space")" || echo "from = $teacher"
-  printf '%s\n' "--teacher=$teacher" "$@" | sed 's/^--/train./'
+  local unused='^$' lines
+  lines=$(clean_lines "$space")
+  if grep -qiE '^(arch|net\.include)[[:space:]]*=' <<<"$lines"; then unused='^(from|prune\.)'; fi
+  printf '%s\n' "from=$teacher" "train.teacher=$teacher" "$@" | grep -vE "$unused" | tac | awk -F= '!seen[$1]++'
 }
 mkdir -p "$dir"
 save "$dir/defaults.conf" defaults "$@"

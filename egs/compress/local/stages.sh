@@ -18,17 +18,27 @@ prune_teacher() {
 }
 
 search_student() {
-  local dir=exp/$exp.search
+  local dir=exp/$exp.search name keys=("${train_flags[@]/#--/train.}")
+  # Shards hold only the channel that was chosen.
+  [[ -d data/egs/shards ]] || keys+=("train.${channel_flag#--}")
+  for name in musan rirs; do [[ ${sounds[$name]} == none ]] || keys+=("train.$name=${sounds[$name]#* }"); done
+  [[ ${sounds[musan]} == none || ${conf[train.noise]-} != synthetic ]] || keys+=(train.noise=)
   student=$dir/chosen/init.mdl
   step "$exp.search" --in "$kept_start_model" --in "${conf[search.include]}" --in data/train/audio.sha256 \
     --in data/egs/train/utt2spk --in data/egs/valid/utt2spk --model-dir "$dir" --out "$dir/results.csv" -- \
     "$recipe/local/search.sh" "${conf[search.include]}" "$kept_start_model" "$dir" "--seed=${conf[seed]}" \
-    "${limit[@]}" "${search_flags[@]}" -- "${train_flags[@]}"
+    "${limit[@]}" "${search_flags[@]}" -- "${keys[@]}" "${prune_flags[@]/#--/prune.}"
 }
 
 distil_student() {
   model=exp/$exp/final.mdl
   train_step "$exp" "$student" "--from=$student" "--teacher=$kept_start_model" "${train_flags[@]}"
+}
+
+# The time of an epoch is measured here, in one process.
+check_baseline() {
+  [[ ${conf[baseline]} == false || -n ${conf[baseline.num-epochs]-} || $TIMBRE_TRAIN_CMD$TIMBRE_HOSTS$TIMBRE_RANKS == 1 ]] ||
+    fail "with a launcher or several ranks, the baseline cannot be timed beforehand. Give baseline.num-epochs"
 }
 
 train_baseline() {
@@ -61,9 +71,16 @@ extract_all() {
   add_row student int8 "$exp.int8" "$model"
 }
 
+# note_training LABEL NAME
+note_training() {
+  add_note "$1 trained for $(awk -F, 'END { printf "%d epochs in %.0f s", $2, $10 }' "exp/$2/log/train.csv")"
+}
+
 tabulate() {
   local lists file
   note_known_speakers
+  note_training student "$exp"
+  [[ ${conf[baseline]} == false ]] || note_training scratch "$exp.scratch"
   mapfile -t lists < <(trial_lists)
   for file in "${lists[@]}" data/test/utt2spk; do row_inputs+=(--in "$file"); done
   step "$exp.score" "${row_inputs[@]}" --out "exp/$exp/RESULTS" -- \

@@ -59,13 +59,17 @@ TrialDir::TrialDir(fs::path dir, const std::string& task) : dir_(std::move(dir))
   }
 }
 
+void TrialDir::WriteConfig(const Candidate& candidate) const {
+  MakeDirectories(dir_);
+  WriteWholeFile(dir_ / "trial.conf", candidate.Text());
+}
+
 void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std::vector<std::string>& command) {
   MakeDirectories(dir_ / "log");
   Save();
   fs::remove(dir_ / ".status");
   // The command has all the settings.
   fs::remove(dir_ / "train.conf");
-  WriteWholeFile(dir_ / "trial.conf", candidate.Text());
   if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
   model.Write(dir_ / "init.mdl");
   std::string script = Format("cd {} && exec", ShellQuote(fs::current_path().string()));
@@ -93,7 +97,6 @@ TrialOutcome TrialDir::ReadOutcome() const {
 
 void TrialDir::Add(const TrialOutcome& outcome) {
   record_.rungs.push_back(outcome);
-  MakeDirectories(dir_);
   Save();
 }
 

@@ -33,7 +33,8 @@ class TrialDir {
   const TrialRecord& Record() const { return record_; }
 
   void SetCosts(const Costs& costs) { record_.costs = costs; }
-  // Writes its configs and its first model, and train.sh, which runs `command`.
+  void WriteConfig(const Candidate& candidate) const;
+  // Writes its network's config and its first model, and train.sh, which runs `command`.
   void Prepare(const Candidate& candidate, const Model& model, const std::vector<std::string>& command);
   // The exit status that its job left.
   std::optional<int> Status() const;

@@ -137,6 +137,7 @@ std::pair<TrialDir, std::optional<TrialOutcome>> TrialRunner::Open(const TrialJo
   TrialDir dir(dir_ / job.name, Format("{:016x}", StableHash(task)));
   if (!failure) dir.SetCosts(CostsOf(model));
   if (std::ssize(dir.Record().rungs) > job.rung) return {dir, dir.Record().rungs[job.rung]};
+  dir.WriteConfig(job.candidate);
   if (!failure) dir.Prepare(job.candidate, model, command);
   return {dir, failure};
 }

@@ -92,6 +92,11 @@ TEST_F(Search, ChecksFinalKeysFirstAndTriesAFailedFinalAgain) {
   EXPECT_EQ(Ok("cp init.mdl late.mdl; " + command + "; readlink a/chosen"), "final-1\n");
 }
 
+TEST_F(Search, AStoredOneGivesItsTableWithoutTraining) {
+  Ok(R"(mkdir old; cd old; cp -r "$ROOT"/tests/stored/{v1/data,search/*} .; mv exp/results.csv .)");
+  Ok("cd old; nnet-search --cmd=false space.conf data exp; cmp results.csv exp/results.csv");
+}
+
 TEST_F(Search, AFaultOfItsOwnIsRecordedAgainstNoTrial) {
   PutSpace("net.channels = {2|3}\ntrain.num-epoch = 1\n");
   EXPECT_THAT(Fails(Run("", "a")), HasSubstr("The nearest is --num-epochs"));

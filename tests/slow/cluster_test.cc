@@ -44,6 +44,17 @@ TEST_F(Cluster, ARecipeRunsOnSlurmAndOutlivesPreemption) {
   Ok(Start("--work-dir here") + "; cmp {here,work}/exp/default/final.mdl; cmp {here,work}/RESULTS");
 }
 
+TEST_F(Cluster, ASearchOnSlurmGivesTheTableOfALocalOne) {
+  FirstRun("--stop-stage 0");
+  Put("space.conf",
+      "arch = resnet34\nnet.channels = {0..5}\nnet.blocks = 1\ntrain.batch-size = 4\ntrain.num-epochs = 3\n");
+  const std::string search = "nnet-search --strategy=halving ";
+  const Outcome outcome = Beside("slurm", search + "--cmd='run_slurm.sh --mem 1G' space.conf work/data/train there");
+  if (outcome.status == kCannotRun) GTEST_SKIP() << outcome.err;
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  Ok(search + "space.conf work/data/train here; cmp {here,there}/results.csv");
+}
+
 TEST_F(Cluster, SlurmJobsFailTheirArrayAndEndWithTheirLauncher) {
   const Outcome outcome = Beside("slurm", R"sh(
     launcher=$ROOT/utils/run_slurm.sh

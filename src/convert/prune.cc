@@ -75,6 +75,8 @@ void PruneOptions::Register(Options& options) {
   AddNamedNumbers(options, "keep-by", &keep_by,
                   "Shares for some layers, as in layer1=1,layer4=0.3; the last match counts");
   options.Add("multiple", &multiple, "Keep a multiple of this many channels; the engine is fastest with 16", {1, 1024});
+  options.Add("time-stride", &time_stride, "Also keep only one in this many frames after the first convolution",
+              {1, 8});
 }
 
 Pruner::Pruner(const Model& model)
@@ -147,22 +149,29 @@ void Pruner::WriteMask(const Survivors& survivors, const std::string& wspecifier
   writer.Commit();
 }
 
-Model Pruner::Apply(const Survivors& survivors) const {
-  if (Count(survivors) == map_.num_units) return model_;
+Model Pruner::Apply(const Survivors& survivors, int time_stride) const {
+  if (Count(survivors) == map_.num_units && time_stride == 1) return model_;
   const Graph& graph = model_.graph;
   Model pruned = model_;
   DropFittedParts(pruned);
   pruned.graph = {};
   std::vector<Flags> kept;
+  int stride_left = time_stride;
   for (const Node& node : graph.Nodes()) {
     Flags out;
     for (const int unit : map_.units[kept.size()]) out.push_back(survivors[unit]);
     const Flags& in = node.inputs.empty() ? out : kept[node.inputs[0]];
-    pruned.graph.Add(node.name, Narrowed(node.operation, MixesChannels(graph, node), in, out), node.inputs);
+    Operation operation = Narrowed(node.operation, MixesChannels(graph, node), in, out);
+    if (auto* conv = std::get_if<op::Conv>(&operation); conv != nullptr && node.shape.has_time)
+      conv->stride_time *= std::exchange(stride_left, 1);
+    // Nothing else can make a node unfit.
+    WithContext("--time-stride does not suit this network",
+                [&] { pruned.graph.Add(node.name, operation, node.inputs); });
     ThinTensors(graph, node, in, out, pruned.tensors);
     kept.push_back(std::move(out));
   }
   for (const auto& [name, value] : graph.Positions()) pruned.graph.AddPosition(name, value);
+  if (stride_left > 1) throw Error("--time-stride needs a convolution over time, and this network has none");
   pruned.graph.SetOutputs(graph.DefaultPosition(), graph.TrainingPosition());
   ThinCtcHead(graph, kept, pruned);
   return pruned;

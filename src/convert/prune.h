@@ -13,6 +13,7 @@ struct PruneOptions {
   double keep = 1;
   std::vector<NamedNumber> keep_by;
   int multiple = 1;
+  int time_stride = 1;
 
   void Register(Options& options);
 };
@@ -35,7 +36,9 @@ class Pruner {
   void WriteMask(const Survivors& survivors, const std::string& wspecifier) const;
 
   // It computes what the model would if every layer that reads a removed channel gave it the weight 0.
-  Model Apply(const Survivors& survivors) const;
+  // A `time_stride` above 1 also multiplies the stride of the first convolution, so that all later layers see fewer
+  // frames.
+  Model Apply(const Survivors& survivors, int time_stride = 1) const;
 
  private:
   const Model& model_;

@@ -108,7 +108,7 @@ Model Candidate::Build(int64_t seed) const {
   pruning.Register(options);
   for (const Assignment& key : KeysOfGroup(lines_, "prune")) options.Set(key);
   const Pruner pruner(model);
-  return pruner.Apply(pruner.Choose(pruning));
+  return pruner.Apply(pruner.Choose(pruning), pruning.time_stride);
 }
 
 std::vector<std::string> Candidate::TrainingFlags(double share) const {

@@ -13,7 +13,7 @@ Survivors LargestWithin(const Pruner& pruner, PruneOptions options, const Budget
   const auto fits = [&](double keep) {
     options.keep = keep;
     const Survivors survivors = pruner.Choose(options);
-    if (!known.contains(survivors)) known[survivors] = budget.CostsOf(pruner.Apply(survivors));
+    if (!known.contains(survivors)) known[survivors] = budget.CostsOf(pruner.Apply(survivors, options.time_stride));
     return budget.Allows(known[survivors]);
   };
   double low = 0;
@@ -57,7 +57,7 @@ void PruneJobOptions::Register(Options& options) {
 
 void PruneJobOptions::Check(const Options& given) const {
   const bool by_importance = given.WasSet("keep") || given.WasSet("keep-by") || budget.IsSet();
-  if (by_importance == !mask.empty())
+  if (mask.empty() ? !by_importance && prune.time_stride == 1 : by_importance)
     throw UsageError("give either --mask, or any of --keep, --keep-by and a budget such as --max-operations");
   if (prune.keep == 0) throw UsageError("--keep must be above 0");
 }
@@ -72,7 +72,7 @@ Model Prune(const Model& model, const PruneJobOptions& options) {
     survivors =
         options.budget.IsSet() ? LargestWithin(pruner, options.prune, options.budget) : pruner.Choose(options.prune);
   }
-  Model pruned = pruner.Apply(survivors);
+  Model pruned = pruner.Apply(survivors, options.prune.time_stride);
   if (!options.write_mask.empty()) pruner.WriteMask(survivors, options.write_mask);
   Log("from {} to {}", Costs::Of(model).Describe(), Costs::Of(pruned).Describe());
   if (!options.fresh_weights) return pruned;

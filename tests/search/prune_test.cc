@@ -60,6 +60,16 @@ TEST(Pruning, HalvesTheOperationsOfTheMainNetworks) {
   }
 }
 
+TEST(Pruning, ATimeStrideGivesTheNetworkThatHasItInItsConfig) {
+  const Model model = SmallModel("resnet34 channels=4 blocks=1,1 stem-stride-time=2", "statistics");
+  const Pruner pruner(model);
+  EXPECT_EQ(Embed(pruner.Apply(pruner.Choose({}), 2)),
+            Embed(SmallModel("resnet34 channels=4 blocks=1,1 stem-stride-time=4", "statistics")));
+  const Model branching = SmallModel("repvgg-b0 channels=4,8 blocks=1,2", "statistics");
+  const Pruner other(branching);
+  EXPECT_THAT(ErrorOf([&] { other.Apply(other.Choose({}), 2); }), HasSubstr("--time-stride does not suit"));
+}
+
 TEST(Pruning, TakesFirstTheChannelsThatSayNothingOrThatNothingReads) {
   Model model = SmallModel("resnet34 channels=4 blocks=1", "statistics");
   model.tensors.at("layer1.0.bn1.weight").values[1] = 0;

@@ -7,6 +7,7 @@ CUDA ?=
 DEPS ?=
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 FETCH ?= ON
 ONNX ?= ON
 ONEDNN ?= ON
@@ -31,7 +32,7 @@ endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all configure everything demo test test-kaldi test-peers test-gpu check-cuda cuda-parts gpu-bundle lint format bench check-full clean
+.PHONY: all configure everything install package demo test test-kaldi test-peers test-gpu check-cuda cuda-parts gpu-bundle lint format fuzz bench check-full clean
 .NOTPARALLEL:
 
 all: configure
@@ -47,6 +48,13 @@ configure:
 
 everything: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS)
+
+install: all
+	@$(cmake) --install "$(BUILD)" --prefix "$(PREFIX)" >/dev/null
+	@echo "Installed in $(DESTDIR)$(PREFIX)"
+
+package: all
+	@cd "$(BUILD)" && "$(programs)cpack" && rm -rf _CPack_Packages
 
 # A work directory that remembers a real corpus is left alone.
 demo: all
@@ -91,16 +99,24 @@ format:
 	@tools/install.sh lint lint
 	@tools/lint.sh --format
 
+FUZZ_SECONDS ?= 600
+fuzz: configure
+	@tools/install.sh fuzz fuzz
+	@$(cmake) -S . -B "$(BUILD)-fuzz" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix)" \
+	  "-DCMAKE_CXX_COMPILER=$(CURDIR)/tools/fuzz/bin/clang++" -DTIMBRE_TOOLS=OFF -DTIMBRE_FUZZ=ON >/dev/null
+	@$(cmake) --build "$(BUILD)-fuzz" -j $(JOBS) --target fuzz
+	tests/fuzz/run.sh "$(BUILD)-fuzz" $(JOBS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 bench: everything
 	@tools/install.sh kaldi kaldi
 	@tools/install.sh bench bench
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
 	@tools/install.sh media media
-	@set -e; for name in features extraction training ranks scale backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@set -e; for name in features extraction training ranks scale growth backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint check-cuda
 	$(ctest) -L slow
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-cuda"
+	rm -rf "$(BUILD)" "$(BUILD)-cuda" "$(BUILD)-fuzz"

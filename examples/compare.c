@@ -1,4 +1,6 @@
-/* Prints the score of two recordings. After make, from the top of the tree:
+/* Prints the score of two recordings. With an installed Timbre:
+ *   cc compare.c $(pkg-config --cflags --libs timbre) -o compare
+ * Or after make, from the top of the tree:
  *   cc examples/compare.c -Iinclude -Lbuild/lib -ltimbre -Wl,-rpath,"$PWD/build/lib" \
  *      -Wl,--allow-shlib-undefined -o compare
  *   ./compare final.mdl first.wav second.wav */

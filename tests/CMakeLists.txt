@@ -21,7 +21,8 @@ function(add_tests name label seconds)
                        PROPERTIES LABELS ${label} TIMEOUT ${seconds} RUN_SERIAL ${alone})
 endfunction()
 
-add_tests(library-tests quick 60 base table audio corpus feat backend diarize graph arch engine search api)
+add_tests(library-tests quick 60 base table audio corpus feat backend diarize graph arch engine search api fuzz)
+target_link_libraries(library-tests PRIVATE deps::zip)
 target_compile_definitions(library-tests PRIVATE TIMBRE_HAS_ONEDNN=$<IF:$<BOOL:${TIMBRE_ONEDNN}>,true,false>)
 add_tests(torch-tests quick 60 nnet train)
 target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)
@@ -38,6 +39,7 @@ target_link_libraries(make-calls PRIVATE timbre deps::sndfile)
 target_link_libraries(make-vectors PRIVATE test-support)
 target_link_libraries(time-network PRIVATE timbre)
 add_dependencies(slow-tests make-calls)
+add_dependencies(tool-tests make-vectors)
 
 foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
   add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B

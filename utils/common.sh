@@ -11,6 +11,11 @@ fail() {
   exit 1
 }
 
+wrong_usage() {
+  say "ERROR: $*. --help lists the options"
+  exit 2
+}
+
 is_remote() { [[ $1 == hf:* || $1 == http://* || $1 == https://* ]]; }
 
 # save FILE COMMAND...: FILE becomes the command's output, if the command succeeds.

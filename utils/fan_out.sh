@@ -5,6 +5,7 @@ is_our_launcher() { [[ ${1##*/} == run_@(local|slurm).sh ]]; }
 
 job_script() {
   printf 'set -e\ncd %q\nexport PATH=%q TIMBRE_ROOT=%q TIMBRE_NJ=%q\n' "$PWD" "$PATH" "$TIMBRE_ROOT" "$2"
+  [[ -z ${TIMBRE_ALLOW_PIPES-} ]] || printf 'export TIMBRE_ALLOW_PIPES=%q\n' "$TIMBRE_ALLOW_PIPES"
   # shellcheck disable=SC2016  # The job expands them.
   printf 'export TIMBRE_JOB=$1\ntrap : TERM\n%s\ntouch %q"$1"\n' "$3" "$1"
 }

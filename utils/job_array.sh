@@ -8,11 +8,6 @@ declare -A option=([mem]='' [gpu]=0 [num-threads]=1 [num-ranks]=1 [max-jobs-run]
 other_options=()
 variable='' first=1 last=1
 
-wrong_usage() {
-  say "ERROR: $*. --help has an example"
-  exit 2
-}
-
 # As in Kaldi, a word is read by the shell, unless it holds white space: then it is quoted.
 join_command() {
   local word

@@ -25,6 +25,7 @@ Usage: $0 [options]
   --num-ranks N    processes that share training, such as one for each GPU (default 1)
   --hostfile FILE  Open MPI's list of the hosts for them
   --threads-per-rank N   (default: a share of --nj or of a host; with a launcher, at most 4)
+  --allow-pipes false    refuse commands in wav.scp, as for a stranger's lists
   --force          redo finished work from --stage on; a trained model is set aside
 The work directory remembers all but the stages and --force. "none" takes back --model, --musan, --rirs, --cmd,
 --hostfile or --threads-per-rank.
@@ -34,15 +35,10 @@ Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 traini
 END
 }
 
-wrong_usage() {
-  say "ERROR: $*. --help lists the options"
-  exit 2
-}
-
 parse_options() {
   local name
   local -A given=([stage]=0 [stop-stage]='' [corpus]='' [work-dir]=$recipe [exp]='' [config]='' [nj]=''
-    [model]='' [musan]='' [rirs]='' [cmd]='' [num-ranks]='' [hostfile]='' [threads-per-rank]='')
+    [model]='' [musan]='' [rirs]='' [cmd]='' [num-ranks]='' [hostfile]='' [threads-per-rank]='' [allow-pipes]='')
   for name in "${own_options[@]}"; do given[$name]=''; done
   force=false
   while (($# > 0)); do
@@ -72,7 +68,7 @@ parse_options() {
   for name in "${own_options[@]}"; do own_values[$name]=${given[$name]}; done
   for name in cmd num-ranks hostfile threads-per-rank; do launching[$name]=${given[$name]}; done
   first_stage=${given[stage]} exp=${given[exp]} nj=${given[nj]} work=${given[work-dir]}
-  corpus=${given[corpus]} config_file=${given[config]} given_model=${given[model]}
+  corpus=${given[corpus]} config_file=${given[config]} given_model=${given[model]} allow_pipes=${given[allow-pipes]}
   declare -gA sounds=([musan]=${given[musan]} [rirs]=${given[rirs]})
   stop_stage=${given[stop-stage]:-$((first_stage > 6 ? first_stage : 6))}
   check_options
@@ -82,6 +78,11 @@ check_options() {
   command -v nnet-train >/dev/null || fail "the tools are not built. Run make in $TIMBRE_ROOT"
   [[ $first_stage == ["$stages"] ]] || wrong_usage "there is no stage $first_stage"
   ((first_stage <= stop_stage)) || wrong_usage "--stop-stage $stop_stage is before --stage $first_stage"
+  [[ $allow_pipes == ?(true|false) ]] || wrong_usage "--allow-pipes must be true or false"
+  work=$(realpath -m -- "$work") state=$work/.state
+  # Before anything reads the corpus.
+  allow_pipes=${allow_pipes:-$(recall allow-pipes)}
+  [[ $allow_pipes != false ]] || export TIMBRE_ALLOW_PIPES=false
   [[ $nj != 0 ]] || wrong_usage "--nj must be at least 1"
   [[ ${launching[num-ranks]} =~ ^([1-9][0-9]{0,3})?$ ]] || wrong_usage "--num-ranks must be a whole number from 1"
   [[ ${launching[threads-per-rank]} =~ ^([1-9][0-9]{0,2}|none)?$ ]] || wrong_usage "--threads-per-rank must be a whole number from 1"
@@ -103,7 +104,6 @@ check_options() {
     config_file=$(realpath -- "$config_file")
   fi
   [[ ${given_model:-none} == none ]] || is_remote "$given_model" || given_model=$(realpath -m -- "$given_model")
-  work=$(realpath -m -- "$work")
   check_sounds musan
   check_sounds rirs
 }
@@ -147,6 +147,7 @@ recall_options() {
 remember_options() {
   local name
   remember corpus "$corpus"
+  remember allow-pipes "$allow_pipes"
   remember "$memory.exp" "$exp"
   remember "$memory.$exp.config" "$config_file"
   remember "$memory.nj" "$nj"

@@ -23,20 +23,20 @@ lock_data() {
 # Reads the command line and what the work directory remembers. Sets `corpus`, which is empty if there is none.
 read_options() {
   parse_options "$@"
-  state=$work/.state
   recall_options
 }
 
 # start_recipe DEFAULT_CONFIG: checks the config, enters the work directory and locks it.
 start_recipe() {
-  local earlier
+  local earlier name=${recipe_name:-${recipe##*/}}
   is_remote "$config_file" || [[ -f ${config_file:-$1} ]] || fail "$work remembers the config $config_file, which is gone. Give --config"
   read_config "${config_file:-$1}" "$1"
   resolve_config "${config_file:-$1}"
   earlier=$(recall recipe)
-  [[ ${earlier:-${recipe##*/}} == "${recipe##*/}" ]] || fail "$work belongs to the recipe $earlier. Give another --work-dir"
+  [[ ${earlier:-$name} == "$name" ]] || fail "$work belongs to the recipe $earlier. Give another --work-dir"
 
-  mkdir -p "$state"/{steps,installed} "$work/data" "$work/exp"
+  mkdir -p "$state"/{steps,installed} "$work/data" "$work/exp" ||
+    fail "cannot write in $work. Give --work-dir, or take a copy of the recipe with copy-recipe"
   cd "$work" || exit
   exec {exp_lock}>"$state/exp.$exp.lock" {data_lock}>>"$state/data.lock"
   flock --wait "$lock_wait_seconds" "$exp_lock" || fail "another run is writing $work/exp/$exp. Wait for it, or give another --exp"
@@ -48,7 +48,7 @@ start_recipe() {
     repoint exp/ "$earlier" "$work"
   fi
   remember work "$work"
-  remember recipe "${recipe##*/}"
+  remember recipe "$name"
   [[ $corpus == "$(recall corpus)" ]] || rm -f "$state/corpus-files" RESULTS
   resolve_launching
   remember_options

@@ -10,8 +10,9 @@ if [[ -z $hosts && ${SLURM_NTASKS:-0} -ge $ranks && $(srun --mpi=list 2>&1) == *
 else
   mpirun=$(realpath "$tool") mpirun=${mpirun%/*/*}/lib/mpirun
   [[ -L $mpirun ]] || fail "this build has no Open MPI, which several ranks need. See INSTALL"
-  launcher=("$(readlink "$mpirun")" --allow-run-as-root --oversubscribe --bind-to none -np "$ranks"
-    -x PATH ${TIMBRE_GPU_PARTS:+-x TIMBRE_GPU_PARTS} ${hosts:+--hostfile "$hosts"})
+  launcher=("$(cd "${mpirun%/*}" && realpath --no-symlinks "$(readlink mpirun)")" --allow-run-as-root --oversubscribe --bind-to none -np "$ranks"
+    -x PATH ${TIMBRE_GPU_PARTS:+-x TIMBRE_GPU_PARTS} ${TIMBRE_ALLOW_PIPES:+-x TIMBRE_ALLOW_PIPES}
+    ${hosts:+--hostfile "$hosts"})
 fi
 
 # On SIGTERM either launcher kills its ranks at once. They pass SIGUSR1 on, which leaves time for a checkpoint.

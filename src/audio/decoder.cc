@@ -197,6 +197,7 @@ std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int r
 Wave Decoder::Read(int64_t first, int64_t count) {
   first += begin_;
   return WithContext(name_, [&] {
+    RequireHoldable(static_cast<double>(count));
     Wave wave{in_order_          ? ReadInOrder(first, count)
               : decoded_.empty() ? file_->Read(first, count, channel_)
                                  : Vector(decoded_.begin() + first, decoded_.begin() + first + count),

@@ -22,8 +22,9 @@ AudioSource DecodeWithFfmpeg(const AudioSource& source) {
       throw Error("cannot hand it to FFmpeg: {}", SystemErrorText());
     path = Format("/proc/{}/fd/{}", getpid(), copy.Get());
   }
-  Input decoded(Format("ffmpeg -nostdin -v quiet -xerror -protocol_whitelist file -i {} -vn -c:a pcm_f32le -f wav - |",
-                       ShellQuote("file:" + path)));
+  Input decoded = Input::FromOwnCommand(
+      Format("ffmpeg -nostdin -v quiet -xerror -protocol_whitelist file -i {} -vn -c:a pcm_f32le -f wav -",
+             ShellQuote("file:" + path)));
   try {
     AudioSource wav = RestOfPipe(decoded);
     wav.name = source.name;

@@ -13,7 +13,9 @@ namespace timbre {
 namespace {
 
 Vector Convert(const Vector& samples, double from_rate, double to_rate) {
-  Vector result(std::llround(std::ssize(samples) * to_rate / from_rate));
+  const double length = std::ssize(samples) * to_rate / from_rate;
+  RequireHoldable(length);
+  Vector result(std::llround(length));
   if (result.empty()) return result;
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
   const soxr_runtime_spec_t one_thread = soxr_runtime_spec(1);

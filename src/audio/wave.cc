@@ -8,10 +8,16 @@
 
 namespace timbre {
 
+void RequireHoldable(double num_samples) {
+  constexpr double kMostSamples = 1e9;
+  if (num_samples > kMostSamples)
+    throw Error("it takes {:.0f} samples, above the limit of {:.0f} for one utterance. Cut it with --segments",
+                num_samples, kMostSamples);
+}
+
 void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
-  constexpr size_t kMostSamples = 1'000'000'000;
   if (!binary) throw UsageError("audio has no text form. Remove the t from the wspecifier");
-  if (wave.samples.size() > kMostSamples) throw Error("the audio is too long for a WAV file. Cut it with --segments");
+  RequireHoldable(static_cast<double>(wave.samples.size()));
   std::vector<int16_t> samples(wave.samples.size());
   std::ranges::transform(wave.samples, samples.begin(), [](float sample) {
     return static_cast<int16_t>(std::lrint(std::clamp(sample, -kFullScale, kFullScale - 1)));

@@ -17,6 +17,9 @@ struct Wave {
   double Seconds() const { return std::ssize(samples) / rate; }
 };
 
+// Throws for more than a Wave may hold: 17 hours at 16 kHz, which also fit a WAV file.
+void RequireHoldable(double num_samples);
+
 // Written as a 16-bit WAV file, which is also how Kaldi's archives hold audio.
 template <>
 struct Codec<Wave> {

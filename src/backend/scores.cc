@@ -129,6 +129,7 @@ std::vector<LabelledScore> ReadScoresWithLabels(const std::string& rxfilename) {
       throw Error("{}: {}", lines.Where(), error.what());
     }
   }
+  if (scores.empty()) throw Error("{} holds no scores", Quote(rxfilename));
   return scores;
 }
 

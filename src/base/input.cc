@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/pipes.h"
 #include "base/text.h"
 
 namespace timbre {
@@ -25,10 +26,9 @@ Input::Input(const std::string& rxfilename) : name_(rxfilename) {
     name_ = "standard input";
     source_ = STDIN_FILENO;
   } else if (trimmed.ends_with('|')) {
-    command_ = Trim(trimmed.substr(0, trimmed.size() - 1));
-    pipe_.reset(popen(command_.c_str(), "re"));
-    if (!pipe_) throw Error("cannot start {}: {}", Quote(command_), SystemErrorText());
-    source_ = fileno(pipe_.get());
+    const std::string command(Trim(trimmed.substr(0, trimmed.size() - 1)));
+    RequirePipesAllowed(command);
+    StartCommand(command);
   } else if (colon < rxfilename.size() - 1 && rxfilename[colon] == ':') {
     Open(rxfilename.substr(0, colon));
     const auto offset = ParseNumber<int64_t>(rxfilename.substr(colon + 1));
@@ -48,6 +48,13 @@ Input Input::OpenFile(const std::string& path) {
   return input;
 }
 
+Input Input::FromOwnCommand(const std::string& command) {
+  Input input;
+  input.name_ = command + " |";
+  input.StartCommand(command);
+  return input;
+}
+
 Input Input::FromBytes(std::string name, std::string_view bytes) {
   Input input;
   input.name_ = std::move(name);
@@ -64,6 +71,13 @@ void Input::Open(const std::string& path) {
   if (source_ < 0 || fstat(source_, &status) != 0) throw Error("cannot open {}: {}", Quote(path), SystemErrorText());
   if (S_ISDIR(status.st_mode)) throw Error("{} is a directory, where a file is expected", Quote(path));
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
+}
+
+void Input::StartCommand(std::string_view command) {
+  command_ = command;
+  pipe_.reset(popen(command_.c_str(), "re"));
+  if (!pipe_) throw Error("cannot start {}: {}", Quote(command_), SystemErrorText());
+  source_ = fileno(pipe_.get());
 }
 
 size_t Input::ReadFromSource(char* destination, size_t count) {
@@ -121,8 +135,12 @@ void Input::Read(void* destination, size_t count) {
 }
 
 std::string Input::ReadRest() {
+  constexpr int64_t kMostBytes = int64_t{256} << 20;
   std::string rest;
   while (!AtEnd()) {
+    if (std::max(size_ - Tell(), std::ssize(rest) + std::ssize(PeekSome())) > kMostBytes)
+      throw Error("{} is larger than the limit of {} MiB. Check that it is the right file", Quote(name_),
+                  kMostBytes >> 20);
     rest += PeekSome();
     begin_ = end_;
   }

@@ -18,6 +18,9 @@ class Input {
   // Reads `path` as a file, whatever its name looks like.
   static Input OpenFile(const std::string& path);
 
+  // For commands of our own, which run even where pipes are not allowed.
+  static Input FromOwnCommand(const std::string& command);
+
   static Input FromBytes(std::string name, std::string_view bytes);
 
   // The next `count` bytes without consuming them; fewer only at the end. Valid until the next call.
@@ -47,6 +50,7 @@ class Input {
     }
     return values;
   }
+  // For what is small: throws past 256 MiB.
   std::string ReadRest();
 
   // A regular file opened by name has a path and a size, and can seek.
@@ -68,6 +72,7 @@ class Input {
  private:
   Input() = default;
   void Open(const std::string& path);
+  void StartCommand(std::string_view command);
   size_t ReadFromSource(char* destination, size_t count);
   void EndCommand();
 

@@ -32,6 +32,11 @@ void SetProgramName(std::string name) {
   State().program = std::move(name);
 }
 
+std::string ProgramName() {
+  const std::scoped_lock lock(State().mutex);
+  return State().program;
+}
+
 void SetVerbosity(int level) { State().verbosity = level; }
 int Verbosity() { return State().verbosity; }
 

@@ -9,6 +9,7 @@
 namespace timbre {
 
 void SetProgramName(std::string name);
+std::string ProgramName();
 void SetVerbosity(int level);
 int Verbosity();
 

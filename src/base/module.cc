@@ -8,12 +8,15 @@
 
 namespace timbre {
 
-void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what) {
+std::string BesideLibrary(const std::string& file) {
   Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&LoadModuleEntry), &library);
-  const std::string path = std::filesystem::path(library.dli_fname).replace_filename(file);
+  dladdr(reinterpret_cast<void*>(&BesideLibrary), &library);
+  return std::filesystem::path(library.dli_fname).replace_filename(file);
+}
+
+void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what) {
   // Never closed: LibTorch, for one, cannot be unloaded safely.
-  void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  void* module = dlopen(BesideLibrary(file).c_str(), RTLD_LAZY | RTLD_GLOBAL);
   void* function = module != nullptr ? dlsym(module, entry) : nullptr;
   if (function == nullptr) throw Error("cannot load {}: {}. Run make again, and see INSTALL", what, dlerror());
   return function;

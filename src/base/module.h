@@ -5,6 +5,9 @@
 
 namespace timbre {
 
+// The path of `file` in the folder that holds this library.
+std::string BesideLibrary(const std::string& file);
+
 // The function `entry` of the library `file` beside this one. `what` names it in an error.
 void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what);
 

@@ -43,6 +43,7 @@ class Options {
     std::function<std::string()> get;
     bool is_switch = false;
     bool was_set = false;
+    std::vector<std::string> choices;  // Empty if it takes other values too.
   };
 
   void Add(Option option) { options_.push_back(std::move(option)); }
@@ -92,9 +93,11 @@ class Options {
   template <class Enum>
   void AddChoice(const std::string& name, Enum* value, const std::vector<std::string>& choices,
                  const std::string& help) {
-    Add({name, Format("{}: {}", help, Join(choices, "|")),
-         [=](std::string_view text) { *value = static_cast<Enum>(IndexOfChoice(text, choices)); },
-         [=] { return choices[static_cast<size_t>(*value)]; }});
+    Add({.name = name,
+         .help = Format("{}: {}", help, Join(choices, "|")),
+         .set = [=](std::string_view text) { *value = static_cast<Enum>(IndexOfChoice(text, choices)); },
+         .get = [=] { return choices[static_cast<size_t>(*value)]; },
+         .choices = choices});
   }
 
   // Words separated by commas.

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/pipes.h"
 #include "base/text.h"
 
 namespace timbre {
@@ -35,6 +36,7 @@ Output::Output(const std::string& wxfilename, Links links) : name_(wxfilename) {
     sink_ = STDOUT_FILENO;
   } else if (trimmed.starts_with('|')) {
     command_ = Trim(trimmed.substr(1));
+    RequirePipesAllowed(command_);
     pipe_ = popen(command_.c_str(), "we");
     if (pipe_ == nullptr) Fail();
     sink_ = fileno(pipe_);

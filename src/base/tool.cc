@@ -8,7 +8,9 @@
 #include "base/config_file.h"
 #include "base/cpu.h"
 #include "base/log.h"
+#include "base/manual.h"
 #include "base/output.h"
+#include "base/pipes.h"
 
 namespace timbre {
 
@@ -33,11 +35,13 @@ CommandLine::CommandLine(std::vector<std::string> words, std::string_view usage)
     : words_(std::move(words)), usage_(usage) {}
 
 std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
-  auto& [help, version, print_args, verbose, config_files] = common_;
+  auto& [help, version, print_args, allow_pipes, verbose, config_files] = common_;
+  allow_pipes = PipesAllowed();
   AddRepeated("config", &config_files, "File of options, one a line; may be repeated");
   Add("verbose", &verbose, "Below 0, only warnings and errors; above 0, a line for each item");
   Add("print-args", &print_args, "Log the command line");
-  Add("help", &help, "Print this text");
+  Add("allow-pipes", &allow_pipes, "Run commands that stand in place of files; false for a stranger's lists");
+  Add("help", &help, "Print this text; --help=man prints a man page, and --help=bash completion for that shell");
   Add("version", &version, "Check the other options, and print the version");
 
   std::vector<std::string> arguments;
@@ -53,9 +57,9 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
     }
   }
   for (const Assignment& option : given) {
-    if (option.name == "help" || option.name == "config") Set(option);
+    if (option.name == "help") AnswerHelp(option);
+    if (option.name == "config") Set(option);
   }
-  if (help) Answer(Help());
 
   for (const std::string& file : std::vector(config_files)) {
     for (const Assignment& option : ReadConfigFile(file)) {
@@ -67,6 +71,7 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
   for (const Assignment& option : given) Set(option);
   if (version) Answer("Timbre " TIMBRE_VERSION "\n");
   SetVerbosity(verbose);
+  if (!allow_pipes) ForbidPipes();
   if (print_args) Log("arguments: {}", Join(words_, " "));
 
   RequireCount(arguments, fewest, most);
@@ -84,13 +89,11 @@ void CommandLine::RequireCount(const std::vector<std::string>& arguments, size_t
                    too_few ? fewest : most, arguments.size());
 }
 
-std::string CommandLine::Help() const {
-  std::string text = Format("{}\n\nOptions, with their defaults:\n", Trim(usage_));
-  for (const Option& option : All()) {
-    const std::string name = option.name == "help" ? "help" : Format("{}={}", option.name, option.get());
-    text += Format("  --{:<30} {}\n", name, option.help);
-  }
-  return text;
+void CommandLine::AnswerHelp(const Assignment& request) {
+  if (request.value == "man") Answer(ManPage(ProgramName(), TIMBRE_VERSION, usage_, *this));
+  if (request.value == "bash") Answer(BashCompletion(ProgramName(), *this));
+  Set(request);
+  if (common_.help) Answer(HelpText(usage_, *this));
 }
 
 int RunTool(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& body) {

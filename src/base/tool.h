@@ -29,13 +29,15 @@ class CommandLine : public Options {
   }
 
  private:
-  std::string Help() const;
+  // Prints the help in the form that `request` asks for, if any, and then ends the tool.
+  void AnswerHelp(const Assignment& request);
 
   // The options that every tool has.
   struct Common {
     bool help = false;
     bool version = false;
     bool print_args = false;
+    bool allow_pipes = true;
     int verbose = 0;
     std::vector<std::string> config_files;
   };

@@ -108,7 +108,11 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   if (options.speaker.empty() && (!options.utt2spk.empty() || IsDirectory(speech)))
     utt2spk = ReadList(options.utt2spk.empty() ? speech + "/utt2spk" : options.utt2spk);
   const bool is_one_file = !IsSpecifier(speech) && !IsDirectory(speech);
-  if (!utt2spk && options.speaker.empty() && is_one_file) throw UsageError("one recording needs --speaker=NAME");
+  if (!utt2spk && options.speaker.empty() && is_one_file) {
+    if (!fs::exists(speech) && speech != "-" && !speech.ends_with('|'))
+      throw Error("there is no data directory or recording {}", Quote(speech));
+    throw UsageError("one recording needs --speaker=NAME");
+  }
 
   const Descriptor lock = LockGallery(gallery_path);
   const Judge judge(model, options.judge, options.job.num_threads);

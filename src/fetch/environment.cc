@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/input.h"
+#include "base/module.h"
 #include "base/text.h"
 
 namespace timbre {
@@ -53,7 +54,11 @@ std::string HubToken() {
   return std::string(Trim(token));
 }
 
-std::string CertificateBundle() { return FirstSet({"CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}); }
+std::string CertificateBundle() {
+  // The libcurl that an installation carries would look where it was built.
+  const std::string carried = BesideLibrary("timbre/cacert.pem");
+  return FirstSet({"CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}, fs::exists(carried) ? carried : "");
+}
 
 long TimeoutSeconds() {
   constexpr const char* kVariable = "HF_HUB_DOWNLOAD_TIMEOUT";

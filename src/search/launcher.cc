@@ -37,7 +37,7 @@ std::string Launcher::Tool(const std::string& name) {
 void Launcher::CheckTrainingFlags(const std::vector<std::string>& flags) {
   std::string command = ShellQuote(Tool("nnet-train"));
   for (const std::string& flag : flags) command += " " + ShellQuote(flag);
-  const std::string answer = Input(command + " --version 2>&1 >/dev/null; true |").ReadRest();
+  const std::string answer = Input::FromOwnCommand(command + " --version 2>&1 >/dev/null; true").ReadRest();
   if (!answer.empty()) throw Error("correct the space's keys for {}", Trim(answer));
 }
 

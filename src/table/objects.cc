@@ -24,7 +24,10 @@ bool SkipBinaryMark(Input& input) {
 // The next word of a text object. A bracket or a line end is a word by itself; empty at the end of the input.
 std::string ReadWord(Input& input) {
   std::string word;
-  while (!input.AtEnd() && word.size() < kLookAhead) {
+  while (!input.AtEnd()) {
+    if (word.size() > kLookAhead)
+      throw Error("found {} where a number is expected, which is longer than the limit of {} bytes",
+                  Quote(word.substr(0, 16) + "..."), kLookAhead);
     const char next = input.PeekSome()[0];
     const bool stands_alone = next == '[' || next == ']' || next == '\n' || next == '\r';
     const bool is_space = next == ' ' || next == '\t';

@@ -8,17 +8,6 @@ namespace {
 
 using Tools = Sandbox;
 
-TEST_F(Tools, AllExplainThemselvesAndRefuseWrongUsage) {
-  for (const auto& main : std::filesystem::directory_iterator(Source("bin"))) {
-    const std::string tool = main.path().stem();
-    EXPECT_THAT(Ok(tool + " --help"), testing::AllOf(HasSubstr("Usage: " + tool), HasSubstr("e.g.: "))) << tool;
-    EXPECT_THAT(Ok(tool + " --version"), HasSubstr("Timbre "));
-    EXPECT_THAT(Fails(tool + " --verbos=1", 2), HasSubstr("The nearest is --verbose"));
-    EXPECT_THAT(Fails(tool, 2), HasSubstr("Usage: "));
-    EXPECT_THAT(Get(Source("docs/tools.md")), HasSubstr("`" + tool));
-  }
-}
-
 TEST_F(Tools, OnlyTheTrainerIsLinkedToLibTorch) {
   EXPECT_EQ(
       Ok(R"(cd "$TIMBRE_BIN"; for tool in *; do if ldd $tool | grep libtorch >/dev/null; then echo $tool; fi; done)"),

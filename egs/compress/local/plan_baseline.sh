@@ -2,7 +2,8 @@
 # Writes <out-dir>/fresh.mdl, the student's network with untrained weights, and baseline-epochs, the epochs on speaker
 # labels that take here as long as the student's training did.
 # Usage: plan_baseline.sh <student-exp-dir> <out-dir> --seed=N [option of nnet-train]...
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 student=$1 dir=$2
 
 nnet-prune --verbose=-1 --keep=1 --fresh-weights=true "$3" "$student/final.mdl" "$dir/fresh.mdl"

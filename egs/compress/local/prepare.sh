@@ -3,8 +3,9 @@
 # Usage: prepare.sh <corpus> <data-dir> test-speakers=N
 #        prepare.sh --check <corpus>          only says whether it can be read
 #        prepare.sh --describe <corpus>       prints something that changes when the corpus does
-source "$(dirname "$0")/../../../utils/common.sh"
-egs=$(dirname "$0")/../..
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
+egs=$TIMBRE_ROOT/egs
 corpus=$1
 [[ $1 != --* ]] || corpus=$2
 

@@ -2,7 +2,8 @@
 # Searches a space for a student. Trials learn from the teacher with the recipe's settings, unless the space has its own.
 # A space that names no network prunes the teacher.
 # Usage: search.sh <space> <teacher> <dir> [option of nnet-search]... -- [KEY=VALUE]...
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 space=$1 teacher=$2 dir=$3 flags=()
 shift 3
 for (( ; ; )); do

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Writes <exp-dir>/RESULTS: size, speed and EER of each row. The first row of each precision is the teacher's.
 # Usage: tabulate.sh <title> <notes> <exp-dir> <trials>... -- (<label> <precision> <model> <xvectors-dir>)...
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 title=$1 notes=$2 dir=$3 lists=()
 shift 3
 while [[ $1 != -- ]]; do lists+=("$1") && shift; done

@@ -4,7 +4,8 @@
 # Usage: prepare.sh <corpus> <data-dir> test-speakers=N
 #        prepare.sh --check <corpus>          only says whether it can be read
 #        prepare.sh --describe <corpus>       prints something that changes when the corpus does
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 all=$work/all

@@ -4,7 +4,8 @@
 # Usage: prepare.sh <corpus> <data-dir> [option of make-conversations]...
 #        prepare.sh --check <corpus>                  only says whether it can be read
 #        prepare.sh --describe <corpus> <work-dir>    prints something that changes when the corpus does
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 work=$PWD

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Scores <exp-dir>/{given,detected}.rttm, into <exp-dir>/RESULTS or into pages in <exp-dir>/report.
 # Usage: score.sh <results|report> <title> <data-dir> <exp-dir> [option of compute-der]...
-source "$(dirname "$0")/../../../utils/common.sh"
+source "$(dirname "$0")/../path.sh"
+source "$TIMBRE_ROOT/utils/common.sh"
 what=$1 title=$2 data=$3 dir=$4
 der=(compute-der "${@:5}")
 [[ ! -f $data/uem ]] || der+=("--uem=$data/uem")

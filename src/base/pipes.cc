@@ -1,0 +1,27 @@
+#include "base/pipes.h"
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace timbre {
+
+namespace {
+constexpr const char* kVariable = "TIMBRE_ALLOW_PIPES";
+}
+
+bool PipesAllowed() {
+  const char* value = std::getenv(kVariable);
+  return value == nullptr || *value == '\0' || Lowercase(value) == "true";
+}
+
+void ForbidPipes() { setenv(kVariable, "false", 1); }
+
+void RequirePipesAllowed(const std::string& command) {
+  if (!PipesAllowed())
+    throw Error("the command {} was not run, since --allow-pipes or {} is false. Name a file in its place",
+                Quote(command), kVariable);
+}
+
+}  // namespace timbre

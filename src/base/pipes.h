@@ -1,0 +1,15 @@
+// Whether the name of a file may be a command, as in "sox a.sph -t wav - |" and "| gzip >x.gz".
+#pragma once
+
+#include <string>
+
+namespace timbre {
+
+// True unless TIMBRE_ALLOW_PIPES is set to anything but "true".
+bool PipesAllowed();
+// For this process and those that it starts. Call it before any thread is started.
+void ForbidPipes();
+// Throws if `command` may not run.
+void RequirePipesAllowed(const std::string& command);
+
+}  // namespace timbre

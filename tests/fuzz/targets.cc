@@ -1,0 +1,238 @@
+#include "fuzz/targets.h"
+
+#include <zip.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "arch/network_config.h"
+#include "backend/plda.h"
+#include "backend/scores.h"
+#include "base/csv.h"
+#include "base/log.h"
+#include "base/pipes.h"
+#include "base/remote.h"
+#include "convert/fold.h"
+#include "convert/foreign_weights.h"
+#include "convert/import.h"
+#include "corpus/rttm.h"
+#include "corpus/segments.h"
+#include "corpus/trials.h"
+#include "search/space.h"
+#include "table/reader.h"
+
+namespace timbre {
+
+namespace {
+
+using namespace std::string_literals;
+using Seeds = std::vector<std::string>;
+
+std::string Saved(std::string_view bytes, const std::string& path = "input") {
+  std::ofstream(path, std::ios::binary) << bytes;
+  return path;
+}
+
+std::string Bytes(const std::string& path) { return Input::OpenFile(path).ReadRest(); }
+
+// Gives the input to each parser of a kind. It is refused only if all refuse it.
+template <class... Parsers>
+void Each(Parsers... parsers) {
+  const auto accepts = [](auto parser) {
+    try {
+      parser();
+      return 1;
+    } catch (const Error&) {
+      return 0;
+    }
+  };
+  if ((accepts(parsers) + ...) == 0) throw Error("refused");
+}
+
+template <class T>
+void ReadArchive(const std::string& path) {
+  for (TableReader<T> reader("ark:" + path); const auto item = reader.Next();) item->load();
+}
+
+void Tables(std::string_view bytes) {
+  const std::string path = Saved(bytes);
+  Each([&] { ReadArchive<Matrix>(path); }, [&] { ReadArchive<Vector>(path); }, [&] { ReadArchive<int32_t>(path); },
+       [&] { ReadArchive<float>(path); }, [&] { ReadArchive<AudioSource>(path); }, [&] { ReadObject<Matrix>(path); },
+       [&] { Plda::Read(path); });
+}
+
+Seeds TableSeeds(const std::string& root) {
+  const std::string range = "\0\0\0\0\0\0\x80?\2\0\0\0\1\0\0\0"s;
+  return {"a [ 1 2\n 3 4 ]\nb [ 5 6 ]\n",
+          "a 1\nb 2\n",
+          "a \0BFM \4\1\0\0\0\4\1\0\0\0\0\0\x80?"s,
+          "a \0BDV \4\1\0\0\0\0\0\0\0\0\0\xf0?"s,
+          "a \0BCM "s + range + "\0\0\1\1\2\2\3\3xy"s,
+          "a \0BCM2 "s + range + "wxyz",
+          "a \0BCM3 "s + range + "xy",
+          "a " + Bytes(root + "/tests/stored/v1/data/a.wav"),
+          "<Plda> [ 0 0 ]\n [\n 1 0\n 0 1 ]\n [ 2 1 ]\n</Plda> "};
+}
+
+void Specifiers(std::string_view bytes) {
+  const std::string text(bytes);
+  Each([&] { Rspecifier::Parse(text); }, [&] { Wspecifier::Parse(text); },
+       [&] { Codec<Matrix>::Finish(Matrix(8, 8), Location::Parse(text).range); },
+       [&] { Codec<Vector>::Finish(Vector(8), Location::Parse(text).range); },
+       [&] {
+         if (!IsRemoteName(text)) throw Error("not remote");
+         Place::Of(text, "nnet.config").Resolve("../other");
+       });
+}
+
+Seeds SpecifierSeeds(const std::string&) {
+  return {"ark,s,cs:gunzip -c x |", "ark,scp,t:x.ark,x.scp", "x.ark:17[0:3,1:2]", "hf:owner/name@main/folder/file",
+          "https://host/x#sha256=" + std::string(64, 'a')};
+}
+
+void Configs(std::string_view bytes) {
+  const std::string path = Saved(bytes);
+  Each([&] { NetworkConfig::Read(path)->BuildWithoutWeights().graph.Parameters(); },
+       [&] {
+         const search::Space space(ReadAssignments(path), {"trial"});
+         space.At(search::SpacePoint(space.Dimensions().size()), {{"trial", "1"}});
+       });
+}
+
+Seeds ConfigSeeds(const std::string& root) {
+  Seeds seeds = {Bytes(root + "/tests/support/layers.config"), Bytes(root + "/egs/compress/conf/supernet.config"),
+                 "a = {16|32}\nb = {8..64 step 8},{0.001..0.1 log} {trial}\n"};
+  for (const char* name :
+       {"xvector", "ecapa-c512", "resnet18", "campplus", "conformer", "eres2net-v2", "redimnet-b2", "repvgg-a0"})
+    seeds.push_back(NetworkConfig(name).Text());
+  return seeds;
+}
+
+// The length before the header is put right, or few changes to the header would get past it.
+void Models(std::string_view bytes) {
+  const uint64_t header = std::min(bytes.find('\0'), bytes.size());
+  std::string file(reinterpret_cast<const char*>(&header), sizeof header);
+  file += bytes.substr(0, header);
+  file += bytes.substr(std::min<size_t>(header + 1, bytes.size()));
+  Each([&] { Model::Read(Saved(bytes)); }, [&] { FoldForInference(Model::Read(Saved(file)), {}); });
+}
+
+Seeds ModelSeeds(const std::string& root) {
+  Seeds seeds;
+  for (const char* name : {"v1/final.mdl", "v2/average.mdl", "extraction/int8.mdl", "backend/plda.mdl"}) {
+    Input input = Input::OpenFile(root + "/tests/stored/" + name);
+    const auto header = input.ReadValue<uint64_t>();
+    seeds.push_back(input.ReadRest().insert(header, 1, '\0'));
+  }
+  return seeds;
+}
+
+// The zip file is made here, since its checksums would stop any change to the pickle.
+std::string Zipped(std::string_view pickle) {
+  static const std::string values(4096, '\0');
+  zip_t* zip = zip_open("input.pt", ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  for (const auto& [name, bytes] : {std::pair("a/data.pkl", pickle), {"a/data/0", values}}) {
+    const zip_int64_t index = zip_file_add(zip, name, zip_source_buffer(zip, bytes.data(), bytes.size(), 0), 0);
+    zip_set_file_compression(zip, index, ZIP_CM_STORE, 0);
+  }
+  zip_close(zip);
+  return "input.pt";
+}
+
+// Values are read only for shapes that a network has asked for.
+void ReadWeights(const std::string& path) {
+  for (const auto& [name, tensor] : ForeignWeights::Read(path).tensors) {
+    double count = 1;
+    for (const int64_t size : tensor.shape) count *= static_cast<double>(size);
+    if (count > 0 && count < 1e5) tensor.read();
+  }
+}
+
+void Checkpoints(std::string_view bytes) {
+  Each([&] { ReadWeights(Zipped(bytes)); }, [&] { ReadWeights(Saved(bytes)); },
+       [&] {
+         Saved(bytes, "config.yaml");
+         LoadModel("avg_model.pt");
+       });
+}
+
+Seeds CheckpointSeeds(const std::string& root) {
+  Saved(Bytes(root + "/tests/stored/wespeaker/avg_model.pt"), "avg_model.pt");
+  const std::string header = R"({"w":{"dtype":"F16","shape":[2,1],"data_offsets":[0,4]}})";
+  return {Bytes(root + "/tests/stored/wespeaker/config.yaml"),
+          static_cast<char>(header.size()) + std::string(7, '\0') + header + "abcd",
+          "\x80\x02"
+          "ccollections\nOrderedDict\nq\0)Rq\1(X\1\0\0\0wctorch._utils\n_rebuild_tensor_v2\n((X\7\0\0\0storage"
+          "ctorch\nFloatStorage\nX\1\0\0\0"
+          "0X\3\0\0\0cpuK\6tQK\0K\2K\3\x86K\3K\1\x86\x89h\0)RtRu."s};
+}
+
+void Lists(std::string_view bytes) {
+  const std::string path = Saved(bytes);
+  Each(
+      [&] {
+        const Script list(path);
+        for (const ScriptLine& line : list.Lines()) Segment::Parse(line.value);
+      },
+      [&] { TrialList::Read(path); }, [&] { ReadScoresWithLabels(path); },
+      [&] { ReadScores(path, TrialList::Read(Saved("a b target\n", "trials"))); },
+      [&] {
+        for (CsvReader rows(path); rows.Next();) CsvRow(rows.Fields());
+      });
+}
+
+Seeds ListSeeds(const std::string&) {
+  return {"u r 0.5 2 1\r\nv r 2 -1\n",
+          "a b target\nc d nontarget\n",
+          "1 a b\n0 c d\n",
+          "a b 0.5\n",
+          "0.5 target\n",
+          "\xef\xbb\xbfpath;speaker\n\"a;\"\"b\";c\n"};
+}
+
+void Rttm(std::string_view bytes) {
+  const std::string path = Saved(bytes);
+  Each(
+      [&] {
+        Output output("/dev/null");
+        for (const auto& [recording, turns] : ReadRttm(path)) WriteRttm(output, recording, turns);
+      },
+      [&] {
+        Output output("/dev/null");
+        for (const auto& [recording, spans] : ReadUem(path)) WriteSegments(output, recording, Merged(spans));
+      });
+}
+
+Seeds RttmSeeds(const std::string&) {
+  return {";; note\nSPEAKER r 1 0.5 2 <NA> <NA> a <NA> <NA>\nSPKR-INFO r 1 <NA> <NA> <NA> unknown a <NA>\n",
+          "r 1 0 10\nr 1 5 20\n"};
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& FuzzTargets() {
+  static const std::map<std::string, FuzzTarget> targets = [] {
+    ForbidPipes();
+    setenv("HF_HUB_OFFLINE", "1", 1);
+    SetVerbosity(-1);
+    return std::map<std::string, FuzzTarget>{{"tables", {Tables, TableSeeds}},
+                                             {"specifiers", {Specifiers, SpecifierSeeds}},
+                                             {"configs", {Configs, ConfigSeeds}},
+                                             {"models", {Models, ModelSeeds}},
+                                             {"checkpoints", {Checkpoints, CheckpointSeeds}},
+                                             {"lists", {Lists, ListSeeds}},
+                                             {"rttm", {Rttm, RttmSeeds}}};
+  }();
+  return targets;
+}
+
+bool Accepts(const FuzzTarget& target, std::string_view bytes) {
+  try {
+    target.parse(bytes);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace timbre

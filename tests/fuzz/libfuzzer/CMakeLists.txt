@@ -1,6 +1,7 @@
 # Links only the layers that hold parsers, which halves the build.
-add_executable(fuzz main.cc ../targets.cc ${PROJECT_SOURCE_DIR}/src/search/space.cc ${PROJECT_SOURCE_DIR}/src/backend/plda.cc
-               ${PROJECT_SOURCE_DIR}/src/backend/scores.cc)
+set(parts search/space.cc backend/algebra.cc backend/plda.cc backend/products.cc backend/scores.cc)
+list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_executable(fuzz main.cc ../targets.cc ${parts})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 foreach(layer IN ITEMS base table audio corpus feat graph arch convert)
   target_link_libraries(fuzz PRIVATE layer-${layer})

@@ -29,7 +29,7 @@ mkdir -p "${to%/*}/"
 draft=$(mktemp -d "${to%/*}/.${to##*/}.XXXXXX")
 trap 'rm -rf "$draft"' EXIT
 mkdir "$draft/recipe"
-cp -R "$from"/{run.sh,cmd.sh,README.md,conf,local} "$draft/recipe"
+cp -R "$from"/{*.sh,README.md,conf,local} "$draft/recipe"
 chmod -R u+w "$draft/recipe"
 printf '# Source this to put the tools on PATH. If Timbre moves, correct its place here.\nsource %q\nrecipe_name=%q\n' \
   "$TIMBRE_ROOT/utils/path.sh" "$1" >"$draft/recipe/path.sh"

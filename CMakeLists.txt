@@ -14,6 +14,7 @@ option(TIMBRE_ONEDNN "Multiply with oneDNN on processors that have AMX" ${TIMBRE
 option(TIMBRE_MPI "Train on several ranks, if Open MPI is found" ${TIMBRE_TOOLS})
 option(TIMBRE_CUDA "Build our own CUDA kernels, CUDA graphs and NCCL" OFF)
 option(TIMBRE_FUZZ "Build the fuzzer, with Clang, and everything under ASan and UBSan" OFF)
+option(TIMBRE_TSAN "Build everything under TSan" OFF)
 option(TIMBRE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,6 +36,9 @@ if(TIMBRE_FUZZ)
   add_compile_options(-O1 -gline-tables-only -ffunction-sections -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
                       -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr)
   add_link_options(-fsanitize=address,undefined)
+elseif(TIMBRE_TSAN)
+  add_compile_options(-O1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 include(cmake/dependencies.cmake)

@@ -32,7 +32,7 @@ endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all configure everything install package demo test test-kaldi test-peers test-gpu check-cuda cuda-parts gpu-bundle lint format fuzz bench check-full clean
+.PHONY: all configure everything install package demo test test-kaldi test-peers test-gpu check-cuda cuda-parts check-threads gpu-bundle lint format fuzz bench check-full clean
 .NOTPARALLEL:
 
 all: configure
@@ -107,6 +107,12 @@ fuzz: configure
 	@$(cmake) --build "$(BUILD)-fuzz" -j $(JOBS) --target fuzz
 	tests/fuzz/run.sh "$(BUILD)-fuzz" $(JOBS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
+check-threads: everything
+	@$(cmake) -S . -B "$(BUILD)-tsan" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix)" \
+	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=OFF -DTIMBRE_ONNX=OFF -DTIMBRE_ONEDNN=OFF -DTIMBRE_TSAN=ON >/dev/null
+	@$(cmake) --build "$(BUILD)-tsan" -j $(JOBS) --target thread-tests
+	TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/support/check_threads.sh "$(BUILD)-tsan"
+
 bench: everything
 	@tools/install.sh kaldi kaldi
 	@tools/install.sh bench bench
@@ -115,8 +121,8 @@ bench: everything
 	@tools/install.sh media media
 	@set -e; for name in features extraction training ranks scale growth backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
-check-full: test test-peers lint check-cuda
+check-full: test test-peers lint check-cuda check-threads
 	$(ctest) -L slow
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-cuda" "$(BUILD)-fuzz"
+	rm -rf "$(BUILD)" "$(BUILD)-cuda" "$(BUILD)-fuzz" "$(BUILD)-tsan"

@@ -16,6 +16,9 @@ wrong_usage() {
   exit 2
 }
 
+# The comment at the top of a script, for its --help.
+header_of() { sed -n '2,/^[^#]/s/^# \?//p' "$1"; }
+
 is_remote() { [[ $1 == hf:* || $1 == http://* || $1 == https://* ]]; }
 
 # save FILE COMMAND...: FILE becomes the command's output, if the command succeeds.

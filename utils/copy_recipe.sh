@@ -9,7 +9,7 @@ source "${self%/*}/path.sh"
 names=$(cd "$TIMBRE_ROOT/egs" && dirname -- */run.sh | paste -sd ' ')
 
 usage() {
-  sed -n '2,/^[^#]/s/^# \?//p' "$self"
+  header_of "$self"
   printf '\nRecipes: %s\n' "$names"
 }
 
@@ -29,8 +29,11 @@ mkdir -p "${to%/*}/"
 draft=$(mktemp -d "${to%/*}/.${to##*/}.XXXXXX")
 trap 'rm -rf "$draft"' EXIT
 mkdir "$draft/recipe"
-cp -R "$from"/{*.sh,README.md,conf,local} "$draft/recipe"
+cp -R "$from"/{*.sh,conf,local} "$draft/recipe"
 chmod -R u+w "$draft/recipe"
+text=$(<"$from/README.md") link=${TIMBRE_ROOT// /%20}
+text=${text//'](../../'/"]($link/"}
+printf '%s\n' "${text//'](../'/"]($link/egs/"}" >"$draft/recipe/README.md"
 printf '# Source this to put the tools on PATH. If Timbre moves, correct its place here.\nsource %q\nrecipe_name=%q\n' \
   "$TIMBRE_ROOT/utils/path.sh" "$1" >"$draft/recipe/path.sh"
 # An empty directory may be the one that the user stands in, so it is filled and not replaced.

@@ -28,7 +28,7 @@ read_array() {
   while (($# > 0)); do
     name=${1#--} name=${name%%=*} name=${name//_/-}
     if [[ $1 == -h || $1 == --help ]]; then
-      sed -n '2,/^[^#]/s/^# \?//p' "$0"
+      header_of "$0"
       exit
     elif [[ $1 == --?* ]]; then
       [[ $1 != *=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"

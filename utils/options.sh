@@ -7,7 +7,7 @@ stages=012345678
 own_options=()
 
 usage() {
-  sed -n '2,/^[^#]/s/^# \?//p' "$recipe/run.sh"
+  header_of "$recipe/run.sh"
   cat <<END
 
 Usage: $0 [options]
@@ -27,8 +27,8 @@ Usage: $0 [options]
   --threads-per-rank N   (default: a share of --nj or of a host; with a launcher, at most 4)
   --allow-pipes false    refuse commands in wav.scp, as for a stranger's lists
   --force          redo finished work from --stage on; a trained model is set aside
-The work directory remembers all but the stages and --force. "none" takes back --model, --musan, --rirs, --cmd,
---hostfile or --threads-per-rank.
+The work directory remembers all but the stages and --force. "none" takes back --config, --model, --musan, --rirs,
+--cmd, --hostfile or --threads-per-rank.
 
 Stages: 0 data directories, 1 durations and voice activity, 2 examples, 3 training, 4 embeddings, 5 scores,
 6 other back ends, deploy.mdl and a report, 7 large-margin fine-tuning, 8 export to ONNX
@@ -98,7 +98,7 @@ check_options() {
     corpus=$(realpath -- "$corpus")
     "$recipe/local/prepare.sh" --check "$corpus"
   fi
-  if [[ -n $config_file ]] && ! is_remote "$config_file"; then
+  if [[ ${config_file:-none} != none ]] && ! is_remote "$config_file"; then
     [[ -e $config_file || ! -e $recipe/$config_file ]] || config_file=$recipe/$config_file
     [[ -f $config_file ]] || fail "--config $config_file is not a file"
     config_file=$(realpath -- "$config_file")
@@ -132,6 +132,7 @@ recall_options() {
   last_exp=$(recall "$memory.exp")
   exp=${exp:-${last_exp:-${memory/real/default}}}
   config_file=${config_file:-$(recall "$memory.$exp.config")}
+  [[ $config_file != none ]] || config_file=''
   nj=${nj:-$(recall "$memory.nj")}
   for name in "${!launching[@]}"; do : "${launching[$name]:=$(recall "$memory-$name")}"; done
   for name in "${!own_values[@]}"; do : "${own_values[$name]:=$(recall "$memory.$exp.$name")}"; done
@@ -149,7 +150,7 @@ remember_options() {
   remember corpus "$corpus"
   remember allow-pipes "$allow_pipes"
   remember "$memory.exp" "$exp"
-  remember "$memory.$exp.config" "$config_file"
+  [[ -z $(recall "$memory.$exp.config")$config_file ]] || remember "$memory.$exp.config" "${config_file:-none}"
   remember "$memory.nj" "$nj"
   for name in "${!launching[@]}"; do remember "$memory-$name" "${launching[$name]}"; done
   for name in "${!own_values[@]}"; do remember "$memory.$exp.$name" "${own_values[$name]}"; done

@@ -29,7 +29,7 @@ read_options() {
 # start_recipe DEFAULT_CONFIG: checks the config, enters the work directory and locks it.
 start_recipe() {
   local earlier name=${recipe_name:-${recipe##*/}}
-  is_remote "$config_file" || [[ -f ${config_file:-$1} ]] || fail "$work remembers the config $config_file, which is gone. Give --config"
+  is_remote "$config_file" || [[ -f ${config_file:-$1} ]] || fail "$work remembers the config $config_file, which is gone. Give --config FILE, or --config none"
   read_config "${config_file:-$1}" "$1"
   resolve_config "${config_file:-$1}"
   earlier=$(recall recipe)

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "arch/architecture.h"
+#include "base/pattern.h"
 #include "graph/operation_text.h"
 
 namespace timbre {
@@ -51,8 +52,7 @@ Layer ParseLayer(std::string_view text) {
   }
   if (layer.kind != Layer::Kind::kOperation && layer.inputs.size() > 1) throw Error("{} takes one input", words[0]);
   if (layer.kind == Layer::Kind::kPosition && layer.name.empty()) throw Error("position needs a name, as in name=far");
-  if (layer.name == "classifier" || layer.name.starts_with("classifier."))
-    throw Error("the name classifier is taken by training");
+  if (MatchesPattern("classifier", layer.name)) throw Error("the name classifier is taken by training");
   return layer;
 }
 

@@ -54,7 +54,8 @@ std::string BashCompletion(std::string_view tool, const Options& options) {
   std::string cases;
   for (const Options::Option& option : options.All()) {
     names.push_back(Format("--{}{}", option.name, option.name == "help" || option.name == "version" ? "" : "="));
-    const std::string values = option.is_switch ? "true false" : Join(option.choices, " ");
+    std::string values = option.is_switch ? "true false" : Join(option.choices, " ");
+    if (option.name == "help") values = "man bash";
     if (!values.empty()) cases += Format("    --{}=*) words={} ;;\n", option.name, ShellQuote(values));
   }
   return Format(R"(_timbre_{0}() {{

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <numeric>
 #include <utility>
@@ -64,9 +65,7 @@ std::string Quote(std::string_view text) {
 }
 
 std::string ShellQuote(std::string_view text) {
-  std::string result = "'";
-  for (const char letter : text) result += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return result + "'";
+  return "'" + boost::replace_all_copy(std::string(text), "'", "'\\''") + "'";
 }
 
 std::string Nearest(std::string_view name, const std::vector<std::string>& candidates) {

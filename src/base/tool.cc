@@ -82,6 +82,10 @@ void CommandLine::RequireCount(const std::vector<std::string>& arguments, size_t
   if (arguments.size() >= fewest && arguments.size() <= most) return;
   std::cerr << Trim(usage_) << "\n\n";
   const bool too_few = arguments.size() < fewest;
+  for (const std::string& word : arguments) {
+    if (!too_few && (word == "true" || word == "false"))
+      throw UsageError("{0} stands alone. Join it to its option, as in --name={0}", word);
+  }
   throw UsageError("expected {}{} arguments, but got {}. --help lists the options",
                    fewest == most ? ""
                    : too_few      ? "at least "

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "graph/node_kind.h"
 #include "graph/operation_text.h"
 
 namespace timbre {
@@ -12,11 +13,6 @@ namespace timbre {
 namespace {
 
 using Channels = std::vector<int>;
-
-template <class... Operations>
-bool IsOneOf(const Node& node) {
-  return (std::holds_alternative<Operations>(node.operation) || ...);
-}
 
 int64_t CountChannels(const Graph& graph) {
   int64_t count = 0;
@@ -81,7 +77,7 @@ class Tracer {
 
   Channels Trace(const Node& node) {
     const int64_t count = node.shape.channels;
-    if (IsOneOf<op::Input>(node)) {
+    if (Is<op::Input>(node)) {
       wholes_.emplace_back(0, "the features");
       return Fresh(count);
     }
@@ -93,16 +89,16 @@ class Tracer {
       return out;
     }
     const auto* average = std::get_if<op::Average>(&node.operation);
-    if (IsOneOf<op::LayerNorm, op::Attention>(node) || (average != nullptr && average->over == op::Axis::kChannels)) {
+    if (Is<op::LayerNorm, op::Attention>(node) || (average != nullptr && average->over == op::Axis::kChannels)) {
       for (const Value input : node.inputs) wholes_.emplace_back(input, NameOf(node.operation));
       return Channels(in.begin(), in.begin() + count);
     }
     if (const auto* slice = std::get_if<op::Slice>(&node.operation))
       return Channels(in.begin() + slice->first, in.begin() + slice->first + count);
     if (const auto* fold = std::get_if<op::Fold>(&node.operation)) return Repeat(in, count, fold->frequency_major);
-    if (IsOneOf<op::Conv>(node)) return Repeat(in, count, /*as_a_whole=*/false);
+    if (Is<op::Conv>(node)) return Repeat(in, count, /*as_a_whole=*/false);
     if (const auto* unfold = std::get_if<op::Unfold>(&node.operation)) return Unfold(in, count, *unfold);
-    return IsOneOf<op::Concat>(node) ? Concat(node) : TieInputs(node);
+    return Is<op::Concat>(node) ? Concat(node) : TieInputs(node);
   }
 
   static Channels Repeat(const Channels& in, int64_t count, bool as_a_whole) {
@@ -154,7 +150,7 @@ int GroupsOf(const Node& node) {
 }
 
 bool MixesChannels(const Graph& graph, const Node& node) {
-  return IsOneOf<op::Conv, op::Linear>(node) &&
+  return Is<op::Conv, op::Linear>(node) &&
          (GroupsOf(node) == 1 || GroupsOf(node) < graph.ShapeOf(node.inputs[0]).channels);
 }
 

@@ -3,19 +3,13 @@
 #include <cmath>
 #include <list>
 
+#include "graph/node_kind.h"
+
 namespace timbre::engine {
 
 namespace {
 
-template <class Op>
-bool Is(const Node& node) {
-  return std::holds_alternative<Op>(node.operation);
-}
-
-bool IsPointwise(const Node& node) {
-  return Is<op::BatchNorm>(node) || Is<op::Scale>(node) || Is<op::Activation>(node) || Is<op::Add>(node) ||
-         Is<op::Multiply>(node);
-}
+bool IsPointwise(const Node& node) { return Is<op::BatchNorm, op::Scale, op::Activation, op::Add, op::Multiply>(node); }
 
 void SetCurve(op::Function function, Formula& formula) {
   formula.ceiling = function == op::Function::kRelu20 ? 20 : INFINITY;

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/pattern.h"
 #include "base/random.h"
 #include "graph/graph_json.h"
 
@@ -175,7 +176,7 @@ std::string IdentityOf(const Model& model) {
   for (const auto& [name, value] : StoredSettings(model.front_end))
     hash = StableHash(Format("{}={}\n", name, value), hash);
   for (const auto& [name, tensor] : model.tensors) {
-    if (name.starts_with("classifier.")) continue;
+    if (MatchesPattern("classifier", name)) continue;
     hash = StableHash({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)},
                       StableHash(name, hash));
   }

@@ -67,7 +67,8 @@ void RequireFinite(const std::string& name, const Tensor& tensor) {
 
 SafetensorsHeader SafetensorsHeader::Read(Input& input) {
   const uint64_t header_bytes = IsNext(input) ? input.ReadValue<uint64_t>() : 0;
-  if (header_bytes == 0 || header_bytes > kMaxHeaderBytes) throw Error("it is not a safetensors file");
+  if (header_bytes == 0 || header_bytes > kMaxHeaderBytes)
+    throw Error("it is not a safetensors file, as models and galleries are. Check the order of the arguments");
   const std::vector<char> text = input.ReadValues<char>(header_bytes);
   SafetensorsHeader header = ParseHeader({text.data(), text.size()});
   std::ranges::sort(header.entries, {}, [](const Entry& entry) { return std::pair(entry.begin, entry.end); });

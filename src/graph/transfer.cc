@@ -83,7 +83,7 @@ std::set<std::string> CopyFrom(const TransferSource& wanted, const Model& source
   std::set<std::string> renamed;
   std::set<std::string> skipped;
   for (const auto& [name, tensor] : source.tensors) {
-    const bool labelled = HasPrefix(name, "classifier");
+    const bool labelled = MatchesPattern("classifier", name);
     const bool named = MatchesAny(wanted.copy, name);
     const auto is_among = [&](const std::vector<std::string>& patterns) {
       return MatchesAny(patterns, name) || (!labelled && std::ranges::count(patterns, "backbone") > 0);

@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/node_kind.h"
+
 namespace timbre {
 namespace {
-
-template <class Op>
-bool Is(const Node& node) {
-  return std::holds_alternative<Op>(node.operation);
-}
 
 bool IsRelu(const Node& node) {
   return Is<op::Activation>(node) && std::get<op::Activation>(node.operation).function == op::Function::kRelu;
@@ -20,7 +17,7 @@ bool IsFramesAndVector(const Graph& graph, const Node& concat) {
          graph.ShapeOf(concat.inputs[0]).has_time && !graph.ShapeOf(concat.inputs[1]).has_time;
 }
 
-bool IsPointwise(const Node& node) {
+bool IsOneFrameConv(const Node& node) {
   const auto* conv = std::get_if<op::Conv>(&node.operation);
   return conv != nullptr && conv->kernel_time == 1 && conv->stride_time == 1 && conv->pad_time == 0 &&
          conv->groups == 1;
@@ -44,7 +41,7 @@ FusionPlan::FusionPlan(const Graph& graph, const std::vector<int>& uses, bool us
   for (Value value = 0; value < std::ssize(nodes); ++value) {
     const Node& node = nodes[value];
     if (uses[value] == 0) continue;
-    if (IsFramesAndVector(graph, node) && IsPointwise(nodes[next(value)])) absorbed.insert(value);
+    if (IsFramesAndVector(graph, node) && IsOneFrameConv(nodes[next(value)])) absorbed.insert(value);
     if (!use_kernels || !node.shape.has_time) continue;
     const auto pools = [&](Value reader) {
       const Node& pool = nodes[reader];

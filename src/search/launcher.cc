@@ -34,9 +34,14 @@ std::string Launcher::Tool(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
+std::string ShellWords(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), ShellQuote);
+  return Join(quoted, " ");
+}
+
 void Launcher::CheckTrainingFlags(const std::vector<std::string>& flags) {
-  std::string command = ShellQuote(Tool("nnet-train"));
-  for (const std::string& flag : flags) command += " " + ShellQuote(flag);
+  const std::string command = ShellQuote(Tool("nnet-train")) + " " + ShellWords(flags);
   const std::string answer = Input::FromOwnCommand(command + " --version 2>&1 >/dev/null; true").ReadRest();
   if (!answer.empty()) throw Error("correct the space's keys for {}", Trim(answer));
 }

@@ -2,8 +2,8 @@
 
 #include "arch/network_config.h"
 #include "arch/supernet.h"
+#include "backend/all_pairs.h"
 #include "backend/cosine.h"
-#include "backend/metrics.h"
 #include "base/log.h"
 #include "base/tool.h"
 #include "decide/speaker_sample.h"
@@ -95,14 +95,10 @@ double EerOf(const Model& model, const DataDir& data, const PathOptions& options
   const Judge judge(model, {}, options.num_threads);
   const SpeakerSample sample = SpeakerSample::Embed(judge, data, options.num_utterances, {options.num_threads});
   const Matrix rows = sample.prints.Rows();
-  std::vector<Vector> units;
+  std::vector<Embedded> items;
   for (int64_t row = 0; row < rows.Rows(); ++row)
-    units.push_back(UnitLength({rows.Row(row).begin(), rows.Row(row).end()}));
-  std::vector<LabelledScore> scores;
-  for (size_t i = 0; i < units.size(); ++i) {
-    for (size_t j = 0; j < i; ++j) scores.push_back({Dot(units[i], units[j]), sample.owners[i] == sample.owners[j]});
-  }
-  return WithContext(data.path, [&] { return ComputeMetrics(std::move(scores)).eer_percent; });
+    items.push_back({sample.owners[row], UnitLength({rows.Row(row).begin(), rows.Row(row).end()})});
+  return WithContext(data.path, [&] { return EerOverPairs(items); });
 }
 
 }  // namespace

@@ -141,8 +141,9 @@ SearchOptions LayerSearchOptions(const Options& given, const std::vector<Assignm
   Options options;
   result.Register(options);
   for (const Assignment& key : KeysOfGroup(space_lines, "search")) options.Set(key);
-  for (const auto& [name, value] : options.Values()) {
-    if (given.WasSet(name)) options.Set({name, given.Values().at(name)});
+  const auto typed = given.Values();
+  for (const Options::Option& option : options.All()) {
+    if (given.WasSet(option.name)) options.Set({option.name, typed.at(option.name)});
   }
   if (result.cost == Cost::kAuto) {
     result.cost = result.budget.max_parameters > 0 ? Cost::kParameters : Cost::kOperations;

@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "base/json.h"
 #include "base/output.h"
+#include "search/launcher.h"
 
 namespace timbre::search {
 
@@ -25,7 +26,8 @@ TrialOutcome BestValidation(const std::string& path) {
   const std::vector<std::string> header = rows.Next() ? rows.Fields() : std::vector<std::string>();
   const auto field = [&](const char* name) {
     const size_t column = std::ranges::find(header, name) - header.begin();
-    if (column >= rows.Fields().size()) throw Error("{} has no {}", rows.Lines().Where(), name);
+    if (column >= std::min(header.size(), rows.Fields().size()))
+      throw Error("{} has no {}", rows.Lines().Where(), name);
     return rows.Fields()[column];
   };
   TrialOutcome outcome;
@@ -72,9 +74,8 @@ void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std
   fs::remove(dir_ / "train.conf");
   if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
   model.Write(dir_ / "init.mdl");
-  std::string script = Format("cd {} && exec", ShellQuote(fs::current_path().string()));
-  for (const std::string& word : command) script += " " + ShellQuote(word);
-  WriteWholeFile(dir_ / "train.sh", script + "\n");
+  WriteWholeFile(dir_ / "train.sh",
+                 Format("cd {} && exec {}\n", ShellQuote(fs::current_path().string()), ShellWords(command)));
 }
 
 std::optional<int> TrialDir::Status() const {

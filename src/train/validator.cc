@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "backend/all_pairs.h"
 #include "backend/cosine.h"
-#include "backend/metrics.h"
 #include "base/log.h"
 #include "train/evaluator.h"
 #include "train/loader.h"
@@ -15,11 +15,6 @@ namespace {
 
 // All pairs are scored, so the cost grows with the square.
 constexpr int64_t kMaxPairedUtterances = 3000;
-
-struct Embedded {
-  int speaker;
-  Vector unit;
-};
 
 // An equal, evenly spaced share of each speaker; of fewer speakers, if the share would give too few target pairs.
 std::vector<ChunkPlan> SampleBySpeaker(const std::vector<ChunkPlan>& all) {
@@ -38,15 +33,6 @@ std::vector<ChunkPlan> SampleBySpeaker(const std::vector<ChunkPlan>& all) {
   }
   Log("validating on {} of the {} utterances of new speakers", sample.size(), all.size());
   return sample;
-}
-
-double EerOverPairs(const std::vector<Embedded>& items) {
-  std::vector<LabelledScore> scores;
-  for (size_t i = 0; i < items.size(); ++i) {
-    for (size_t j = 0; j < i; ++j)
-      scores.push_back({Dot(items[i].unit, items[j].unit), items[i].speaker == items[j].speaker});
-  }
-  return ComputeMetrics(std::move(scores)).eer_percent;
 }
 
 }  // namespace

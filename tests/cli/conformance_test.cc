@@ -57,6 +57,10 @@ TEST_F(Sandbox, EveryToolExplainsItselfAndRefusesWrongUsage) {
   }
 }
 
+TEST_F(Sandbox, AValueApartFromItsSwitchIsNamed) {
+  EXPECT_THAT(Fails("copy-feats --allow-pipes false ark:a ark:b", 2), HasSubstr("--name=false"));
+}
+
 // One test, since making the inputs takes as long as several mishaps.
 class Conformance : public Sandbox {
  protected:

@@ -43,6 +43,8 @@ TEST_F(Sandbox, ManPagesAndCompletionHaveEachOption) {
 TEST_F(Recipe, ACopyRunsFromAnywhereAndMayMove) {
   Ok(R"(copy-recipe voxceleb "it's mine"; "./it's mine/run.sh" --corpus corpus --config tiny.conf --nj 1 --stop-stage 2)");
   EXPECT_THAT(Ok("mv it* moved; moved/run.sh --stop-stage 5"), HasSubstr("EER"));
+  EXPECT_THAT(Get("moved/README.md"), AllOf(HasSubstr("/docs/recipes.md"), Not(HasSubstr("](../"))));
+  Ok("rm tiny.conf; moved/run.sh --config none --stop-stage 0; moved/run.sh --stop-stage 0");
   EXPECT_THAT(Fails("copy-recipe voxceleb moved"), HasSubstr("not empty"));
   Ok(R"(for run in "$ROOT"/egs/*/run.sh; do run=${run%/*}; copy-recipe "${run##*/}" new; new/run.sh --help; rm -r new; done)");
   EXPECT_THAT(Fails("copy-recipe vox new"), HasSubstr("voxceleb"));

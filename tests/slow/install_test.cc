@@ -60,6 +60,25 @@ TEST_F(Installed, AnInstallationNeedsNoClone) {
   ExpectRecipesAndExamplesToRun("prefix");
 }
 
+// The root gets make and micromamba, and this machine's way to the network. A compiler cache is shared if one is named.
+TEST_F(Sandbox, TheReadmesTwoCommandsWorkInABareDebian) {
+  if (Shell("unshare --mount true && command -v debootstrap && command -v micromamba").status != 0)
+    GTEST_SKIP() << "needs root, debootstrap and micromamba";
+  const std::string inside =
+      R"sh(mount -t proc proc root/proc; mount --rbind /dev root/dev; mount --rbind /sys root/sys
+      if [[ -n $CCACHE_DIR ]]; then mkdir -p "root/$CCACHE_DIR"; mount --bind "$CCACHE_DIR" "root/$CCACHE_DIR"; fi
+      exec env -u ROOT -u TIMBRE_BIN -u KALDI HOME=/home/user PATH=/usr/local/bin:/usr/bin:/bin \
+        "$(command -v chroot)" --userspec=1000:1000 root sh -c 'cd ~/timbre && make demo && make test')sh";
+  const std::string log = Ok(R"sh(debootstrap --variant=minbase --include=make bookworm root >&2
+      cp "$(command -v micromamba)" root/usr/local/bin; cp /etc/hosts root/etc
+      install -D -m 644 {/,root/}etc/ssl/certs/ca-certificates.crt
+      echo user:x:1000:1000::/home/user:/bin/bash >>root/etc/passwd
+      git clone --quiet "file://$ROOT" root/home/user/timbre; chown -R 1000:1000 root/home/user
+      unshare --mount bash -ec )sh" +
+                             ShellQuote(inside));
+  EXPECT_THAT(log, testing::AllOf(HasSubstr("EER"), HasSubstr("100% tests passed")));
+}
+
 TEST_F(Sandbox, AProjectTakesTheLibraryByGitUrl) {
   Ok(R"(PATH=$ROOT/tools/build/bin:$PATH; host=$(uname -m)-conda-linux-gnu
         CC=$host-gcc CXX=$host-g++ cmake -G Ninja -S "$ROOT/examples" -B own "-DTIMBRE_URL=file://$ROOT" \

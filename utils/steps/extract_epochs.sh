@@ -20,7 +20,7 @@ read_command_line() {
   while (($# > 0)); do
     [[ $1 == --?*=* ]] && set -- "${1%%=*}" "${1#*=}" "${@:2}"
     case $1 in
-      -h | --help) sed -n '2,/^[^#]/s/^# \?//p' "$0" && exit ;;
+      -h | --help) header_of "$0" && exit ;;
       --) flags=("${@:2}") && break ;;
       --positions | --epochs | --nj | --wait)
         [[ -n ${2-} ]] || wrong_usage "$1 needs a value"

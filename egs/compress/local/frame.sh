@@ -10,7 +10,7 @@ stages=0123456
 own_options=(budget)
 
 usage() {
-  sed -n '2,/^[^#]/s/^# \?//p' "$recipe/run.sh"
+  header_of "$recipe/run.sh"
   cat <<END
 
 Usage: $0 --corpus DIR --model MODEL [--budget 3x|2.5ms] [options]

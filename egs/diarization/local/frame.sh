@@ -7,7 +7,7 @@ conf=([version]=1 [channel]=first)
 stages=0456
 
 usage() {
-  sed -n '2,/^[^#]/s/^# \?//p' "$recipe/run.sh"
+  header_of "$recipe/run.sh"
   cat <<END
 
 Usage: $0 --corpus DIR --model MODEL [options]

@@ -9,7 +9,8 @@
 namespace timbre {
 
 // A product of floats is exact in a double, so all processors give the same bits.
-#ifdef __x86_64__
+// The choice among clones is made before TSan has started, and would crash in it.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
 static double SumProducts(std::span<const float> a, std::span<const float> b) {

@@ -9,6 +9,8 @@ cp -r in/{lists,voices} own
 PATH=$checked/bin:$PATH
 # TSan cannot see how LibTorch and Open MPI synchronise, so it would report their own work.
 export TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1' OMP_NUM_THREADS=1
+# PMIx's shared memory wants an address that TSan holds, and the other two would patch the calls that it intercepts.
+export PMIX_MCA_gds=hash OMPI_MCA_memory=^patcher UCX_MEM_EVENTS=no
 
 count=0
 check() {
@@ -26,11 +28,12 @@ for call in "${calls[@]}"; do
     words=(nnet-train --num-threads=1 --num-loader-threads=4 --noise=synthetic --rirs=simulated "${words[@]:1}")
     check "${words[@]}"
     check "$root/utils/run_ranks.sh" 2 '' "${words[@]}"
-  elif [[ ${words[0]} != nnet-search && $("${words[0]}" --help) == *--num-threads=* ]]; then
+  elif [[ ${words[0]} != nnet-search && $("$bin/${words[0]}" --help) == *--num-threads=* ]]; then
     check "${words[0]}" --num-threads=4 "${words[@]:1}"
   fi
 done
 # One utterance, whose layers are shared among the threads.
 check nnet-extract-xvector --num-threads=4 in/wide.mdl scp:in/talk.scp ark:out/x.ark
-check "$checked/tests/thread-tests"
+# The example is compiled without TSan.
+check "$checked/tests/thread-tests" '--gtest_filter=-*TheExample*'
 echo "TSan found nothing in $count runs"

@@ -119,7 +119,7 @@ bench: everything
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
 	@tools/install.sh media media
-	@set -e; for name in features extraction training ranks scale growth backend; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@set -e; for name in features extraction training ranks scale backend growth; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint check-cuda check-threads
 	$(ctest) -L slow

@@ -1,6 +1,7 @@
 #include "corpus/data_select.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <filesystem>
 #include <set>
 #include <unordered_map>
@@ -48,7 +49,7 @@ void KeepSome(DataLists& data, KeyKind kind, int64_t count, int64_t seed) {
 
 Script CombineList(const std::vector<DataLists>& parts, const std::string& name) {
   Script all = Script::Empty(name);
-  std::unordered_map<std::string_view, std::pair<const Script*, const ScriptLine*>> seen;
+  boost::unordered_flat_map<std::string_view, std::pair<const Script*, const ScriptLine*>> seen;
   for (const DataLists& part : parts) {
     if (!part.Has(name)) continue;
     const Script& list = part.At(name);

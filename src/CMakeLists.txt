@@ -80,6 +80,8 @@ add_library(timbre-library INTERFACE)
 add_library(Timbre::timbre ALIAS timbre-library)
 target_link_libraries(timbre-library INTERFACE timbre)
 target_compile_features(timbre-library INTERFACE cxx_std_20)
+# The loader finds the library's own dependencies, which the linker may not.
+target_link_options(timbre-library INTERFACE LINKER:--allow-shlib-undefined)
 
 # The engine's kernels, for one instruction set. engine/dispatch.cc chooses among them.
 function(add_kernels name symbol)

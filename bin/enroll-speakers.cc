@@ -3,7 +3,8 @@
 #include "decide/gallery_jobs.h"
 
 constexpr std::string_view kUsage = R"(
-Add speakers to a gallery, making it if there is none. The speech is a data directory, a table, or one recording.
+Add speakers to a gallery, making it if there is none. The speech is a data directory, one recording, or a table of audio,
+features or embeddings.
 
 Usage: enroll-speakers [options] <model> <speech> <gallery>
        enroll-speakers --list <gallery>

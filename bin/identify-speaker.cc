@@ -4,7 +4,7 @@
 
 constexpr std::string_view kUsage = R"(
 Say which enrolled speaker each utterance is, as a line of its key, the name or "unknown", and the best names with their
-scores. The speech is a data directory, a table, or one recording.
+scores. The speech is a data directory, one recording, or a table of audio, features or embeddings.
 
 Usage: identify-speaker [options] <model> <gallery> <speech> [<list-out>]
  e.g.: identify-speaker deploy.mdl staff.gallery call.wav

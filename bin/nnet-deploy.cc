@@ -3,11 +3,13 @@
 #include "decide/deployment.h"
 
 constexpr std::string_view kUsage = R"(
-Make a model that decides: the network without its classifier, and a scoring chain. The mean, any transform and the cohort
-come from the first data directory. The calibration and the threshold come from the second, whose speakers must be new.
+Make a model that decides: the network without its classifier, and a threshold. The threshold is fitted on held-out
+speakers, whom the network was not trained on, and on degraded copies of their audio. Only LDA, PLDA and a cohort need
+training speakers.
 
-Usage: nnet-deploy [options] <model> <train-data-dir> <held-out-data-dir> <model-out>
- e.g.: nnet-deploy --false-accept-rate=0.01 final.mdl data/train data/dev deploy.mdl
+Usage: nnet-deploy [options] <model> [<train-data-dir>] <held-out-data-dir> <model-out>
+ e.g.: nnet-deploy pretrained.pt data/mine deploy.mdl
+       nnet-deploy --scoring=plda final.mdl data/train data/dev deploy.mdl
 )";
 
 int main(int argc, char** argv) {
@@ -15,7 +17,8 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     DeploymentOptions options;
     options.Register(line);
-    const auto [model_in, train, held_out, model_out] = line.Parse<4>();
-    Deploy(LoadModel(model_in), options, train, held_out).Write(model_out);
+    std::vector<std::string> arguments = line.Parse(3, 4);
+    if (arguments.size() == 3) arguments.insert(arguments.begin() + 1, "");
+    Deploy(LoadModel(arguments[0]), options, arguments[1], arguments[2]).Write(arguments[3]);
   });
 }

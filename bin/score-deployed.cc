@@ -17,13 +17,14 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     TrialScoringOptions options;
     line.Add("durations", &options.durations, "List of each key's seconds, if the chain goes by them");
+    line.Add("allow-whole-audio", &options.allow_whole_audio,
+             "Give no warning for embeddings that are not of detected speech");
     AddThreadsOption(line, &options.num_threads);
     const auto [model, trials_in, enroll_in, test_in, scores_out] = line.Parse<5>();
 
     KeepFreedMemory(kUsualTableBytes);
     const std::optional<StoredChain> stored = StoredChain::Of(LoadNetwork(model));
     if (!stored) throw Error("{} has no scoring chain. nnet-deploy, or a recipe's stage 6, adds one", Quote(model));
-    stored->WarnOfVoiceActivity();
     ScoreTrials(stored->chain, options, trials_in, enroll_in, test_in, scores_out);
   });
 }

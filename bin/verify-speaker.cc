@@ -1,10 +1,12 @@
+#include "base/log.h"
 #include "base/tool.h"
 #include "convert/import.h"
-#include "decide/judge.h"
+#include "decide/verifier.h"
 
 constexpr std::string_view kUsage = R"(
 Print how alike the speakers of two recordings are: the cosine of their embeddings, from -1 to 1.
 A model from nnet-deploy gives a natural log-likelihood ratio instead, and then "accept" or "reject".
+Only detected speech counts. With too little of it there is no decision, and the exit status is 1.
 
 Usage: verify-speaker [options] <model> <audio> <audio>
  e.g.: verify-speaker exp/default/deploy.mdl first.wav second.wav
@@ -14,18 +16,24 @@ Usage: verify-speaker [options] <model> <audio> <audio>
 int main(int argc, char** argv) {
   using namespace timbre;
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
-    JudgeOptions options;
+    VerifierOptions options;
     std::optional<double> threshold;
     bool as_json = false;
+    bool exit_code = false;
     line.Add("threshold", &threshold, "Lowest score to accept, in place of the model's");
     line.Add("json", &as_json, "Print one JSON object");
+    line.Add("exit-code", &exit_code, "Exit with status 3 for a reject");
     options.Register(line);
     const auto [model, first, second] = line.Parse<3>();
 
-    const Judge judge(LoadNetwork(model), options);
-    const Voiceprint enrolled = judge.Hear(Input(first));
-    const double score = judge.Compare(enrolled, judge.Hear(Input(second)));
-    WriteWholeFile("-",
-                   DescribeVerdict(score, threshold ? threshold : judge.Chain().threshold, judge.HasChain(), as_json));
+    const Verifier verifier(LoadNetwork(model), options);
+    if (exit_code && !threshold && !verifier.HasChain())
+      throw UsageError("--exit-code needs a decision. Use a model from nnet-deploy, or give --threshold");
+    const Voiceprint enrolled = verifier.Embed(Input(first));
+    const Decision decision = verifier.Decide(enrolled, verifier.Embed(Input(second)), threshold);
+    if (decision.false_accept_rate)
+      Log("decided for a false-accept rate of {:.3g}%", 100 * *decision.false_accept_rate);
+    WriteWholeFile("-", as_json ? decision.ToJson() : decision.ToText());
+    if (exit_code && decision.Accepted() == false) line.SetExitStatus(3);
   });
 }

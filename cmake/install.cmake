@@ -29,7 +29,7 @@ install_binaries(bin ${tool_names})
 install_binaries(lib ${libraries})
 install(DIRECTORY include/timbre DESTINATION include)
 
-install(FILES README.md INSTALL LICENSE DESTINATION share/timbre)
+install(FILES README.md CHANGELOG.md INSTALL LICENSE DESTINATION share/timbre)
 install(DIRECTORY docs examples utils DESTINATION share/timbre USE_SOURCE_PERMISSIONS)
 file(GLOB recipes RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS egs/*/run.sh)
 foreach(recipe IN LISTS recipes)

@@ -15,56 +15,84 @@ compare_backends() {
 
 scales_embeddings() { [[ ${conf[extract.normalize-length]-} == @(1|[tT]*) ]]; }
 
-# The speakers that a threshold is fitted on.
+# Speakers whom a trained network does not know, so that its threshold can be fitted on them.
 held_out_dir() {
   local dir
   for dir in data/egs/calibration data/egs/held-out data/test; do [[ ! -d $dir ]] || break; done
   echo "$dir"
 }
 
-# deploy_model NAME MODEL
+# cosine_eer NAME: in percent, on the first trial list.
+cosine_eer() { [[ ! -f exp/$1/backend/RESULTS ]] || sed -nE '/  cosine  EER /{s/.*  cosine  EER +([0-9.]+).*/\1/p;q}' "exp/$1/backend/RESULTS"; }
+
+# Whether the config asks for LDA, PLDA or a cohort, which are fitted on the training speakers.
+deploys_backend() { [[ ${deploy_flags[*],,} =~ --(scoring=plda|(lda-dim|cohort-size)=[-1-9]) ]]; }
+
+# choose_network NAME MODEL [START NAME]: sets the experiment, the model and the speakers that deploy.mdl is made of.
+choose_network() {
+  local tuned given
+  chosen_exp=$1 chosen_model=$2 threshold_dir=$(held_out_dir) choice_note=''
+  [[ -n ${3-} ]] || return 0
+  tuned=$(cosine_eer "$1") given=$(cosine_eer "$3")
+  [[ -n $tuned && -n $given ]] || return 0
+  if awk -v tuned="$tuned" -v given="$given" 'BEGIN { exit !(tuned < given) }'; then
+    choice_note="the fine-tuned network is the one to deploy: $tuned% EER on held-out speakers, against $given% for the starting model"
+    return
+  fi
+  chosen_exp=$3 chosen_model=$kept_start_model
+  choice_note="the starting model is the one to deploy: $given% EER on held-out speakers, against $tuned% after fine-tuning"
+  # The training speakers are new to the starting model too, and there are more of them.
+  deploys_backend || [[ -n $(known_speakers data/egs/train) ]] || threshold_dir=data/egs/train
+}
+
+# deploy_model NAME
 deploy_model() {
-  local dir=exp/$1 held_out flags=("${deploy_flags[@]}") inputs=() file
-  held_out=$(held_out_dir)
-  ((conf[mean-utterances] == 0)) || scales_embeddings || flags+=("--train-vectors=ark:$dir/xvectors/train/xvector.ark")
+  local dir=exp/$1 vectors=exp/$chosen_exp/xvectors/train/xvector.ark train=none flags=("${deploy_flags[@]}") inputs=() file
+  if deploys_backend; then
+    train=data/egs/train
+    ((conf[mean-utterances] == 0)) || scales_embeddings || flags+=("--train-vectors=ark:$vectors")
+  fi
   # The report says so.
-  [[ -z $start_model || -z $(known_speakers "$held_out") ]] || flags+=(--allow-same-names=true)
-  for file in "$2" "$dir/xvectors/train/xvector.ark" data/{train,test}/audio.sha256 {data/egs/train,"$held_out"}/utt2spk; do
+  [[ -z $start_model || -z $(known_speakers "$threshold_dir") ]] || flags+=(--allow-same-names=true)
+  for file in "$chosen_model" "$vectors" data/{train,test}/audio.sha256 {data/egs/train,"$threshold_dir"}/utt2spk; do
     inputs+=(--in "$file")
   done
   step "$1.deploy" --as job "${inputs[@]}" --out "$dir/deploy.txt" --maybe-out "$dir/deploy.mdl" -- \
-    "$steps/deploy.sh" "$2" data/egs/train "$held_out" "$dir" "${flags[@]}"
+    "$steps/deploy.sh" "$chosen_model" "$train" "$threshold_dir" "$dir" "${flags[@]}"
 }
 
-# write_report NAME MODEL [OTHER NAME]
+# write_report NAME [START NAME]
 write_report() {
-  local dir=exp/$1 set=${conf[score-on]} data=data/test durations=data/test/utt2dur lists inputs=() file remarks=$notes
+  local dir=exp/$1 set=${conf[score-on]} data=data/test durations=data/test/utt2dur lists inputs=() file
+  local embeddings=exp/$chosen_exp/xvectors/$set remarks=$notes$'\n'$choice_note
   [[ $set == test ]] || data=data/egs/held-out durations=data/train/utt2dur
-  [[ $data != "$(held_out_dir)" || ! -f $dir/deploy.mdl ]] ||
+  [[ $data != "$threshold_dir" || ! -f $dir/deploy.mdl ]] ||
     remarks+=$'\n'"optimistic: deploy.mdl was fitted on the speakers that are scored. calibration-speakers holds others out"
-  [[ -z $start_model || -z $(known_speakers "$(held_out_dir)") ]] ||
+  [[ -z $start_model || -z $(known_speakers "$threshold_dir") ]] ||
     remarks+=$'\n'"optimistic, if these are the same people: deploy.mdl was fitted on speakers whose names --model was trained on"
   if scales_embeddings; then
     # A chain takes embeddings as the network gives them.
     local extract_flags=("${extract_flags[@]}" --normalize-length=false)
-    set=$set-as-is
-    extract_set "$1" "$2" "$set" "$data" all --in "$dir/xvectors/${conf[score-on]}/xvector.ark"
+    extract_set "$chosen_exp" "$chosen_model" "$set-as-is" "$data" all --in "$embeddings/xvector.ark"
+    embeddings+=-as-is
   fi
   mapfile -t lists < <(trial_lists)
-  for file in "$dir"/{deploy.mdl,deploy.txt,backend/RESULTS,"xvectors/$set/xvector.ark"} ${3:+"exp/$3/backend/RESULTS"} \
+  for file in "$dir"/{deploy.mdl,deploy.txt,backend/RESULTS} "$embeddings/xvector.ark" ${2:+"exp/$2/backend/RESULTS"} \
     "$data/utt2spk" "${lists[@]}"; do inputs+=(--in "$file"); done
   step "$1.report" "${inputs[@]}" --out "$dir/report" -- \
-    "$steps/report.sh" "$title" "$remarks" "$dir" "${3:+exp/$3}" "$dir/xvectors/$set" "$data/utt2spk" "$durations" "${lists[@]}"
+    "$steps/report.sh" "$title" "$remarks" "$dir" "${2:+exp/$2}" "$embeddings" "$data/utt2spk" "$durations" "${lists[@]}"
   ((stage >= first_stage)) || return 0
   cat "$dir/report/RESULTS" >&2
   say "the report is $work/$dir/report/index.html"
 }
 
-# decide_with NAME MODEL [OTHER NAME]
+# decide_with NAME MODEL [START NAME]
 decide_with() {
+  local chosen_exp chosen_model threshold_dir choice_note
   compare_backends "$1"
-  deploy_model "$1" "$2"
-  write_report "$@"
+  choose_network "$@"
+  deploy_model "$1"
+  write_report "$1" "${@:3}"
 }
 
 fit_backend() {

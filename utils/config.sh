@@ -159,7 +159,7 @@ resolve_config() {
   mapfile -t tuning_flags < <(large_margin_flags)
   mapfile -t extract_flags < <(echo "$channel_flag" && flags_of extract --)
   mapfile -t deploy_flags < <(printf '%s\n' "${extract_flags[@]}" |
-    sed -E '/^--(normalize-length|window-[a-z-]*|utt2spk|speaker-vectors|bad-list|verbose)=/d' && flags_of deploy --)
+    sed -E '/^--(normalize-length|detect-speech|window-[a-z-]*|utt2spk|speaker-vectors|bad-list|verbose)=/d' && flags_of deploy --)
   nnet-train "${train_flags[@]}" --version >/dev/null || fail "$file: correct the train. key"
   nnet-train "${tuning_flags[@]}" --version >/dev/null || fail "$file: correct the large-margin. key"
   nnet-extract-xvector "${extract_flags[@]}" --version >/dev/null || fail "$file: correct the extract. key"

@@ -27,17 +27,18 @@ class Embedder {
   // The model's own. Audio at another is resampled.
   double SampleRate() const;
 
-  // One channel, from -1 to 1.
+  // One channel, from -1 to 1. A model from nnet-deploy embeds only the speech that it detects, and throws for none.
   std::vector<float> Embed(std::span<const float> samples, double rate) const;
   // `path` is only ever a file, never a command.
   std::vector<float> EmbedFile(const std::string& path) const;
 
   // The lowest score that is accepted; nothing if the model has no scoring chain.
   std::optional<double> Threshold() const;
-  // Whether two recordings are of one speaker, as verify-speaker says it.
+  // Whether two recordings are of one speaker, as verify-speaker says it. Throws where that makes no decision, as for
+  // a recording with too little speech.
   Verdict Verify(std::span<const float> a, std::span<const float> b, double rate) const;
   Verdict VerifyFiles(const std::string& a, const std::string& b) const;
-  // The same for embeddings from this model, not scaled to length 1, each with the length of its audio.
+  // The same for embeddings from this model, not scaled to length 1, each with the seconds of its speech.
   Verdict Compare(std::span<const float> a, double a_seconds, std::span<const float> b, double b_seconds) const;
 
  private:

@@ -3,7 +3,7 @@
 #include "backend/cosine.h"
 #include "base/log.h"
 #include "convert/import.h"
-#include "decide/judge.h"
+#include "decide/verifier.h"
 #include "extract/live_stream.h"
 
 namespace timbre {
@@ -11,12 +11,12 @@ namespace timbre {
 namespace {
 
 struct EmbedderOptions {
-  JudgeOptions judge;
+  VerifierOptions verifier;
   bool normalize_length = false;
 
   explicit EmbedderOptions(const std::vector<std::string>& flags) {
     Options options;
-    judge.Register(options);
+    verifier.Register(options);
     options.Add("normalize-length", &normalize_length, {});
     int verbose = Verbosity();
     options.Add("verbose", &verbose, {});
@@ -27,9 +27,9 @@ struct EmbedderOptions {
   Vector Finished(const Vector& embedding) const { return normalize_length ? UnitLength(embedding) : embedding; }
 };
 
-Verdict Decide(const Judge& judge, const Voiceprint& a, const Voiceprint& b) {
-  const double score = judge.Compare(a, b);
-  return {score, judge.HasChain() ? std::optional(score >= *judge.Chain().threshold) : std::nullopt};
+Verdict Decide(const Verifier& verifier, const Voiceprint& a, const Voiceprint& b) {
+  const Decision decision = verifier.Decide(a, b);
+  return {decision.score, decision.Accepted()};
 }
 
 Vector OnOurScale(std::span<const float> samples) {
@@ -39,62 +39,79 @@ Vector OnOurScale(std::span<const float> samples) {
   return scaled;
 }
 
-Voiceprint Hear(const Judge& judge, std::span<const float> samples, double rate) {
+Wave WaveOf(std::span<const float> samples, double rate) {
   RequireUsableRate(rate);
-  return judge.Hear(Wave{OnOurScale(samples), rate});
+  return {OnOurScale(samples), rate};
 }
 
 }  // namespace
 
 struct Embedder::State {
   EmbedderOptions options;
-  Judge judge;
+  Verifier verifier;
+  SelectionOptions selection;  // For embeddings alone, as nnet-extract-xvector makes them.
 
-  State(const std::string& model, const std::vector<std::string>& flags)
-      : options(flags), judge(LoadNetwork(model), options.judge) {}
+  State(const Model& model, EmbedderOptions given)
+      : options(std::move(given)), verifier(model, options.verifier), selection(verifier.Choices().selection) {
+    selection.detect_speech = options.verifier.selection.detect_speech.value_or(WasDeployedOnSpeech(model));
+    selection.min_speech_seconds = 0;
+  }
 };
 
-Embedder::Embedder(const std::string& model, const std::vector<std::string>& options)
-    : state_(std::make_shared<const State>(model, options)) {}
+Embedder::Embedder(const std::string& model, const std::vector<std::string>& options) {
+  EmbedderOptions parsed(options);
+  state_ = std::make_shared<const State>(LoadNetwork(model), std::move(parsed));
+}
 
-int Embedder::Dim() const { return static_cast<int>(state_->judge.Network().Dim()); }
-double Embedder::SampleRate() const { return state_->judge.Network().Features().sample_frequency; }
+int Embedder::Dim() const { return static_cast<int>(state_->verifier.Network().Dim()); }
+double Embedder::SampleRate() const { return state_->verifier.Network().Features().sample_frequency; }
 
 std::vector<float> Embedder::Embed(std::span<const float> samples, double rate) const {
-  return state_->options.Finished(Hear(state_->judge, samples, rate).embedding);
+  const Extractor& network = state_->verifier.Network();
+  return state_->options.Finished(PendingUtterance(network, state_->selection, WaveOf(samples, rate)).Finish(network));
 }
 
 std::vector<float> Embedder::EmbedFile(const std::string& path) const {
-  return state_->options.Finished(state_->judge.Hear(Input::OpenFile(path)).embedding);
+  Input input = Input::OpenFile(path);
+  const AudioSource source = Codec<AudioSource>::Read(input);
+  const Extractor& network = state_->verifier.Network();
+  return state_->options.Finished(WithContext(input.Name(), [&] {
+    return PendingUtterance(network, state_->selection, {}, source, state_->options.verifier.channels).Finish(network);
+  }));
 }
 
-std::optional<double> Embedder::Threshold() const { return state_->judge.Chain().threshold; }
+std::optional<double> Embedder::Threshold() const { return state_->verifier.Chain().threshold; }
 
 Verdict Embedder::Verify(std::span<const float> a, std::span<const float> b, double rate) const {
-  return Decide(state_->judge, Hear(state_->judge, a, rate), Hear(state_->judge, b, rate));
+  return Decide(state_->verifier, state_->verifier.Embed(WaveOf(a, rate)), state_->verifier.Embed(WaveOf(b, rate)));
 }
 
 Verdict Embedder::VerifyFiles(const std::string& a, const std::string& b) const {
-  return Decide(state_->judge, state_->judge.Hear(Input::OpenFile(a)), state_->judge.Hear(Input::OpenFile(b)));
+  return Decide(state_->verifier, state_->verifier.Embed(Input::OpenFile(a)),
+                state_->verifier.Embed(Input::OpenFile(b)));
 }
 
 Verdict Embedder::Compare(std::span<const float> a, double a_seconds, std::span<const float> b,
                           double b_seconds) const {
-  for (const std::span<const float> embedding : {a, b})
-    state_->judge.Chain().RequireUsualLength(std::sqrt(Dot(embedding, embedding)));
-  return Decide(state_->judge, {{a.begin(), a.end()}, a_seconds}, {{b.begin(), b.end()}, b_seconds});
+  for (const std::span<const float> embedding : {a, b}) state_->verifier.CheckStored(embedding);
+  for (const double seconds : {a_seconds, b_seconds}) {
+    if (!(seconds > 0)) throw Error("a duration must be above 0 seconds, not {}", seconds);
+    if (state_->verifier.HasChain() && seconds < kMinSpeechSeconds) throw TooLittleSpeech(seconds, kMinSpeechSeconds);
+  }
+  return Decide(state_->verifier, {{a.begin(), a.end()}, a_seconds}, {{b.begin(), b.end()}, b_seconds});
 }
 
 struct EmbeddingStream::State {
   Embedder embedder;
   LiveStream stream;
 
-  State(const Embedder& owner, double rate) : embedder(owner), stream(owner.state_->judge.Network(), rate) {}
+  State(const Embedder& owner, double rate) : embedder(owner), stream(owner.state_->verifier.Network(), rate) {}
 };
 
 EmbeddingStream::EmbeddingStream(const Embedder& embedder, double rate) {
   RequireUsableRate(rate);
-  if (embedder.state_->judge.Choices().selection.vad) throw Error("--vad needs a whole utterance, so it cannot stream");
+  if (embedder.state_->verifier.Choices().selection.vad)
+    throw Error("--vad needs a whole utterance, so it cannot stream");
   state_ = std::make_unique<State>(embedder, rate);
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <mutex>
 #include <numeric>
 
 #include "audio/container.h"
@@ -13,6 +12,11 @@
 #include "base/log.h"
 
 namespace timbre {
+
+std::mutex& SndfileOpenMutex() {
+  static std::mutex mutex;
+  return mutex;
+}
 
 // libsndfile over a source's bytes.
 class Decoder::File {
@@ -25,9 +29,7 @@ class Decoder::File {
                             .read = ReadBytes,
                             .write = nullptr,
                             .tell = [](void* file) { return Self(file).byte_position_; }};
-    // libsndfile keeps the cause of a failed open in a global.
-    static std::mutex opening;
-    const std::scoped_lock lock(opening);
+    const std::scoped_lock lock(SndfileOpenMutex());
     handle_.reset(sf_open_virtual(&callbacks, SFM_READ, &info_, this));
     if (!handle_) failure_ = sf_strerror(nullptr);
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "audio/source.h"
@@ -23,6 +24,9 @@ std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int r
 // Both throw if not.
 void RequireUsableRate(double rate);
 void RequireSaneSamples(const Vector& samples);
+
+// Hold it while libsndfile opens a file, since that library keeps the cause of a failure in a global.
+std::mutex& SndfileOpenMutex();
 
 // Decodes one channel of a source's excerpt, in whole or in part.
 class Decoder {

@@ -30,6 +30,12 @@ bool HasBothKinds(const std::vector<LabelledScore>& scores) {
   return std::ranges::adjacent_find(scores, std::not_equal_to(), &LabelledScore::is_target) != scores.end();
 }
 
+std::vector<int32_t> SpeakersOf(const SpeakerTrials& trials) {
+  std::set<int32_t> present;
+  for (const auto& [a, b] : trials.speakers) present.insert({a, b});
+  return {present.begin(), present.end()};
+}
+
 }  // namespace
 
 void SpeakerTrials::Sort() {
@@ -47,9 +53,7 @@ void SpeakerTrials::Sort() {
 
 Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, double threshold, int num_draws,
                     int64_t seed, int num_threads) {
-  std::set<int32_t> present;
-  for (const auto& [a, b] : trials.speakers) present.insert({a, b});
-  const std::vector<int32_t> speakers(present.begin(), present.end());
+  const std::vector<int32_t> speakers = SpeakersOf(trials);
   std::vector<std::array<double, 6>> draws(num_draws);
   ForEachBlock(num_draws, 1, num_threads, [&](int64_t number, int64_t) {
     Random random(seed, "bootstrap", number);
@@ -66,6 +70,19 @@ Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, do
     return LikelyRange{draws[outside][figure], draws[draws.size() - 1 - outside][figure]};
   };
   return {interval(0), interval(1), interval(2), interval(3), interval(4), interval(5), std::ssize(speakers)};
+}
+
+double CautiousThreshold(const SpeakerTrials& trials, double rate, int num_threads) {
+  const std::vector<int32_t> speakers = SpeakersOf(trials);
+  std::vector<double> thresholds(100);
+  ForEachBlock(std::ssize(thresholds), 1, num_threads, [&](int64_t number, int64_t) {
+    Random random("threshold", number);
+    std::vector<LabelledScore> drawn;
+    while (std::ranges::all_of(drawn, &LabelledScore::is_target)) drawn = Draw(trials, speakers, random);
+    thresholds[number] = PointAtFalseAcceptRate(drawn, rate).threshold;
+  });
+  std::ranges::sort(thresholds);
+  return thresholds[thresholds.size() * 9 / 10];
 }
 
 }  // namespace timbre

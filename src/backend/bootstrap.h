@@ -31,4 +31,8 @@ struct Intervals {
 Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, double threshold, int num_draws,
                     int64_t seed, int num_threads);
 
+// A threshold that keeps to the false-accept `rate` in nine of ten draws, so it is stricter with fewer speakers.
+// Takes sorted trials, of which only the non-targets count.
+double CautiousThreshold(const SpeakerTrials& trials, double rate, int num_threads);
+
 }  // namespace timbre

@@ -22,7 +22,27 @@ std::vector<Qualities> MeansOf(const std::vector<Qualities>& qualities, const Gr
   return means;
 }
 
+Band EstimateBand(const ScoringChain& chain, std::span<const float> embedding, double length) {
+  const std::span<const float> detector = chain.wideband_detector;
+  if (detector.size() == embedding.size() + 1 &&
+      Dot(detector.first(embedding.size()), embedding) + detector.back() * length > 0)
+    return kWide;
+  return chain.margins[kNarrow] ? kNarrow : kWide;
+}
+
+std::vector<Band> NarrowestOf(const std::vector<Band>& bands, const Groups& groups) {
+  std::vector<Band> narrowest(groups.Size(), kWide);
+  for (int64_t group = 0; group < groups.Size(); ++group) {
+    for (const int64_t row : groups.members[group]) narrowest[group] = std::min(narrowest[group], bands[row]);
+  }
+  return narrowest;
+}
+
 }  // namespace
+
+Band BandOf(double bandwidth_hz) {
+  return static_cast<Band>(std::ranges::lower_bound(kBandTopsHz, bandwidth_hz) - kBandTopsHz.begin());
+}
 
 double Side::MeanLength() const {
   double sum = 0;
@@ -41,22 +61,39 @@ void ScoringChain::RequireUsualLength(double length) const {
       length, usual_length);
 }
 
+bool ScoringChain::Uses(Quality quality) const {
+  return (calibration && calibration->Uses(quality)) || (guard && guard->Uses(quality));
+}
+
 Side ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names, const Extras& extras,
                            int num_threads) const {
   Side side{.qualities = std::vector<Qualities>(embeddings.Rows())};
   for (int64_t row = 0; row < embeddings.Rows(); ++row) {
     side.qualities[row][kMagnitude] = std::sqrt(Dot(embeddings.Row(row), embeddings.Row(row)));
     if (!extras.seconds.empty()) side.qualities[row][kLogDuration] = LogDuration(extras.seconds[row]);
+    const double hz = extras.bandwidths_hz.empty() ? 0 : extras.bandwidths_hz[row];
+    side.bands.push_back(hz > 0 ? BandOf(hz)
+                                : EstimateBand(*this, embeddings.Row(row), side.qualities[row][kMagnitude]));
   }
+  if (guard) side.guard = std::make_shared<const Side>(guard->Prepare(embeddings, names, extras, num_threads));
   Matrix rows = scorer.projection.Apply(std::move(embeddings), names, num_threads);
+  Matrix squares(by_distance ? rows.Rows() : 0, 1);
+  for (int64_t row = 0; row < squares.Rows(); ++row)
+    squares(row, 0) = static_cast<float>(Dot(rows.Row(row), rows.Row(row)));
   std::vector<double> counts = extras.counts;
   if (extras.speakers != nullptr) {
     rows = GroupMeans(rows, *extras.speakers);
+    if (by_distance) squares = GroupMeans(squares, *extras.speakers);
     names = extras.speakers->names.Keys();
     side.qualities = MeansOf(side.qualities, *extras.speakers);
+    side.bands = NarrowestOf(side.bands, *extras.speakers);
     for (const auto& members : extras.speakers->members) counts.push_back(static_cast<double>(members.size()));
   }
+  // With no counts a mean is not scaled back to length 1, so its score is the mean of its utterances' scores.
+  // A threshold that was fitted on single utterances then holds for it.
+  if (threshold && !scorer.plda && cohort.Rows() == 0) counts.clear();
   side.points = scorer.Place(std::move(rows), names, counts, num_threads);
+  for (int64_t row = 0; row < squares.Rows(); ++row) side.points.offsets[row] = -squares(row, 0) / 2;
   if (cohort.Rows() == 0) return side;
 
   SameDimension dimension;
@@ -71,11 +108,29 @@ Side ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names
   return side;
 }
 
+Band ScoringChain::BandOfTrial(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const {
+  const auto [narrower, wider] = std::minmax(enrolled.bands[enroll], tested.bands[test]);
+  return by_distance ? narrower : wider;
+}
+
 double ScoringChain::Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const {
   double score = ScorePair(enrolled.points, enroll, tested.points, test);
-  if (!scorer.plda) score = std::clamp(score, -1.0, 1.0);
+  if (!scorer.plda && !by_distance) score = std::clamp(score, -1.0, 1.0);
   if (cohort.Rows() > 0) score = NormalizeScore(score, enrolled.cohort_scores[enroll], tested.cohort_scores[test]);
-  return calibration ? calibration->Apply({&score, 1}, enrolled.qualities[enroll], tested.qualities[test]) : score;
+  if (!calibration) return score;
+  score = calibration->Apply({&score, 1}, enrolled.qualities[enroll], tested.qualities[test]) -
+          margins.at(BandOfTrial(enrolled, enroll, tested, test)).value_or(margins[kNarrow].value_or(0));
+  if (!guard) return score;
+  return std::min(score, guard->Score(*enrolled.guard, enroll, *tested.guard, test) - *guard->threshold + *threshold);
+}
+
+void RequireSameFrames(const Origin& expected, const Origin& found, const std::string& name) {
+  Settings frames = found.extraction;
+  frames.erase("position");
+  if (const auto differences = Differences(expected.extraction, frames); !differences.empty())
+    throw Error("{} was extracted with other options ({}). Extract it again", name, Join(differences, "; "));
+  if (expected.extraction.contains("detect-speech") && !frames.contains("detect-speech") && FirstMention(name))
+    Warn("{} was extracted without --detect-speech=true, so any silence or noise in it raises false accepts", name);
 }
 
 }  // namespace timbre

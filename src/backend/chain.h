@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cmath>
+#include <memory>
 #include <optional>
 
 #include "backend/calibration.h"
@@ -7,11 +10,19 @@
 
 namespace timbre {
 
+// By the highest frequency in the speech. Telephone speech is narrow.
+enum Band : size_t { kMuffled, kNarrow, kMedium, kWide, kNumBands };
+inline constexpr std::array<const char*, kNumBands> kBandNames = {"muffled", "narrow", "medium", "wide"};
+inline constexpr std::array<double, kNumBands> kBandTopsHz = {2500, 4000, 6500, INFINITY};
+Band BandOf(double bandwidth_hz);
+
 // One side of some trials, with all that their scores need.
 struct Side {
   Points points;
   std::vector<CohortScores> cohort_scores;  // Empty with no cohort.
   std::vector<Qualities> qualities;
+  std::vector<Band> bands;
+  std::shared_ptr<const Side> guard;  // For the chain's guard, if it has one.
 
   // Of the embeddings as they came.
   double MeanLength() const;
@@ -25,22 +36,45 @@ struct ScoringChain {
   std::optional<Calibration> calibration;
   std::optional<double> threshold;  // The lowest score that is accepted.
   double usual_length = 0;          // Of the embeddings that it was fitted on; 0 if that is unknown.
+  std::optional<Origin> origin;     // Of those embeddings.
+  // Subtracted from the score of a trial in each band, so that one threshold serves all. A band that the threshold
+  // does not hold for has none.
+  std::array<std::optional<double>, kNumBands> margins = {0, 0, 0, 0};
+  // For embeddings whose audio is not at hand: a weight for each number of a unit-length embedding, then a bias.
+  // A positive sum means wideband. Others are taken for telephone speech.
+  Vector wideband_detector;
+  // Scores by minus half the squared distance between projected embeddings, in place of their dot product.
+  bool by_distance = false;
+  // A second chain, whose threshold a trial must pass too.
+  std::shared_ptr<const ScoringChain> guard;
 
   static ScoringChain Cosine() { return {{{.length = Length::kOne}}}; }
 
+  // Whether this chain or a guard has a calibration that goes by `quality`.
+  bool Uses(Quality quality) const;
+
   // `speakers` makes a point of each group's mean, and `counts` says of how many utterances each row is already the
-  // mean. `seconds` are those of the rows. All three may be empty.
+  // mean. `seconds` and `bandwidths_hz` are those of the rows, and a bandwidth of 0 is unknown. All may be empty.
   struct Extras {
     const Groups* speakers = nullptr;
     std::vector<double> counts;
     std::vector<double> seconds;
+    std::vector<double> bandwidths_hz;
   };
   Side Prepare(Matrix embeddings, std::span<const std::string> names, const Extras& extras, int num_threads = 1) const;
 
-  // For embeddings from elsewhere. A chain subtracts a mean, so those on another scale would all seem one speaker.
+  // For embeddings from elsewhere. To a chain that subtracts a mean, those on another scale would all seem one speaker.
   void RequireUsualLength(double length) const;
 
+  // Two recordings have a high cosine for the frequencies that both lack, so the wider band counts. Their distance is
+  // short if either lacks some, so for that the narrower band counts.
+  Band BandOfTrial(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
+  // In a band with no margin, the score is not to be compared with the threshold.
   double Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
 };
+
+// For decisions on the stored embeddings `name`. Throws if they had other voice activity than is `expected`, and warns
+// if they are of whole recordings in place of detected speech.
+void RequireSameFrames(const Origin& expected, const Origin& found, const std::string& name);
 
 }  // namespace timbre

@@ -83,15 +83,16 @@ Embeddings Embeddings::Read(const std::string& rspecifier, const JobOptions& opt
   std::error_code not_a_file;
   const uintmax_t bytes = std::filesystem::file_size(Rspecifier::Parse(rspecifier).rxfilename, not_a_file);
   if (!not_a_file) values.reserve(bytes / sizeof(float));
-  ReadTable<Vector>(rspecifier, in_order, [&](const std::string& key, const Vector& vector) {
-    dimension.Check(Quote(key), std::ssize(vector));
-    if (const int64_t before = keys.Size(); keys.Add(key) < before)
-      throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
-    values.insert(values.end(), vector.begin(), vector.end());
-  });
+  std::optional<Origin> origin =
+      ReadTable<Vector>(rspecifier, in_order, [&](const std::string& key, const Vector& vector) {
+        dimension.Check(Quote(key), std::ssize(vector));
+        if (const int64_t before = keys.Size(); keys.Add(key) < before)
+          throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
+        values.insert(values.end(), vector.begin(), vector.end());
+      });
   const int64_t count = keys.Size();
   const int64_t dim = std::ssize(values) / count;
-  return {std::move(keys), {count, dim, std::move(values)}};
+  return {std::move(keys), {count, dim, std::move(values)}, std::move(origin)};
 }
 
 Embeddings Embeddings::ReadWanted(const std::string& rspecifier, KeyIndex wanted, std::string_view whose) {
@@ -115,6 +116,7 @@ Embeddings Embeddings::ReadWanted(const std::string& rspecifier, KeyIndex wanted
       throw Error("{}: {}: {}", item->where, Quote(item->key), error.what());
     }
   }
+  table.origin = reader.KnownOrigin();
   std::vector<std::string> missing;
   for (size_t row = 0; row < found.size(); ++row) {
     if (!found[row]) missing.push_back(table.keys.Keys()[row]);
@@ -207,13 +209,14 @@ void WriteSpeakerMeans(const Script& spk2utt, const std::string& rspecifier, con
   });
   SameDimension dimension;
   std::vector<Sum> sums(speakers.Size());
-  ReadTable<Vector>(rspecifier, options, [&](const std::string& key, const Vector& vector) {
-    const int32_t number = utterances.Find(key);
-    if (number < 0) return;
-    if (owners[number] < 0) throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
-    dimension.Check(Quote(key), std::ssize(vector));
-    sums[std::exchange(owners[number], -1)].Add(vector);
-  });
+  const std::optional<Origin> origin =
+      ReadTable<Vector>(rspecifier, options, [&](const std::string& key, const Vector& vector) {
+        const int32_t number = utterances.Find(key);
+        if (number < 0) return;
+        if (owners[number] < 0) throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
+        dimension.Check(Quote(key), std::ssize(vector));
+        sums[std::exchange(owners[number], -1)].Add(vector);
+      });
   std::vector<std::string> absent;
   for (size_t i = 0; i < owners.size(); ++i) {
     if (owners[i] >= 0) absent.push_back(utterances.Keys()[i]);
@@ -227,7 +230,7 @@ void WriteSpeakerMeans(const Script& spk2utt, const std::string& rspecifier, con
     means.Write(speakers.Keys()[i], sums[i].Mean());
     counts.Write(speakers.Keys()[i], sums[i].Count());
   }
-  means.Commit();
+  means.Commit(origin);
   counts.Commit();
 }
 

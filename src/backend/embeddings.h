@@ -29,6 +29,7 @@ std::string CountAndFirst(const std::vector<std::string>& keys, std::string_view
 struct Embeddings {
   KeyIndex keys;
   Matrix rows;
+  std::optional<Origin> origin;
 
   static Embeddings Read(const std::string& rspecifier, const JobOptions& options = {});
   // Only `wanted`, in their order. Throws if one is missing; `whose` says where they come from.

@@ -103,7 +103,7 @@ void ProjectTable(const Projection& projection, const std::string& rspecifier, c
     return result;
   };
   ForEachItem(reader, options, project, [&](const std::string& key, const Vector& row) { writer.Write(key, row); });
-  writer.Commit();
+  writer.Commit(reader.KnownOrigin());
 }
 
 }  // namespace timbre

@@ -1,6 +1,7 @@
 #include "backend/trial_scoring.h"
 
 #include "backend/scores.h"
+#include "base/log.h"
 #include "base/tool.h"
 
 namespace timbre {
@@ -61,6 +62,7 @@ class Sides {
       test_rows_.push_back(one_side_ ? shared : static_cast<int32_t>(test_rows_.size()));
     }
     Embeddings table = Embeddings::ReadWanted(enroll_rspecifier, std::move(wanted), "the trials' keys");
+    CheckOrigin(chain.origin, chain.threshold ? "the model" : "--cohort", table.origin, enroll_rspecifier);
     if (one_side_) {
       enrolled_ = Prepare(std::move(table), {});
       return;
@@ -70,6 +72,8 @@ class Sides {
     SameDimension dimension;
     dimension.Check(Quote(table.keys.Keys()[0]), table.rows.Cols());
     dimension.Check(Quote(tests.keys.Keys()[0]), tests.rows.Cols());
+    CheckOrigin(chain.origin, chain.threshold ? "the model" : "--cohort", tests.origin, test_rspecifier);
+    CheckOrigin(table.origin, enroll_rspecifier, tests.origin, test_rspecifier);
     if (one_table) table = Pick(table, enroll_keys);
     enrolled_ = Prepare(std::move(table), enrolment);
     tested_ = Prepare(std::move(tests), {});
@@ -108,6 +112,22 @@ class Sides {
  private:
   const Side& Tested() const { return one_side_ ? enrolled_ : tested_; }
 
+  void CheckOrigin(const std::optional<Origin>& first, const std::string& first_name,
+                   const std::optional<Origin>& second, const std::string& second_name) const {
+    if (chain_.threshold && first && !second && first->extraction.contains("vad") &&
+        first->extraction.at("vad") == "true" && FirstMention("vad"))
+      Warn("the threshold holds only for embeddings that were extracted with --vad=true, as nnet-info shows it");
+    if (!first || !second || options_.allow_other_network) return;
+    if (const std::string mismatch = first->DescribeMismatch(*second); !mismatch.empty()) {
+      throw Error("{} and {} are of different networks: {}. Extract the embeddings with one model", first_name,
+                  second_name, mismatch);
+    }
+    if (!chain_.threshold) return;
+    Origin expected = *first;
+    if (options_.allow_whole_audio) expected.extraction.erase("detect-speech");
+    RequireSameFrames(expected, *second, second_name);
+  }
+
   Side Prepare(Embeddings table, ScoringChain::Extras extras) const {
     if (durations_) {
       for (const std::string& key : table.keys.Keys()) extras.seconds.push_back(NumberOf(*durations_, key));
@@ -141,6 +161,7 @@ void CohortOptions::AddTo(ScoringChain& chain, int num_threads) const {
   }
   WithContext("--cohort", [&] {
     Embeddings table = Embeddings::Read(rspecifier);
+    chain.origin = table.origin;
     chain.cohort = chain.scorer.projection.Apply(std::move(table.rows), table.keys.Keys(), num_threads);
     if (!spk2utt.empty()) chain.cohort = GroupMeans(chain.cohort, Groups::FromSpk2Utt(ReadList(spk2utt), table.keys));
   });
@@ -151,6 +172,7 @@ void TrialScoringOptions::Register(Options& options) {
   options.Add("spk2utt", &spk2utt, "The trials' first keys are speakers, enrolled with these utterances");
   options.Add("write-magnitudes", &magnitudes_out, "File for each vector's length, a quality for train-calibration");
   options.Add("write-cohort-means", &cohort_means_out, "File for each vector's mean score against the cohort");
+  options.Add("allow-other-network", &allow_other_network, "Compare embeddings that different networks made");
   AddThreadsOption(options, &num_threads);
 }
 
@@ -161,7 +183,7 @@ void ScoreTrials(const ScoringChain& chain, const TrialScoringOptions& options, 
     throw UsageError("--spk2utt counts the utterances itself. --num-utts is for vectors that are already means");
   if (!options.cohort_means_out.empty() && chain.cohort.Rows() == 0)
     throw UsageError("--write-cohort-means needs --cohort");
-  if (chain.calibration && chain.calibration->Uses(kLogDuration) && options.durations.empty())
+  if (chain.Uses(kLogDuration) && options.durations.empty())
     throw UsageError("the calibration goes by duration. Give --durations, such as the data directory's utt2dur");
   const TrialList list = TrialList::Read(trials_rxfilename);
   const Sides sides(chain, options, list, enroll_rspecifier, test_rspecifier);

@@ -23,6 +23,8 @@ struct TrialScoringOptions {
   std::string durations;
   std::string magnitudes_out;
   std::string cohort_means_out;
+  bool allow_whole_audio = false;
+  bool allow_other_network = false;
   int num_threads = 1;
 
   // For scores that are yet to be calibrated.

@@ -13,9 +13,9 @@
 
 namespace timbre {
 
-std::optional<Descriptor> OpenLocked(const std::string& path) {
+std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode) {
   while (true) {
-    Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
+    Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, mode));
     if (file.Get() < 0) throw Error("{}. Check that its directory exists and is writable", SystemErrorText());
     // Some cluster file systems have no locks; writing goes on there without one.
     if (flock(file.Get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;

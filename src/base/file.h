@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/types.h>
 #include <unistd.h>
 
 #include <optional>
@@ -29,7 +30,7 @@ class Descriptor {
 
 // Opens `path` for writing, creating it, under a lock that dies with the process.
 // Nothing comes back if another writer holds it.
-std::optional<Descriptor> OpenLocked(const std::string& path);
+std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode = 0666);
 
 void MakeDirectories(const std::string& path);
 

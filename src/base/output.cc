@@ -29,7 +29,7 @@ fs::path FollowLinks(fs::path path) {
 
 }  // namespace
 
-Output::Output(const std::string& wxfilename, Links links) : name_(wxfilename) {
+Output::Output(const std::string& wxfilename, Links links, Readers readers) : name_(wxfilename) {
   const std::string_view trimmed = Trim(wxfilename);
   if (trimmed.empty() || trimmed == "-" || trimmed == "/dev/stdout") {
     name_ = "standard output";
@@ -43,7 +43,7 @@ Output::Output(const std::string& wxfilename, Links links) : name_(wxfilename) {
   } else if (trimmed.ends_with('|')) {
     throw UsageError("{} is an input pipe. An output pipe is written \"| command\"", Quote(name_));
   } else {
-    WithContext("cannot write " + Quote(name_), [&] { OpenFile(wxfilename, links); });
+    WithContext("cannot write " + Quote(name_), [&] { OpenFile(wxfilename, links, readers); });
   }
 }
 
@@ -56,7 +56,7 @@ std::unique_ptr<Output> Output::InPlace(const std::string& path, int64_t kept_by
   return output;
 }
 
-void Output::OpenFile(const std::string& path, Links links) {
+void Output::OpenFile(const std::string& path, Links links, Readers readers) {
   struct stat earlier{};
   const bool exists = stat(path.c_str(), &earlier) == 0;
   // Devices, named pipes and open descriptors cannot be replaced by a rename.
@@ -67,11 +67,14 @@ void Output::OpenFile(const std::string& path, Links links) {
     // One temporary name for each output: a rerun takes over what a killed run left.
     const fs::path target = links == Links::kFollow ? FollowLinks(path) : fs::path(path);
     const std::string temporary = target.parent_path() / Format(".{}.tmp", target.filename().string());
-    std::optional<Descriptor> file = OpenLocked(temporary);
+    constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
+    std::optional<Descriptor> file = OpenLocked(temporary, readers == Readers::kOwner ? kOwnerOnly : DEFFILEMODE);
     if (!file) throw Error("it is being written already. Wait for that job, or choose another name");
     file_ = std::move(*file);
     if (ftruncate(file_.Get(), 0) != 0) throw Error("{}", SystemErrorText());
     if (exists) fchmod(file_.Get(), (earlier.st_mode & ACCESSPERMS) | S_IWUSR);
+    // A temporary file that a killed run left has its own permissions.
+    if (!exists && readers == Readers::kOwner) fchmod(file_.Get(), kOwnerOnly);
     path_ = target;
     temporary_path_ = temporary;
   }

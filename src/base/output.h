@@ -16,7 +16,9 @@ class Output {
  public:
   // What becomes of a symbolic link of that name.
   enum class Links { kFollow, kReplace };
-  explicit Output(const std::string& wxfilename, Links links = Links::kFollow);
+  // Who may read a new file. A file that is replaced keeps its permissions.
+  enum class Readers { kByUmask, kOwner };
+  explicit Output(const std::string& wxfilename, Links links = Links::kFollow, Readers readers = Readers::kByUmask);
   // Goes on after the first `kept_bytes` of a file, which grows under its own name and needs no Commit.
   static std::unique_ptr<Output> InPlace(const std::string& path, int64_t kept_bytes);
   Output(const Output&) = delete;
@@ -49,7 +51,7 @@ class Output {
 
  private:
   Output() = default;
-  void OpenFile(const std::string& path, Links links);
+  void OpenFile(const std::string& path, Links links, Readers readers);
   void Send(std::string_view bytes);
   [[noreturn]] void Fail();
 

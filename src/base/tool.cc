@@ -106,7 +106,7 @@ int RunTool(int argc, char** argv, std::string_view usage, const std::function<v
   try {
     CommandLine line({argv + 1, argv + argc}, usage);
     body(line);
-    return 0;
+    return line.ExitStatus();
   } catch (const Answered&) {
     return 0;
   } catch (const UsageError& error) {

@@ -28,6 +28,10 @@ class CommandLine : public Options {
     return arguments;
   }
 
+  // For a tool that succeeded, and gives its answer as a status too.
+  void SetExitStatus(int status) { exit_status_ = status; }
+  int ExitStatus() const { return exit_status_; }
+
  private:
   // Prints the help in the form that `request` asks for, if any, and then ends the tool.
   void AnswerHelp(const Assignment& request);
@@ -45,6 +49,7 @@ class CommandLine : public Options {
   Common common_;
   std::vector<std::string> words_;
   std::string_view usage_;
+  int exit_status_ = 0;
 };
 
 // Runs `body` as a tool's main function, and returns the exit status: 0, 1 on failure, 2 on wrong usage.

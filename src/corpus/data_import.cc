@@ -1,7 +1,5 @@
 #include "corpus/data_import.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <memory>
@@ -12,6 +10,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "corpus/names.h"
 #include "corpus/segments.h"
 
 namespace timbre {
@@ -27,25 +26,6 @@ struct Row {
   std::map<std::string, std::string> labels;  // By the list that they go to.
   int64_t number = 0;
 };
-
-// One word, which any shell or list takes. Letters beyond ASCII stay.
-std::string KeyFrom(std::string_view text) {
-  std::string key(text);
-  for (char& letter : key) {
-    if (letter == '/') letter = '-';
-    if (static_cast<unsigned char>(letter) <= ' ') letter = '_';
-  }
-  return key;
-}
-
-// The same for spellings that a reader would take for one name: in another case, width or Unicode form, or with a
-// full stop after it.
-std::string Likeness(const std::string& name) {
-  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> folded(
-      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), &std::free);
-  const std::string key = KeyFrom(folded ? reinterpret_cast<const char*>(folded.get()) : name);
-  return key.substr(0, key.find_last_not_of(".,;:") + 1);
-}
 
 // A wav.scp entry that means this file, whatever its name would otherwise look like.
 std::string EntryFor(const std::string& path) {
@@ -63,13 +43,7 @@ class Importer {
 
   void Add(const Row& row) {
     const std::string speaker = KeyFrom(row.speaker);
-    const auto [spelling, is_new] = spellings_.try_emplace(Likeness(row.speaker), row.speaker);
-    if (spelling->second != row.speaker) {
-      throw Error(
-          "the speakers {} and {} differ only in letter case, spacing, punctuation or Unicode form. Spell them alike, "
-          "or rename one",
-          Quote(spelling->second), Quote(row.speaker));
-    }
+    spellings_.RequireOne(row.speaker);
     const std::string stem = KeyFrom(fs::path(row.name).replace_extension().string());
     std::string key = stem.starts_with(speaker + "-") ? stem : Format("{}-{}", speaker, stem);
     const auto [start, end, channel] = row.excerpt;
@@ -105,7 +79,7 @@ class Importer {
   std::string source_;
   bool with_segments_;
   std::map<std::string, Script> lists_;
-  std::map<std::string, std::string> spellings_;
+  Spellings spellings_;
 };
 
 // The place of each known column.

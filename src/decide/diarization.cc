@@ -36,12 +36,12 @@ namespace {
 
 class TurnMaker {
  public:
-  // `judge` and `model` are needed only for a gallery.
-  TurnMaker(const TurnOptions& options, const Judge* judge, const Model* model)
+  // `verifier` is needed only for a gallery.
+  TurnMaker(const TurnOptions& options, const Verifier* verifier)
       : clusterer_(options.clustering, options.num_threads) {
     if (options.gallery.empty() && options.name_threshold) throw UsageError("--name-threshold needs --gallery");
     if (!options.gallery.empty())
-      identifier_.emplace(*judge, *model, options.gallery, options.name_threshold, options.num_threads, true);
+      identifier_.emplace(*verifier, options.gallery, options.name_threshold, options.num_threads, true);
   }
 
   std::vector<Turn> Turns(const std::string& recording, const std::vector<TimeSpan>& speech,
@@ -75,8 +75,9 @@ class TurnMaker {
       for (const int64_t row : clusters.members[cluster]) times.push_back(windows.times[row]);
       Voiceprint print{{means.Row(cluster).begin(), means.Row(cluster).end()}};
       for (const TimeSpan& time : Merged(times)) print.seconds += time.Seconds();
-      std::ranges::transform(identifier_->Scores(recording, print), gains.Row(cluster).begin(),
-                             [&](double score) { return std::max(score - threshold, 0.0); });
+      std::ranges::transform(
+          identifier_->Matches(recording, print), gains.Row(cluster).begin(),
+          [&](const Identifier::Match& match) { return match.may_name ? match.score - threshold : 0; });
     }
     const std::vector<int64_t> partners = BestAssignment(gains);
     for (int64_t cluster = 0; cluster < clusters.Size(); ++cluster) {
@@ -138,8 +139,8 @@ void DiarizationOptions::Register(Options& options) {
   speech.Register(options);
   windows.Register(options);
   turns.Register(options);
-  judge.extractor.RegisterNetwork(options);
-  judge.channels.Register(options);
+  verifier.extractor.RegisterNetwork(options);
+  verifier.channels.Register(options);
   job.Register(options);
 }
 
@@ -147,14 +148,14 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
              const std::string& wxfilename) {
   options.windows.Validate();
   const auto given = ReadGivenSpeech(options);
-  const Judge judge(model, options.judge, options.turns.num_threads);
-  const Extractor& extractor = judge.Network();
+  const Verifier verifier(model, options.verifier, options.turns.num_threads);
+  const Extractor& extractor = verifier.Network();
   if (options.windows.seconds * 1000 < (extractor.MinFrames() + 2) * extractor.Features().frame_shift_ms)
     throw UsageError("the network needs {} frames. Raise --window-seconds", extractor.MinFrames());
-  const TurnMaker maker(options.turns, &judge, &model);
+  const TurnMaker maker(options.turns, &verifier);
   const auto diarize = [&](const std::string& recording, const AudioSource& source) {
-    Decoder decoder(source, options.judge.channels);
-    const std::vector<TimeSpan> speech = !given                       ? DetectSpeech(decoder, options.speech)
+    Decoder decoder(source, options.verifier.channels);
+    const std::vector<TimeSpan> speech = !given ? DetectSpeech(AudioView::Of(decoder), options.speech)
                                          : given->contains(recording) ? Fitted(given->at(recording), decoder)
                                                                       : std::vector<TimeSpan>();
     const std::vector<TimeSpan> times = MakeWindows(speech, options.windows);
@@ -191,9 +192,9 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
                     const std::string& rspecifier, const std::string& wxfilename) {
   if (options.model.empty() != options.turns.gallery.empty()) throw UsageError("--gallery and --model need each other");
   const std::optional<Model> model = options.model.empty() ? std::nullopt : std::optional(LoadNetwork(options.model));
-  std::optional<Judge> judge;
-  if (model) judge.emplace(*model, JudgeOptions{{.position = options.position}});
-  const TurnMaker maker(options.turns, judge ? &*judge : nullptr, model ? &*model : nullptr);
+  std::optional<Verifier> verifier;
+  if (model) verifier.emplace(*model, VerifierOptions{{.position = options.position}});
+  const TurnMaker maker(options.turns, verifier ? &*verifier : nullptr);
   ByRecording<KeyedSpan> windows = ReadSegments(windows_rxfilename);
   ByRecording<KeyedSpan> speech = options.speech.empty() ? windows : ReadSegments(options.speech);
   for (const auto& [recording, spans] : windows) {
@@ -203,12 +204,14 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
   if (speech.empty()) Warn("{} is empty: there is no speech", Quote(windows_rxfilename));
 
   RandomAccessReader<UncheckedVector> vectors(rspecifier);
+  TableOrigin origin;
   SameDimension dimension;
-  if (judge) dimension.Check("the model", judge->Network().Dim());
+  if (verifier) dimension.Check("the model", verifier->Network().Dim());
   Output output(wxfilename);
   for (const auto& [recording, regions] : speech) {
     WindowCollector collector;
     for (const auto& [key, time] : windows[recording]) {
+      origin.Add(vectors.SourceOf(key));
       try {
         const Vector embedding = vectors.Loader(key)().values;
         dimension.Check(Quote(key), std::ssize(embedding));
@@ -218,6 +221,7 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
         collector.LeaveOut(error.what());
       }
     }
+    if (verifier && origin.Get()) verifier->CheckOrigin(*origin.Get(), rspecifier);
     const Windows kept = collector.Finish(recording);
     WriteRttm(output, recording,
               WithContext(Quote(recording), [&] { return maker.Turns(recording, TimesOf(regions), kept); }));

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "decide/judge.h"
+#include "decide/verifier.h"
 #include "diarize/clustering.h"
 #include "diarize/speech_detection.h"
 #include "diarize/windows.h"
@@ -27,7 +27,7 @@ struct DiarizationOptions {
   SpeechOptions speech;
   WindowOptions windows;
   TurnOptions turns;
-  JudgeOptions judge;
+  VerifierOptions verifier;
   JobOptions job;
 
   void Register(Options& options);

@@ -9,23 +9,30 @@ namespace timbre {
 
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr const char* kVersionKey = "timbre_gallery_version";
 
 Gallery FromFile(Safetensors file) {
   Gallery gallery;
   const Tensor& embeddings = file.tensors["embeddings"];
   const Vector& seconds = file.tensors["seconds"].values;
+  Vector& bandwidths = file.tensors["bandwidths"].values;
   ReadVersionedJson(file.metadata["gallery"], kVersionKey, kFormatVersion, "a gallery", [&](const json::value& root) {
-    gallery.identity = root.at("fingerprint").as_string();
-    gallery.extraction = json::value_to<Settings>(root.at("extraction"));
+    gallery.origin.weights = root.at("fingerprint").as_string();
+    gallery.origin.extraction = json::value_to<Settings>(root.at("extraction"));
     const json::array& entries = root.at("utterances").as_array();
-    if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) || seconds.size() != entries.size())
+    if (root.at(kVersionKey) == 1) {
+      bandwidths.resize(entries.size());
+    } else {
+      gallery.origin.graph = root.at("graph").as_string();
+    }
+    if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) ||
+        seconds.size() != entries.size() || bandwidths.size() != entries.size())
       throw Error("it is damaged: its embeddings do not fit its names");
     const Matrix rows(embeddings.shape[0], embeddings.shape[1], embeddings.values);
     for (int64_t row = 0; row < rows.Rows(); ++row) {
       const auto [speaker, key] = json::value_to<std::pair<std::string, std::string>>(entries[row]);
-      gallery.speakers[speaker][key] = {{rows.Row(row).begin(), rows.Row(row).end()}, seconds[row]};
+      gallery.speakers[speaker][key] = {{rows.Row(row).begin(), rows.Row(row).end()}, seconds[row], bandwidths[row]};
     }
   });
   return gallery;
@@ -51,40 +58,44 @@ void Gallery::Write(const std::string& wxfilename) const {
     }
   }
   const json::object root = {{kVersionKey, kFormatVersion},
-                             {"fingerprint", identity},
-                             {"extraction", json::value_from(extraction)},
+                             {"fingerprint", origin.weights},
+                             {"graph", origin.graph},
+                             {"extraction", json::value_from(origin.extraction)},
                              {"utterances", entries}};
   Safetensors{{{"gallery", json::serialize(root)}},
               {{"embeddings", {{all.Size(), all.Rows().Cols()}, all.values}},
-               {"seconds", {{all.Size()}, {all.seconds.begin(), all.seconds.end()}}}}}
-      .Write(wxfilename);
+               {"seconds", {{all.Size()}, {all.seconds.begin(), all.seconds.end()}}},
+               {"bandwidths", {{all.Size()}, {all.bandwidths_hz.begin(), all.bandwidths_hz.end()}}}}}
+      .Write(wxfilename, Output::Readers::kOwner);
 }
 
-void Gallery::RequireModel(const Model& model, const Judge& judge, bool of_windows) const {
-  Settings own = of_windows ? Settings{{"position", judge.Extraction().at("position")}} : judge.Extraction();
-  if (const std::string given = IdentityOf(model); given != identity) {
-    if (model.teacher != identity) {
-      throw Error(
-          "it was enrolled with the model {}, and this one is {}, not a declared student of it. Use that model, or "
-          "enrol again",
-          identity, given);
-    }
+void Gallery::RequireModel(const Verifier& verifier, bool of_windows) const {
+  const Origin& given = verifier.EmbeddingOrigin();
+  Settings own = of_windows ? Settings{{"position", given.extraction.at("position")}} : given.extraction;
+  if (given.IsStudentOf(origin)) {
     own.erase("position");
+  } else if (given.weights != origin.weights) {
+    throw Error(
+        "it was enrolled with the model {}, and this one is {}, not a declared student of it. Use that model, or "
+        "enrol again",
+        origin.weights, given.weights);
   }
-  if (const auto differences = Differences(extraction, own); !differences.empty())
+  if (const auto differences = Differences(origin.extraction, own); !differences.empty())
     throw Error("it was enrolled with other options ({}). Use the same", Join(differences, "; "));
+  if (!given.DescribeMismatch(origin).empty())
+    throw Error("it was enrolled with a model of the same weights but another graph. Use that model, or enrol again");
   for (const auto& [speaker, prints] : speakers) {
-    if (const int64_t dim = std::ssize(prints.begin()->second.embedding); dim != judge.Network().Dim())
+    if (const int64_t dim = std::ssize(prints.begin()->second.embedding); dim != verifier.Network().Dim())
       throw Error("its embeddings have {} dimensions, and the model's {}. Check --position", dim,
-                  judge.Network().Dim());
+                  verifier.Network().Dim());
   }
 }
 
-Identifier::Identifier(const Judge& judge, const Model& model, const std::string& gallery_rxfilename,
-                       std::optional<double> threshold, int num_threads, bool of_windows)
-    : judge_(judge), threshold_(threshold.value_or(-INFINITY)) {
+Identifier::Identifier(const Verifier& verifier, const std::string& gallery_rxfilename, std::optional<double> threshold,
+                       int num_threads, bool of_windows)
+    : verifier_(verifier), threshold_(threshold.value_or(INFINITY)), threshold_is_given_(threshold.has_value()) {
   const Gallery gallery = Gallery::Read(gallery_rxfilename);
-  WithContext(gallery_rxfilename, [&] { gallery.RequireModel(model, judge, of_windows); });
+  WithContext(gallery_rxfilename, [&] { gallery.RequireModel(verifier, of_windows); });
   if (gallery.speakers.empty()) throw Error("{} is empty: it holds no speakers", Quote(gallery_rxfilename));
   Voiceprints all;
   for (const auto& [speaker, prints] : gallery.speakers) {
@@ -93,27 +104,32 @@ Identifier::Identifier(const Judge& judge, const Model& model, const std::string
       all.Add(key, print);
     }
   }
-  enrolled_ =
-      judge.Chain().Prepare(all.Rows(), all.keys, {.speakers = &speakers_, .seconds = all.seconds}, num_threads);
+  enrolled_ = all.PrepareFor(verifier.Chain(), &speakers_, num_threads);
   if (threshold) return;
-  if (judge.HasChain()) {
+  if (verifier.HasChain()) {
     // A stranger gets a try at each speaker, so each needs that many times the odds.
-    threshold_ = *judge.Chain().threshold + std::log(static_cast<double>(speakers_.Size()));
+    threshold_ = *verifier.Chain().threshold + std::log(static_cast<double>(speakers_.Size()));
   } else {
-    Warn(
-        "the model has no threshold, so nobody is unknown: strangers get the nearest name. Use deploy.mdl, or give a "
-        "threshold");
+    Warn("the model has no threshold, so nobody gets a name. Use a model from nnet-deploy, or give a threshold");
   }
 }
 
-std::vector<double> Identifier::Scores(const std::string& key, const Voiceprint& print) const {
+std::vector<Identifier::Match> Identifier::Matches(const std::string& key, const Voiceprint& print) const {
+  const ScoringChain& chain = verifier_.Chain();
   Voiceprints one;
   one.Add(key, print);
-  const Side tested = judge_.Prepare(one);
-  std::vector<double> scores;
-  for (int64_t speaker = 0; speaker < speakers_.Size(); ++speaker)
-    scores.push_back(judge_.Chain().Score(enrolled_, speaker, tested, 0));
-  return scores;
+  const Side tested = one.PrepareFor(chain);
+  std::vector<Match> matches;
+  std::optional<Band> uncovered;
+  for (int64_t speaker = 0; speaker < speakers_.Size(); ++speaker) {
+    const double score = chain.Score(enrolled_, speaker, tested, 0);
+    const Band band = chain.BandOfTrial(enrolled_, speaker, tested, 0);
+    const bool holds = threshold_is_given_ || chain.margins.at(band);
+    if (!holds && score >= threshold_) uncovered = band;
+    matches.push_back({score, holds && score >= threshold_});
+  }
+  if (uncovered) Warn("{} is not named after a speaker that it matches: {}", Quote(key), DescribeUncovered(*uncovered));
+  return matches;
 }
 
 }  // namespace timbre

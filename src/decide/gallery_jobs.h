@@ -4,20 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "decide/judge.h"
+#include "decide/voiceprint_reader.h"
 
 namespace timbre {
 
-// `speech` below is a table, a data directory, or one recording.
-struct GalleryJobOptions {
-  JudgeOptions judge;
-  JobOptions job;
-  std::string segments;
-
-  void Register(Options& options);
-};
-
-struct EnrolmentOptions : GalleryJobOptions {
+struct EnrolmentOptions : VoiceprintOptions {
   std::string utt2spk;
   std::string speaker;
 
@@ -31,7 +22,7 @@ void RemoveSpeakers(const std::vector<std::string>& names, const std::string& ga
 // A line for each speaker: its name, its utterances' number and their seconds.
 std::string ListSpeakers(const std::string& gallery_rxfilename);
 
-struct IdentificationOptions : GalleryJobOptions {
+struct IdentificationOptions : VoiceprintOptions {
   int top = 3;
   std::optional<double> threshold;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "audio/resample.h"
 #include "backend/cosine.h"
 #include "base/log.h"
 #include "base/random.h"
@@ -12,15 +13,47 @@ namespace timbre {
 
 namespace {
 
-Voiceprint Hear(const Judge& judge, const Utterance& utterance) {
+constexpr double kMostCopiedSeconds = 30;
+
+Speech Load(const Utterance& utterance) {
   Speech speech = ReadObject<Speech>(utterance.location);
   if (auto* audio = std::get_if<AudioSource>(&speech)) audio->excerpt = utterance.excerpt;
-  return judge.Hear(utterance.key, std::move(speech));
+  return speech;
 }
 
-void CheckUsable(const Judge& judge, const DataDir& data) {
+template <class Function>
+std::optional<Voiceprint> UnlessTooLittleSpeech(Function embed) {
+  try {
+    return embed();
+  } catch (const TooLittleSpeech&) {
+    return std::nullopt;
+  }
+}
+
+std::map<Condition, std::optional<Voiceprint>> EmbedCopies(const Verifier& verifier, const Utterance& utterance,
+                                                           const std::vector<Condition>& conditions, bool is_copied) {
+  const Speech speech = Load(utterance);
+  std::map<Condition, std::optional<Voiceprint>> prints;
+  prints[Condition::kAsIs] = UnlessTooLittleSpeech([&] { return verifier.Embed(utterance.key, speech); });
+  for (const Condition condition : conditions) prints[condition] = std::nullopt;
+  if (!is_copied || conditions.empty() || !prints[Condition::kAsIs]) return prints;
+  if (!std::holds_alternative<AudioSource>(speech)) throw Error("it holds features, where audio is needed");
+  Decoder decoder(std::get<AudioSource>(speech), verifier.Choices().channels);
+  const auto count = std::min(decoder.NumSamples(), static_cast<int64_t>(kMostCopiedSeconds * decoder.Rate()));
+  const Wave wave =
+      Resample(decoder.Read((decoder.NumSamples() - count) / 2, count), verifier.Network().Features().sample_frequency);
+  for (const Condition condition : conditions) {
+    Random random(utterance.key, NameOf(condition));
+    Wave copy = Degrade(wave, condition, random);
+    copy = {ConvertRate(copy.samples, copy.rate, wave.rate), wave.rate};
+    prints[condition] = UnlessTooLittleSpeech([&] { return verifier.Embed(copy); });
+  }
+  return prints;
+}
+
+void CheckUsable(const Verifier& verifier, const DataDir& data) {
   if (!data.shards.empty()) throw Error("{} holds egs. Give a data directory", Quote(data.path));
-  if (data.holds_features) CheckStoredFeatures(data.path + "/feats.scp", judge.Network().Features());
+  if (data.holds_features) CheckStoredFeatures(data.path + "/feats.scp", verifier.Network().Features());
 }
 
 // In rounds, each of which takes four utterances of every speaker, so that too many speakers still leave some pairs.
@@ -45,7 +78,11 @@ std::vector<std::string> SessionsOf(const SpeakerSample& sample) {
   const std::string path = sample.data->path + "/utt2session";
   const Script listed = std::filesystem::exists(path) ? Script(path) : Script::Empty(path);
   std::array<std::vector<std::string>, 3> kinds;
+  std::vector<std::string> keys;
+  Groups speakers;
   for (const Utterance* utterance : sample.utterances) {
+    speakers.Add(sample.data->speakers[utterance->speaker], std::ssize(keys));
+    keys.push_back(utterance->key);
     kinds[0].emplace_back(listed.Has(utterance->key) ? listed.Find(utterance->key)->value : "");
     kinds[1].push_back(std::filesystem::path(utterance->location).parent_path());
     kinds[2].push_back(utterance->location);
@@ -54,52 +91,82 @@ std::vector<std::string> SessionsOf(const SpeakerSample& sample) {
     const auto has_several = [&](const std::vector<int64_t>& rows) {
       return std::ranges::any_of(rows, [&](int64_t row) { return kinds[kind][row] != kinds[kind][rows[0]]; });
     };
-    if (2 * std::ranges::count_if(sample.speakers.members, has_several) < sample.speakers.Size()) continue;
+    if (2 * std::ranges::count_if(speakers.members, has_several) < speakers.Size()) continue;
     Log("target trials cross {}", std::array{"sessions", "folders", "files, but no session is known"}[kind]);
     return kinds[kind];
   }
   Warn("most held-out speakers have one recording, so the share of misses is optimistic");
-  return sample.prints.keys;
+  return keys;
 }
 
 }  // namespace
 
-void SpeakerSample::Add(const Utterance& utterance, const Voiceprint& print) {
-  speakers.Add(data->speakers[utterance.speaker], prints.Size());
-  owners.push_back(utterance.speaker);
+void SpeakerSample::Add(const Utterance& utterance, const std::map<Condition, std::optional<Voiceprint>>& prints) {
   utterances.push_back(&utterance);
-  prints.Add(utterance.key, print);
+  for (const auto& [condition, print] : prints) {
+    Copies& own = copies[condition];
+    own.rows.push_back(print ? static_cast<int32_t>(own.prints.Size()) : -1);
+    if (!print) continue;
+    own.speakers.Add(data->speakers[utterance.speaker], own.prints.Size());
+    own.prints.Add(utterance.key, *print);
+  }
 }
 
-SpeakerSample SpeakerSample::Embed(const Judge& judge, const DataDir& data, int64_t count, const JobOptions& options) {
-  CheckUsable(judge, data);
+SpeakerSample SpeakerSample::Embed(const Verifier& verifier, const DataDir& data, const SampleSize& size,
+                                   const JobOptions& options) {
+  CheckUsable(verifier, data);
+  if (data.holds_features && !size.conditions.empty())
+    throw Error("{} has no wav.scp. Degraded copies are made of the audio, so features will not do", Quote(data.path));
   SpeakerSample sample{&data};
-  const std::vector<const Utterance*> chosen = Choose(data, count);
+  const std::vector<const Utterance*> chosen = Choose(data, size.utterances);
+  const std::vector<const Utterance*> copied = Choose(data, std::min(size.copied_utterances, size.utterances));
   TableJob job(options, {.rxfilename = data.path}, std::ssize(chosen));
   for (const Utterance* utterance : chosen) {
     job.Add(utterance->key, data.path, [&, utterance] {
-      return [&, utterance, print = Hear(judge, *utterance)] { sample.Add(*utterance, print); };
+      const bool is_copied = std::ranges::binary_search(copied, utterance);
+      return [&, utterance, prints = EmbedCopies(verifier, *utterance, size.conditions, is_copied)] {
+        sample.Add(*utterance, prints);
+      };
     });
   }
   job.Finish();
+  std::vector<std::string> without_speech;
+  for (size_t i = 0; i < sample.utterances.size(); ++i) {
+    if (sample.AsIs().rows[i] < 0) without_speech.push_back(sample.utterances[i]->key);
+  }
+  if (without_speech.size() == sample.utterances.size())
+    throw Error("no utterance of {} has {} s of speech. Give recordings of people talking", Quote(data.path),
+                kMinSpeechSeconds);
+  if (!without_speech.empty())
+    Warn("{}: there is too little speech in {}", data.path, CountAndFirst(without_speech, "the utterances"));
   return sample;
 }
 
-SpeakerSample SpeakerSample::Read(const Judge& judge, const DataDir& data, const std::string& rspecifier) {
-  CheckUsable(judge, data);
+SpeakerSample SpeakerSample::Read(const Verifier& verifier, const DataDir& data, const std::string& rspecifier) {
+  CheckUsable(verifier, data);
   const Embeddings table = Embeddings::Read(rspecifier);
   SpeakerSample sample{&data};
   for (const Utterance& utterance : data.utterances) {
     const int32_t row = table.keys.Find(utterance.key);
-    if (row >= 0) sample.Add(utterance, {{table.rows.Row(row).begin(), table.rows.Row(row).end()}});
+    if (row >= 0)
+      sample.Add(utterance, {{Condition::kAsIs, Voiceprint{{table.rows.Row(row).begin(), table.rows.Row(row).end()}}}});
   }
   if (sample.utterances.empty()) throw Error("--train-vectors has no utterance of {}", Quote(data.path));
+  // An archive may have no record of its network, so the first embedding is made again, with and without detection.
   const Utterance& first = *sample.utterances[0];
-  Vector difference = WithContext(Quote(first.key), [&] { return Hear(judge, first).embedding; });
   const std::span<const float> given = table.rows.Row(table.keys.Find(first.key));
-  if (given.size() == difference.size()) std::ranges::transform(difference, given, difference.begin(), std::minus());
-  // Another precision stays well within this.
-  if (given.size() != difference.size() || Dot(difference, difference) > 0.005 * Dot(given, given))
+  const auto is_given = [&](bool detect_speech) {
+    SelectionOptions selection = verifier.Choices().selection;
+    selection.detect_speech = detect_speech;
+    Vector difference =
+        PendingUtterance(verifier.Network(), selection, first.key, Load(first), verifier.Choices().channels)
+            .Finish(verifier.Network());
+    if (given.size() != difference.size()) return false;
+    std::ranges::transform(difference, given, difference.begin(), std::minus());
+    // Another precision stays well within this.
+    return Dot(difference, difference) <= 0.005 * Dot(given, given);
+  };
+  if (!WithContext("--train-vectors: " + Quote(first.key), [&] { return is_given(false) || is_given(true); }))
     throw Error("--train-vectors: {} is not what this model gives with these options. Extract them again",
                 Quote(first.key));
   return sample;
@@ -108,13 +175,39 @@ SpeakerSample SpeakerSample::Read(const Judge& judge, const DataDir& data, const
 TrialPairs SpeakerSample::AllPairs() const {
   const std::vector<std::string> sessions = SessionsOf(*this);
   TrialPairs pairs;
-  for (int32_t first = 0; first < prints.Size(); ++first) {
-    for (int32_t second = first + 1; second < prints.Size(); ++second) {
-      const bool is_target = owners[first] == owners[second];
+  for (int32_t first = 0; first < std::ssize(utterances); ++first) {
+    for (int32_t second = first + 1; second < std::ssize(utterances); ++second) {
+      const bool is_target = utterances[first]->speaker == utterances[second]->speaker;
       if (!is_target || sessions[first] != sessions[second]) pairs.push_back({first, second, is_target});
     }
   }
   return pairs;
+}
+
+SampleScorer::SampleScorer(const ScoringChain& chain, const SpeakerSample& sample, int num_threads)
+    : chain_(chain), sample_(sample) {
+  for (const auto& [condition, copies] : sample.copies)
+    sides_[condition] = copies.prints.Size() == 0 ? Side() : copies.prints.PrepareFor(chain, nullptr, num_threads);
+}
+
+std::vector<ScoredTrial> SampleScorer::Score(const TrialPairs& pairs, Condition first, Condition second) const {
+  const Side& enrolled = sides_.at(first);
+  const Side& tested = sides_.at(second);
+  const std::vector<int32_t>& enrolled_rows = sample_.copies.at(first).rows;
+  const std::vector<int32_t>& tested_rows = sample_.copies.at(second).rows;
+  std::vector<ScoredTrial> trials;
+  for (const TrialPair& pair : pairs) {
+    const int32_t a = enrolled_rows[pair.first];
+    const int32_t b = tested_rows[pair.second];
+    if (a < 0 || b < 0) continue;
+    trials.push_back({chain_.Score(enrolled, a, tested, b),
+                      chain_.BandOfTrial(enrolled, a, tested, b),
+                      pair.is_target,
+                      {sample_.utterances[pair.first]->speaker, sample_.utterances[pair.second]->speaker},
+                      &enrolled.qualities[a],
+                      &tested.qualities[b]});
+  }
+  return trials;
 }
 
 }  // namespace timbre

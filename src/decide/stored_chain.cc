@@ -7,7 +7,7 @@ namespace timbre {
 
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr const char* kVersionKey = "timbre_chain_version";
 
 template <class Real>
@@ -35,63 +35,102 @@ BasicMatrix<Real> MatrixIn(const TensorMap& tensors, const std::string& name) {
   return {shape[0], shape[1], ValuesIn<Real>(tensors, name)};
 }
 
+// `prefix` starts the names of its tensors.
+ScoringChain ReadChain(const json::value& root, int version, const TensorMap& tensors, const std::string& prefix) {
+  ScoringChain chain;
+  chain.scorer.projection = {ValuesIn<float>(tensors, prefix + "mean"), MatrixIn<float>(tensors, prefix + "transform"),
+                             Length::kOne};
+  if (root.at("scoring").as_string() == "plda") {
+    chain.scorer.projection.length = Length::kRootOfDim;
+    chain.scorer.plda = {ValuesIn<double>(tensors, prefix + "plda.mean"),
+                         MatrixIn<double>(tensors, prefix + "plda.transform"),
+                         ValuesIn<double>(tensors, prefix + "plda.psi")};
+    chain.scorer.plda->Validate();
+  }
+  chain.cohort = MatrixIn<float>(tensors, prefix + "cohort");
+  chain.cohort_top = root.at("cohort_top").to_number<uint32_t>();
+  chain.calibration = Calibration::FromJson(json::serialize(root.at("calibration")));
+  if (chain.calibration->weights.size() != 1) throw Error("it is damaged: its calibration is not of one system");
+  chain.threshold = root.at("threshold").to_number<double>();
+  if (version == 1) return chain;
+  chain.by_distance = root.at("scoring").as_string() == "distance";
+  if (chain.by_distance) chain.scorer.projection.length = Length::kKeep;
+  chain.wideband_detector = ValuesIn<float>(tensors, prefix + "wideband");
+  chain.margins = {};
+  for (size_t band = 0; band < kNumBands; ++band) {
+    if (const json::value* margin = root.at("margins").as_object().if_contains(kBandNames.at(band)))
+      chain.margins.at(band) = margin->to_number<double>();
+  }
+  if (const json::value* guard = root.as_object().if_contains("guard"))
+    chain.guard = std::make_shared<const ScoringChain>(ReadChain(*guard, version, tensors, prefix + "guard."));
+  return chain;
+}
+
+json::object WriteChain(const ScoringChain& chain, TensorMap& tensors, const std::string& prefix) {
+  const auto& [projection, plda, unused] = chain.scorer;
+  tensors.insert({{prefix + "mean", TensorOf(projection.mean)},
+                  {prefix + "transform", TensorOf(projection.matrix)},
+                  {prefix + "cohort", TensorOf(chain.cohort)},
+                  {prefix + "wideband", TensorOf(chain.wideband_detector)}});
+  if (plda) {
+    tensors.insert({{prefix + "plda.mean", TensorOf(plda->mean)},
+                    {prefix + "plda.transform", TensorOf(plda->transform)},
+                    {prefix + "plda.psi", TensorOf(plda->psi)}});
+  }
+  json::object margins;
+  for (size_t band = 0; band < kNumBands; ++band) {
+    if (const std::optional<double>& margin = chain.margins.at(band)) margins[kBandNames.at(band)] = *margin;
+  }
+  const char* scoring = chain.by_distance ? "distance" : "cosine";
+  json::object root = {{"scoring", plda ? "plda" : scoring},
+                       {"cohort_top", chain.cohort_top},
+                       {"calibration", ParseJson(chain.calibration->ToJson())},
+                       {"threshold", *chain.threshold},
+                       {"margins", margins}};
+  if (chain.guard) root["guard"] = WriteChain(*chain.guard, tensors, prefix + "guard.");
+  return root;
+}
+
 }  // namespace
 
 std::optional<StoredChain> StoredChain::Of(const Model& model) {
   if (model.chain.empty()) return std::nullopt;
   StoredChain stored;
-  const TensorMap& tensors = model.chain_tensors;
   const auto use = [&](const json::value& root) {
-    if (root.at("fingerprint").as_string() != IdentityOf(model))
+    const std::string identity = IdentityOf(model);
+    if (root.at("fingerprint").as_string() != identity)
       throw Error("it was fitted to other weights, or another front end. Run nnet-deploy again");
     ScoringChain& chain = stored.chain;
-    chain.scorer.projection = {ValuesIn<float>(tensors, "mean"), MatrixIn<float>(tensors, "transform"), Length::kOne};
-    if (root.at("scoring").as_string() == "plda") {
-      chain.scorer.projection.length = Length::kRootOfDim;
-      chain.scorer.plda = {ValuesIn<double>(tensors, "plda.mean"), MatrixIn<double>(tensors, "plda.transform"),
-                           ValuesIn<double>(tensors, "plda.psi")};
-      chain.scorer.plda->Validate();
-    }
-    chain.cohort = MatrixIn<float>(tensors, "cohort");
-    chain.cohort_top = root.at("cohort_top").to_number<uint32_t>();
-    chain.calibration = Calibration::FromJson(json::serialize(root.at("calibration")));
-    if (chain.calibration->weights.size() != 1) throw Error("it is damaged: its calibration is not of one system");
-    chain.threshold = root.at("threshold").to_number<double>();
+    const int version = root.at(kVersionKey).to_number<int>();
+    chain = ReadChain(root, version, model.chain_tensors, "");
     chain.usual_length = root.at("usual_length").to_number<double>();
-    stored.extraction = json::value_to<Settings>(root.at("extraction"));
+    const auto extraction = json::value_to<Settings>(root.at("extraction"));
+    if (!extraction.contains("position")) throw Error("it is damaged: it names no position");
+    chain.origin = {identity, IdentityOf(model.graph, extraction.at("position")), model.teacher, extraction};
     stored.false_accept_rate = root.at("false_accept_rate").to_number<double>();
+    if (version > 1) return;
+    // It was fitted on no degraded copies, so it holds only for the whole band of its front end.
+    if (model.front_end.features.sample_frequency > 8000) chain.margins[kNarrow].reset();
+    chain.margins[kMuffled].reset();
+    if (FirstMention("chain 1"))
+      Warn(
+          "the model's threshold is of an earlier release, and holds only for audio like its calibration. Run "
+          "nnet-deploy again");
   };
   WithContext("the model's scoring chain",
               [&] { ReadVersionedJson(model.chain, kVersionKey, kFormatVersion, "a chain", use); });
   return stored;
 }
 
-void StoredChain::WarnOfVoiceActivity() const {
-  if (!extraction.contains("vad") || extraction.at("vad") != "true") return;
-  std::string flags;
-  for (const auto& [name, value] : extraction) flags += Format(" --{}={}", name, value);
-  Warn("the chain holds only for embeddings that were extracted with{}", flags);
-}
-
 void StoredChain::AttachTo(Model& model) const {
-  const auto& [projection, plda, unused] = chain.scorer;
-  model.chain = json::serialize(json::object{{kVersionKey, kFormatVersion},
-                                             {"fingerprint", IdentityOf(model)},
-                                             {"extraction", json::value_from(extraction)},
-                                             {"scoring", plda ? "plda" : "cosine"},
-                                             {"cohort_top", chain.cohort_top},
-                                             {"calibration", ParseJson(chain.calibration->ToJson())},
-                                             {"threshold", *chain.threshold},
-                                             {"usual_length", chain.usual_length},
-                                             {"false_accept_rate", false_accept_rate}});
-  model.chain_tensors = {{"mean", TensorOf(projection.mean)},
-                         {"transform", TensorOf(projection.matrix)},
-                         {"cohort", TensorOf(chain.cohort)}};
-  if (plda) {
-    model.chain_tensors.insert({{"plda.mean", TensorOf(plda->mean)},
-                                {"plda.transform", TensorOf(plda->transform)},
-                                {"plda.psi", TensorOf(plda->psi)}});
-  }
+  model.chain_tensors.clear();
+  json::object root = {{kVersionKey, kFormatVersion},
+                       {"fingerprint", IdentityOf(model)},
+                       {"extraction", json::value_from(chain.origin->extraction)},
+                       {"usual_length", chain.usual_length},
+                       {"false_accept_rate", false_accept_rate}};
+  for (const auto& entry : WriteChain(chain, model.chain_tensors, "")) root.insert(entry);
+  model.chain = json::serialize(root);
   std::erase_if(model.chain_tensors, [](const auto& entry) { return entry.second.values.empty(); });
 }
 

@@ -39,7 +39,7 @@ class Voice {
     source.excerpt = utterance.excerpt;
     Decoder audio(source, options.channels);
     const std::vector<TimeSpan> speech =
-        DetectSpeech(audio, {.level = 0.4, .pitch_correlation = 0, .pad_seconds = 0.05});
+        DetectSpeech(AudioView::Of(audio), {.level = 0.4, .pitch_correlation = 0, .pad_seconds = 0.05});
     const Vector samples = Resample(audio.ReadAll(), options.rate).samples;
     const auto at = [&](double seconds) {
       return samples.begin() + std::min<int64_t>(std::llround(seconds * options.rate), std::ssize(samples));

@@ -37,12 +37,12 @@ bool HasPitch(const Vector& low, double rate, double least_correlation) {
 }
 
 // A high-pass filter at about 200 Hz first takes out offsets and hum.
-Measures Measure(Decoder& audio, int64_t frame, double least_correlation) {
+Measures Measure(const AudioView& audio, int64_t frame, double least_correlation) {
   constexpr int64_t kBlock = 3000;
   constexpr size_t kHeld = 1000;
-  const double keep = std::exp(-2 * std::numbers::pi * 200 / audio.Rate());
-  const int64_t step = std::max(audio.Rate() / 4000, 1);
-  const int64_t frames = audio.NumSamples() / frame;
+  const double keep = std::exp(-2 * std::numbers::pi * 200 / audio.rate);
+  const int64_t step = std::max<int64_t>(static_cast<int64_t>(audio.rate) / 4000, 1);
+  const int64_t frames = audio.num_samples / frame;
   Measures measures;
   Vector samples;
   Vector low;
@@ -50,7 +50,7 @@ Measures Measure(Decoder& audio, int64_t frame, double least_correlation) {
   double filtered = 0;
   int64_t left = 0;  // Of the samples that make one of `low`.
   for (int64_t number = 0; number < frames; ++number) {
-    if (number % kBlock == 0) samples = audio.Read(number * frame, std::min(kBlock, frames - number) * frame).samples;
+    if (number % kBlock == 0) samples = audio.read(number * frame, std::min(kBlock, frames - number) * frame);
     if (number == 0) last = samples[0];
     double power = 0;
     for (const float sample : std::span(samples).subspan(number % kBlock * frame, frame)) {
@@ -64,8 +64,7 @@ Measures Measure(Decoder& audio, int64_t frame, double least_correlation) {
     }
     if (low.size() > 2 * kHeld) low.erase(low.begin(), low.end() - kHeld);
     measures.levels.push_back(10 * std::log10(power / static_cast<double>(frame) + 1e-6));
-    measures.pitched.push_back(least_correlation == 0 ||
-                               HasPitch(low, static_cast<double>(audio.Rate()) / step, least_correlation));
+    measures.pitched.push_back(least_correlation == 0 || HasPitch(low, audio.rate / step, least_correlation));
   }
   return measures;
 }
@@ -116,9 +115,9 @@ void SpeechOptions::Register(Options& options) {
   options.Add("pad-seconds", &pad_seconds, "Added at both ends of speech", {0});
 }
 
-std::vector<TimeSpan> DetectSpeech(Decoder& audio, const SpeechOptions& options) {
-  const int64_t frame = audio.Rate() / 100;
-  const double step = static_cast<double>(frame) / audio.Rate();
+std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOptions& options) {
+  const int64_t frame = static_cast<int64_t>(audio.rate) / 100;
+  const double step = static_cast<double>(frame) / audio.rate;
   const auto [levels, pitched] = Measure(audio, frame, options.pitch_correlation);
   const size_t frames = levels.size();
   const double threshold = ThresholdOf(levels, options.level);
@@ -140,13 +139,21 @@ std::vector<TimeSpan> DetectSpeech(Decoder& audio, const SpeechOptions& options)
   return speech;
 }
 
+AudioView SpeechIn(const AudioView& audio) {
+  std::vector<std::pair<int64_t, int64_t>> spans;
+  for (const auto& [start, end] : DetectSpeech(audio, {}))
+    spans.emplace_back(std::llround(start * audio.rate),
+                       std::min<int64_t>(std::llround(end * audio.rate), audio.num_samples));
+  return audio.Join(std::move(spans));
+}
+
 void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, const ChannelOptions& channels,
                          const JobOptions& job, const std::string& wxfilename) {
   TableReader<AudioSource> reader(rspecifier);
   Output output(wxfilename);
   const auto detect = [&](const std::string&, const AudioSource& source) {
     Decoder audio(source, channels);
-    return DetectSpeech(audio, options);
+    return DetectSpeech(AudioView::Of(audio), options);
   };
   ForEachItem(reader, job, detect, [&](const std::string& recording, const std::vector<TimeSpan>& speech) {
     if (speech.empty()) Warn("{} has no speech", Quote(recording));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "audio/decoder.h"
+#include "audio/view.h"
 #include "corpus/rttm.h"
 #include "table/job.h"
 
@@ -21,7 +21,10 @@ struct SpeechOptions {
 };
 
 // Holds a number for each 10 ms, and not the audio.
-std::vector<TimeSpan> DetectSpeech(Decoder& audio, const SpeechOptions& options);
+std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOptions& options);
+
+// What DetectSpeech finds with its default options, joined. It may be empty.
+AudioView SpeechIn(const AudioView& audio);
 
 // Writes a segments file.
 void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, const ChannelOptions& channels,

@@ -62,7 +62,7 @@ void EmbeddingWriter::WarnOfSpeakersWithoutVector() const {
        Quote(speakers_->Name()), Quote(*absent.begin()));
 }
 
-void EmbeddingWriter::Commit() {
+void EmbeddingWriter::Commit(const Origin& origin) {
   if (means_) {
     WarnOfSpeakersWithoutVector();
     means_->Expect(std::ssize(sums_));
@@ -71,9 +71,9 @@ void EmbeddingWriter::Commit() {
       for (const double sum : total.first) mean.values.push_back(static_cast<float>(sum / total.second));
       means_->Write(mean);
     }
-    means_->Commit();
+    means_->Commit(origin);
   }
-  npy_ ? npy_->Commit() : table_->Commit();
+  npy_ ? npy_->Commit() : table_->Commit(origin);
 }
 
 }  // namespace timbre

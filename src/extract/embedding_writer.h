@@ -29,7 +29,7 @@ class EmbeddingWriter {
   // A File() must first be told how many will come.
   void Expect(int64_t count);
   void Write(const Embedding& embedding);
-  void Commit();
+  void Commit(const Origin& origin);
 
  private:
   void WarnOfSpeakersWithoutVector() const;

@@ -39,7 +39,8 @@ class Extraction {
       : options_(options),
         reader_(rspecifier, options.utterances.segments),
         writer_(wspecifier, options.output),
-        extractor_(model, options.extractor, options.job.num_threads) {
+        extractor_(model, options.extractor, options.job.num_threads),
+        origin_(OriginOf(model, options.extractor.position, options.selection)) {
     options.selection.Validate(extractor_);
     Log("extracting on {}", extractor_.Network().Describe());
     if (!writer_.File().empty()) journal_.emplace(writer_.File(), Fingerprint(model, options, extractor_));
@@ -71,7 +72,7 @@ class Extraction {
       writer_.Expect(journal_->NumVectors());
       journal_->Replay([&](const Embedding& embedding) { writer_.Write(embedding); });
     }
-    writer_.Commit();
+    writer_.Commit(origin_);
     if (journal_) journal_->Remove();
   }
 
@@ -111,6 +112,7 @@ class Extraction {
   UtteranceReader<Speech> reader_;
   EmbeddingWriter writer_;
   Extractor extractor_;
+  Origin origin_;
   std::optional<Journal> journal_;
   std::unordered_set<uint64_t> keys_;
   bool features_checked_ = false;
@@ -131,10 +133,14 @@ void ExtractionJobOptions::Register(Options& options) {
   job.Register(options);
 }
 
-void ExtractTable(const Model& model, const ExtractionJobOptions& options, const std::string& rspecifier,
+void ExtractTable(const Model& model, ExtractionJobOptions options, const std::string& rspecifier,
                   const std::string& wspecifier) {
   if (options.selection.window_seconds > 0 && !options.output.utt2spk.empty())
     throw UsageError("--speaker-vectors takes whole utterances, not windows");
+  SelectionOptions& selection = options.selection;
+  // Segments and windows say where the speech is, and diarization needs an embedding for each.
+  const bool takes_whole_items = selection.window_seconds == 0 && options.utterances.segments.empty();
+  if (!selection.detect_speech && takes_whole_items && WasDeployedOnSpeech(model)) selection.detect_speech = true;
   KeepFreedMemory();
   Extraction(model, options, rspecifier, wspecifier).Run();
 }

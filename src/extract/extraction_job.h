@@ -20,7 +20,7 @@ struct ExtractionJobOptions {
 
 // Writes an embedding for each item of a table of audio or features, in the table's order.
 // With a file as the output, it goes on where a job like it stopped.
-void ExtractTable(const Model& model, const ExtractionJobOptions& options, const std::string& rspecifier,
+void ExtractTable(const Model& model, ExtractionJobOptions options, const std::string& rspecifier,
                   const std::string& wspecifier);
 
 }  // namespace timbre

@@ -5,6 +5,7 @@
 #include "backend/cosine.h"
 #include "base/log.h"
 #include "convert/fold.h"
+#include "diarize/speech_detection.h"
 #include "engine/calibration.h"
 #include "engine/dispatch.h"
 #include "extract/extractor.h"
@@ -17,17 +18,25 @@ namespace {
 constexpr double kMostSecondsEach = 10;
 constexpr double kUsualSeconds = 4;
 constexpr size_t kHoldOutEvery = 4;
+constexpr double kLeastSpeechShare = 0.2;
+
+struct Middle {
+  Matrix features;
+  bool has_speech = true;  // Stored features are taken on trust.
+};
 
 // The middle of an utterance, so that no long recording takes the whole budget.
-Matrix Middle(const Extractor& extractor, const std::string& key, Speech speech, const ChannelOptions& channels) {
+Middle MiddleOf(const Extractor& extractor, const std::string& key, Speech speech, const ChannelOptions& channels) {
   if (const auto* features = std::get_if<Matrix>(&speech)) {
     const auto count =
         std::min<int64_t>(features->Rows(), kMostSecondsEach * 1000 / extractor.Features().frame_shift_ms);
-    return extractor.Prepare(features->RowRange((features->Rows() - count) / 2, count))[0];
+    return {extractor.Prepare(features->RowRange((features->Rows() - count) / 2, count))[0]};
   }
   Decoder decoder(std::get<AudioSource>(speech), channels);
   const auto count = std::min<int64_t>(decoder.NumSamples(), kMostSecondsEach * decoder.Rate());
-  return extractor.Prepare(decoder.Read((decoder.NumSamples() - count) / 2, count), key)[0];
+  const Wave wave = decoder.Read((decoder.NumSamples() - count) / 2, count);
+  return {extractor.Prepare(wave, key)[0],
+          SpeechIn(AudioView::Of(wave)).Seconds() >= kLeastSpeechShare * wave.Seconds()};
 }
 
 // Spread over a list whose length is known, since lists are sorted by speaker.
@@ -39,6 +48,7 @@ std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions
   TableJob job(options.job, reader.Specifier(), 0);
   std::vector<Matrix> sample;
   double seconds = 0;
+  int64_t without_speech = 0;
   for (int64_t i = 0; seconds < options.seconds || sample.size() < kHoldOutEvery; ++i) {
     const auto item = reader.Next();
     if (!item) break;
@@ -46,16 +56,26 @@ std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions
     job.Add(item->key, item->where, [&] {
       Speech speech = item->load();
       const bool was_stored = std::holds_alternative<Matrix>(speech);
-      return [&, was_stored, features = Middle(extractor, item->key, std::move(speech), options.utterances.channels)] {
+      return [&, was_stored, middle = MiddleOf(extractor, item->key, std::move(speech), options.utterances.channels)] {
         if (was_stored && sample.empty())
           CheckStoredFeatures(reader.Specifier().is_script ? reader.Specifier().rxfilename : "", extractor.Features());
-        seconds += features.Rows() * extractor.Features().frame_shift_ms / 1000;
-        sample.push_back(features);
+        // Ranges from noise would not fit speech, and a check on more noise would not show it.
+        if (!middle.has_speech) {
+          ++without_speech;
+          return;
+        }
+        seconds += middle.features.Rows() * extractor.Features().frame_shift_ms / 1000;
+        sample.push_back(middle.features);
       };
     });
     job.Wait();
   }
   job.Finish();
+  if (without_speech > std::ssize(sample)) {
+    throw Error("{} of {} utterances hold little or no speech. Calibrate on recordings of people talking",
+                without_speech, without_speech + std::ssize(sample));
+  }
+  if (without_speech > 0) Log("left out {} utterances with little or no speech", without_speech);
   if (sample.size() < kHoldOutEvery)
     throw Error("calibration needs at least {} utterances, and got {}. --segments can cut a recording", kHoldOutEvery,
                 sample.size());
@@ -70,7 +90,7 @@ ExtractorOptions OnCpu(Precision precision) { return {.compute = {Device::kCpu, 
 
 void QuantizationOptions::Register(Options& options) {
   options.Add("seconds", &seconds, "About how much of the audio to take", {1, 36'000});
-  options.Add("min-cosine", &min_cosine, "Warn if the mean cosine with fp32 is lower", {-1, 1});
+  options.Add("min-cosine", &min_cosine, "Write no model if the mean cosine with fp32 is lower", {-1, 1});
   utterances.Register(options);
   job.Register(options);
 }
@@ -95,9 +115,12 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
   Log("calibrated {} layers on {} utterances. On {} others, the cosine with fp32 is {:.5f} on average and {:.5f} at "
       "least",
       model.calibration.size(), seen.size(), cosines.size(), mean, std::ranges::min(cosines));
-  if (!(mean >= options.min_cosine))
-    Warn("the mean cosine {:.5f} is below --min-cosine={}. Check the error rate before using int8", mean,
-         options.min_cosine);
+  if (!(mean >= options.min_cosine)) {
+    throw Error(
+        "the mean cosine {:.5f} is below --min-cosine={}, so no model is written. Calibrate on more speech, or lower "
+        "that limit and check the error rate",
+        mean, options.min_cosine);
+  }
 }
 
 }  // namespace timbre

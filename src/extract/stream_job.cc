@@ -9,6 +9,7 @@
 #include "audio/decoder.h"
 #include "base/log.h"
 #include "extract/live_stream.h"
+#include "extract/utterance.h"
 #include "table/writer.h"
 
 namespace timbre {
@@ -19,7 +20,7 @@ namespace {
 class LiveWriter {
  public:
   // After any command has started, since it would inherit the blocked signals.
-  explicit LiveWriter(const std::string& wspecifier) : writer_(wspecifier) {
+  LiveWriter(const std::string& wspecifier, Origin origin) : writer_(wspecifier), origin_(std::move(origin)) {
     if (writer_.ArchiveFile().empty()) return;
     sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals_, signal);
@@ -39,7 +40,7 @@ class LiveWriter {
   void Commit() {
     const std::scoped_lock lock(mutex_);
     worth_keeping_ = false;
-    writer_.Commit();
+    writer_.Commit(origin_);
   }
 
  private:
@@ -64,6 +65,7 @@ class LiveWriter {
   }
 
   TableWriter writer_;
+  Origin origin_;
   std::recursive_mutex mutex_;
   bool worth_keeping_ = false;
   sigset_t signals_{};
@@ -85,7 +87,7 @@ void ExtractLive(const Model& model, const StreamJobOptions& options, const std:
   RequireUsableRate(rate);
   LiveStream stream(extractor, rate);
   Input input(rxfilename);
-  LiveWriter writer(wspecifier);
+  LiveWriter writer(wspecifier, OriginOf(model, options.extractor.position, {}));
   for (const std::string_view magic : {"RIFF", "RF64", "fLaC", "OggS", "NIST"}) {
     if (input.Peek(4) == magic)
       throw Error("{} has a header, but raw samples are expected. For files, use nnet-extract-xvector",

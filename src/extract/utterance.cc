@@ -2,7 +2,10 @@
 
 #include <cmath>
 
+#include "audio/spectrum.h"
+#include "base/json.h"
 #include "base/log.h"
+#include "diarize/speech_detection.h"
 
 namespace timbre {
 
@@ -37,6 +40,8 @@ void SelectionOptions::RegisterVoice(Options& options) {
 
 void SelectionOptions::Register(Options& options) {
   constexpr double kLongest = 1e6;
+  options.Add("detect-speech", &detect_speech,
+              "Embed only the speech that detect-speech finds in audio; auto does so for a model from nnet-deploy");
   RegisterVoice(options);
   options.Add("window-seconds", &window_seconds,
               "If not 0, an embedding for each window of this length, as KEY-FIRST-END in frames", {0, kLongest});
@@ -44,12 +49,29 @@ void SelectionOptions::Register(Options& options) {
               {0, kLongest});
 }
 
+Origin OriginOf(const Model& model, const std::string& position, SelectionOptions selection) {
+  Options voice;
+  selection.RegisterVoice(voice);
+  Settings extraction = selection.vad ? voice.Values() : Settings{{"vad", "false"}};
+  extraction["position"] = position.empty() ? model.graph.DefaultPosition() : position;
+  if (selection.detect_speech == true) extraction["detect-speech"] = "true";
+  return {IdentityOf(model), IdentityOf(model.graph, extraction["position"]), model.teacher, extraction};
+}
+
+bool WasDeployedOnSpeech(const Model& model) {
+  boost::system::error_code absent;
+  return !model.chain.empty() && ParseJson(model.chain).find_pointer("/extraction/detect-speech", absent) != nullptr;
+}
+
 void SelectionOptions::Validate(const Extractor& extractor) const {
   if (!vad && SettingsOf(voice) != SettingsOf(VadOptions())) Warn("the --vad- options do nothing without --vad=true");
   if (window_seconds == 0 && window_shift_seconds > 0)
     throw UsageError("--window-shift-seconds needs --window-seconds");
   if (window_seconds == 0) return;
-  if (vad) throw UsageError("with --vad, windows would have no place in time. Give the speech as --segments");
+  if (vad || detect_speech == true) {
+    throw UsageError("with --{}, windows would have no place in time. Give the speech as --segments",
+                     vad ? "vad" : "detect-speech");
+  }
   if (FramesIn(window_seconds, extractor) < extractor.MinFrames() || ShiftFrames(*this, extractor) < 1)
     throw UsageError("a window needs at least {} frames, and a shift of at least one", extractor.MinFrames());
   if (window_seconds > extractor.Settings().max_seconds) throw UsageError("--window-seconds is above --max-seconds");
@@ -65,25 +87,37 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
     return;
   }
   Decoder decoder(std::get<AudioSource>(speech), channels);
-  const auto samples = [&](int64_t first, int64_t count) { return decoder.Read(first, count).samples; };
-  ReadAudio(extractor, options, key, samples, decoder.NumSamples(), decoder.Rate());
+  // Detection reads the audio three times, so audio of usual length is decoded once and held.
+  if (options.detect_speech == true && decoder.NumSamples() <= extractor.Settings().max_seconds * decoder.Rate()) {
+    const Wave wave = decoder.ReadAll();
+    ReadAudio(extractor, options, key, AudioView::Of(wave));
+  } else {
+    ReadAudio(extractor, options, key, AudioView::Of(decoder));
+  }
 }
 
 PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave) {
-  const auto samples = [&](int64_t first, int64_t count) {
-    return Vector(wave.samples.begin() + first, wave.samples.begin() + first + count);
-  };
-  ReadAudio(extractor, options, {}, samples, std::ssize(wave.samples), wave.rate);
+  ReadAudio(extractor, options, {}, AudioView::Of(wave));
 }
 
 void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                                 const FrameReader::Samples& samples, int64_t num_samples, double rate) {
-  seconds_ = num_samples / rate;
+                                 AudioView audio) {
+  if (options.detect_speech == true) {
+    audio = SpeechIn(audio);
+    const FeatureOptions& features = extractor.Features();
+    const double shortest = (features.frame_length_ms + extractor.MinFrames() * features.frame_shift_ms) / 1000.0;
+    const double needed = std::max(shortest, options.min_speech_seconds);
+    if (audio.Seconds() < needed) throw TooLittleSpeech(audio.Seconds(), needed);
+    const SpeechSpectrum spectrum = SpeechSpectrum::Of(audio);
+    if (!spectrum.is_voice) throw TooLittleSpeech(0, needed);
+    bandwidth_hz_ = std::min<double>(spectrum.bandwidth_hz, features.sample_frequency / 2);
+  }
+  seconds_ = audio.Seconds();
   // One block where the result may be one piece, since some features depend on their whole block.
   const ExtractorOptions& settings = extractor.Settings();
   const double block_seconds = seconds_ <= settings.max_seconds + 1 ? INFINITY : settings.piece_seconds;
   Cut(extractor, options, key,
-      FrameReader(extractor.Front(), samples, num_samples, rate, DitherSeed(key), block_seconds,
+      FrameReader(extractor.Front(), audio.read, audio.num_samples, audio.rate, DitherSeed(key), block_seconds,
                   options.vad ? std::optional(options.voice) : std::nullopt));
 }
 

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "audio/decoder.h"
+#include "audio/view.h"
 #include "extract/extractor.h"
 #include "extract/frame_reader.h"
 #include "extract/speech.h"
+#include "table/origin.h"
 
 namespace timbre {
 
 // Which frames of an utterance give its embeddings.
 struct SelectionOptions {
+  std::optional<bool> detect_speech;  // Unset is false, unless the model's scoring chain says otherwise.
+  double min_speech_seconds = 0;      // With detection, less than this is an error.
   bool vad = false;
   VadOptions voice;
   double window_seconds = 0;
@@ -18,6 +21,20 @@ struct SelectionOptions {
   void RegisterVoice(Options& options);
   // Throws a UsageError if the options do not fit one another, or the network.
   void Validate(const Extractor& extractor) const;
+};
+
+// Of the embeddings that `model` gives at `position`, which is empty for its default.
+Origin OriginOf(const Model& model, const std::string& position, SelectionOptions selection);
+
+// Whether the model has a scoring chain that was fitted on detected speech.
+bool WasDeployedOnSpeech(const Model& model);
+
+// For audio in which speech was to be detected, and too little was.
+class TooLittleSpeech : public Error {
+ public:
+  TooLittleSpeech(double found_seconds, double needed_seconds)
+      : Error("too little speech: found {:.2f} s, and it takes {:.2f} s. Give a recording with more",
+              std::floor(100 * found_seconds + 1e-6) / 100, needed_seconds) {}
 };
 
 struct Embedding {
@@ -34,8 +51,10 @@ class PendingUtterance {
                    const ChannelOptions& channels);
   PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave);
 
-  // Of all its audio, voiced or not.
+  // Of the detected speech, or without detection, of all its audio.
   double Seconds() const { return seconds_; }
+  // Of the detected speech; 0 without detection.
+  double BandwidthHz() const { return bandwidth_hz_; }
   int64_t WaitingFrames() const { return waiting_frames_; }
   static void RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads);
 
@@ -51,14 +70,14 @@ class PendingUtterance {
     Vector values;
   };
 
-  void ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                 const FrameReader::Samples& samples, int64_t num_samples, double rate);
+  void ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key, AudioView audio);
   void Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key, FrameReader frames);
 
   std::vector<Piece> pieces_;
   std::vector<Pieces> waiting_;  // The features of the last of pieces_.
   int64_t waiting_frames_ = 0;
   double seconds_ = 0;
+  double bandwidth_hz_ = 0;
 };
 
 }  // namespace timbre

@@ -183,6 +183,12 @@ std::string IdentityOf(const Model& model) {
   return Format("{:016x}", hash);
 }
 
+std::string IdentityOf(const Graph& graph, const std::string& position) {
+  json::array nodes = ParseJson(GraphToJson(graph)).at("nodes").as_array();
+  nodes.resize(graph.Position(position) + 1);
+  return Format("{:016x}", StableHash(json::serialize(nodes)));
+}
+
 void DropFittedParts(Model& model) {
   WarnOfDroppedChain(model);
   model.chain.clear();

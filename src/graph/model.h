@@ -64,6 +64,10 @@ void WarnOfDroppedChain(const Model& model);
 // Of the network's weights and the front end. Chains and galleries store it, so it is the same in every release.
 std::string IdentityOf(const Model& model);
 
+// Of the layers up to `position`, which IdentityOf leaves out. Galleries and archives store it, so it is the same in
+// every release.
+std::string IdentityOf(const Graph& graph, const std::string& position);
+
 // Of the front end, the graph, the weights and the calibration. It may differ between builds.
 uint64_t FingerprintOf(const Model& model);
 

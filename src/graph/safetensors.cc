@@ -98,7 +98,7 @@ Safetensors Safetensors::Read(Input& input, std::string_view skipped_prefix) {
   return file;
 }
 
-void Safetensors::Write(const std::string& wxfilename) const {
+void Safetensors::Write(const std::string& wxfilename, Output::Readers readers) const {
   json::object header;
   header[kMetadataKey] = json::value_from(metadata);
   size_t position = 0;
@@ -109,8 +109,12 @@ void Safetensors::Write(const std::string& wxfilename) const {
   }
   std::string text = json::serialize(header);
   text.resize((text.size() + 7) / 8 * 8, ' ');
+  if (text.size() > kMaxHeaderBytes) {
+    throw Error("cannot write {}: its names take {} bytes, and the format's limit is {}. Use fewer or shorter names",
+                Quote(wxfilename), text.size(), kMaxHeaderBytes);
+  }
 
-  Output output(wxfilename);
+  Output output(wxfilename, Output::Links::kFollow, readers);
   output.WriteValue<uint64_t>(text.size());
   output.Write(text);
   for (const auto& [name, tensor] : tensors) output.WriteValues(tensor.values.data(), tensor.values.size());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/input.h"
+#include "base/output.h"
 #include "table/matrix.h"
 
 namespace timbre {
@@ -44,7 +45,8 @@ struct Safetensors {
 
   // Both throw on NaN or infinity.
   static Safetensors Read(Input& input, std::string_view skipped_prefix = {});
-  void Write(const std::string& wxfilename) const;
+  // Also throws, and writes nothing, if the header would be too long to be read back.
+  void Write(const std::string& wxfilename, Output::Readers readers = Output::Readers::kByUmask) const;
 };
 
 std::string DescribeShape(const std::vector<int64_t>& shape);

@@ -92,12 +92,12 @@ class Supernet {
 };
 
 double EerOf(const Model& model, const DataDir& data, const PathOptions& options) {
-  const Judge judge(model, {}, options.num_threads);
-  const SpeakerSample sample = SpeakerSample::Embed(judge, data, options.num_utterances, {options.num_threads});
-  const Matrix rows = sample.prints.Rows();
+  const Verifier verifier(model, {.selection = {.detect_speech = false}}, options.num_threads);
+  const SpeakerSample sample = SpeakerSample::Embed(verifier, data, {options.num_utterances}, {options.num_threads});
+  const Matrix rows = sample.AsIs().prints.Rows();
   std::vector<Embedded> items;
   for (int64_t row = 0; row < rows.Rows(); ++row)
-    items.push_back({sample.owners[row], UnitLength({rows.Row(row).begin(), rows.Row(row).end()})});
+    items.push_back({sample.utterances[row]->speaker, UnitLength({rows.Row(row).begin(), rows.Row(row).end()})});
   return WithContext(data.path, [&] { return EerOverPairs(items); });
 }
 

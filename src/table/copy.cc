@@ -14,10 +14,10 @@ void Copy(const CopyOptions& options, const std::string& from, const std::string
                    [&](const auto& object) { WriteObject(to, object, options.binary); });
   }
   TableWriter writer(to);
-  ReadTable<T>(from, options.job, [&](const std::string& key, T&& object) {
+  const std::optional<Origin> origin = ReadTable<T>(from, options.job, [&](const std::string& key, T&& object) {
     convert(key, std::move(object), [&](const auto& result) { writer.Write(key, result); });
   });
-  writer.Commit();
+  writer.Commit(origin);
 }
 
 template <class T>

@@ -64,10 +64,12 @@ void ForEachItem(Reader& reader, const JobOptions& options, Compute compute, Del
 }
 
 // The same for work too light for threads: calls `use(key, object)` in order.
+// Gives the origin of a table of embeddings, if it is known.
 template <class T, class Use>
-void ReadTable(const std::string& rspecifier, const JobOptions& options, Use use) {
+std::optional<Origin> ReadTable(const std::string& rspecifier, const JobOptions& options, Use use) {
   TableReader<T> reader(rspecifier);
   ForEachItem(reader, options, [](const std::string&, T object) { return object; }, use);
+  return reader.KnownOrigin();
 }
 
 // The first item, or if bad ones are to be skipped, the first good one. Reads no further.

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "table/objects.h"
+#include "table/origin.h"
 #include "table/script.h"
 #include "table/specifier.h"
 
@@ -54,7 +55,19 @@ class TableReader {
 
   const Rspecifier& Specifier() const { return specifier_; }
 
+  // Of the items so far, if they are embeddings with a record of their network.
+  const std::optional<Origin>& KnownOrigin() const { return origin_.Get(); }
+
   std::optional<Item<T>> Next() {
+    std::optional<Item<T>> item = NextItem();
+    if constexpr (std::is_same_v<T, Vector> || std::is_same_v<T, std::vector<double>>) {
+      if (item) origin_.Add(item->source);
+    }
+    return item;
+  }
+
+ private:
+  std::optional<Item<T>> NextItem() {
     if (archive_) return NextInArchive();
     if (!script_ || !script_->Next()) return std::nullopt;
     const ScriptLine line = ParseScriptLine(*script_);
@@ -62,7 +75,6 @@ class TableReader {
                    [where = std::string(line.value)] { return ReadObject<T>(where); }, std::string(line.value)};
   }
 
- private:
   std::optional<Item<T>> NextInArchive() {
     const std::optional<std::string> key = ReadArchiveKey(*archive_);
     if (!key) return std::nullopt;
@@ -83,6 +95,7 @@ class TableReader {
   Rspecifier specifier_;
   std::unique_ptr<LineReader> script_;
   std::unique_ptr<Input> archive_;
+  TableOrigin origin_;
 };
 
 }  // namespace timbre

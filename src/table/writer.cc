@@ -44,7 +44,8 @@ void TableWriter::WriteToListedFile(const std::string& key, const std::function<
   output.Commit();
 }
 
-void TableWriter::Commit() {
+void TableWriter::Commit(const std::optional<Origin>& origin) {
+  const std::string file = ArchiveFile();
   if (index_) {
     // Between the two renames, an old index must not point into the new archive.
     archive_->Sync();
@@ -53,6 +54,7 @@ void TableWriter::Commit() {
   }
   if (archive_) archive_->Commit();
   if (index_) index_->Commit();
+  if (origin && !file.empty()) origin->WriteBeside(file);
 }
 
 }  // namespace timbre

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "table/objects.h"
+#include "table/origin.h"
 #include "table/script.h"
 #include "table/specifier.h"
 
@@ -37,7 +38,8 @@ class TableWriter {
   void Flush() {
     if (archive_) archive_->Flush();
   }
-  void Commit();
+  // With an `origin`, an archive in a file gets a record of it.
+  void Commit(const std::optional<Origin>& origin = {});
 
  private:
   void WriteWith(const std::string& key, const std::function<void(Output&)>& write);

@@ -42,10 +42,11 @@ TEST_F(Importing, AModelFineTunesAndExports) {
 
 TEST_F(Importing, VerifySpeakerPrintsTheCosineOfThePeersEmbeddings) {
   const auto theirs = ReadVectors("ark:peer/embeddings.txt");
-  EXPECT_NEAR(std::stod(Ok("verify-speaker --precision=fp32 peer data/a.wav - <data/b.wav")),
+  EXPECT_NEAR(std::stod(Ok("verify-speaker --precision=fp32 --detect-speech=false peer data/a.wav - <data/b.wav")),
               Cosine(theirs.at("a"), theirs.at("b")), 1e-4);
   WriteWav("silence.wav", Tone(440, 1, 16000, 0));
-  EXPECT_THAT(Fails("verify-speaker peer data/a.wav silence.wav"), HasSubstr("silence.wav: no speech"));
+  EXPECT_THAT(Fails("verify-speaker --detect-speech=false peer data/a.wav silence.wav"),
+              HasSubstr("silence.wav: no speech"));
 }
 
 TEST_F(Importing, RefusesWhatDoesNotBelongTogether) {

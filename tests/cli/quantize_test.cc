@@ -1,3 +1,4 @@
+#include "audio/effects.h"
 #include "support/training.h"
 
 namespace timbre {
@@ -15,8 +16,19 @@ TEST_F(Quantization, Int8IsCloseToFp32WhichStaysAsItWas) {
   EXPECT_GT(LowestCosine("ark:fp32.ark", "ark:int8.ark"), 0.995);
   EXPECT_NE(Get("fp32.ark"), Get("int8.ark"));
   EXPECT_EQ(Ok("nnet-extract-xvector --precision=fp32 exp/final.mdl scp:valid/wav.scp ark:-"), Get("fp32.ark"));
-  EXPECT_THAT(Log("nnet-quantize --min-cosine=1 exp/final.mdl scp:train/wav.scp int8.mdl"),
+  EXPECT_THAT(Fails("nnet-quantize --min-cosine=1 exp/final.mdl scp:train/wav.scp failed.mdl"),
               HasSubstr("below --min-cosine"));
+  EXPECT_FALSE(Exists("failed.mdl"));
+}
+
+TEST_F(Quantization, RefusesToCalibrateOnNoise) {
+  Random random("noise");
+  Wave noise{Vector(32000), 16000};
+  AddGaussianNoise(noise.samples, 1000, random);
+  WriteWav("noise.wav", noise);
+  EXPECT_THAT(Fails("sed 's/ .*/ noise.wav/' train/wav.scp | nnet-quantize init.mdl scp:- int8.mdl"),
+              HasSubstr("little or no speech"));
+  EXPECT_FALSE(Exists("int8.mdl"));
 }
 
 TEST_F(Quantization, TakesTheNextItemInPlaceOfABadOne) {

@@ -50,16 +50,32 @@ TEST_F(StoredFiles, AJournalOfVersion1Resumes) {
 
 TEST_F(StoredFiles, BackEndFilesOfVersion1GiveTheAnswersThatTheyGave) {
   Ok(R"(cp "$ROOT"/tests/stored/backend/* .; echo a b >trials; printf 'a 1\nb 2\n' >seconds)");
+  Ok("printf 'a 0.3\nb 0.3\n' >utt2dur; nnet-extract-xvector --precision=fp32 cosine.mdl scp:data/wav.scp ark:x.ark");
   for (const char* name : {"cosine", "plda"}) {
-    Ok(Format("echo a b $(verify-speaker --precision=fp32 {}.mdl data/a.wav data/b.wav | cut -d ' ' -f 1) >got", name));
+    Ok(Format("score-deployed --durations=utt2dur {}.mdl trials ark:x.ark ark:x.ark got", name));
     EXPECT_LT(LargestScoreError("got", Format("{}.txt", name)), 2e-3);
   }
-  EXPECT_THAT(Ok("identify-speaker --precision=fp32 --threshold=0.9 --top=1 final.mdl gallery data"),
-              HasSubstr("b b b 1.0000"));
+  const std::string identify = "identify-speaker --threshold=0.9 --top=1 final.mdl gallery ark:x.ark";
+  EXPECT_THAT(Ok(identify), HasSubstr("b b b 1.0000"));
+  // Enrolment rewrites the gallery in the present version.
+  EXPECT_THAT(
+      Ok("sed 's/^a/c/; 1q' embeddings.txt | enroll-speakers final.mdl ark:- gallery; enroll-speakers --list gallery"),
+      HasSubstr("a 1 0.3\nb 1 0.3\nc 1"));
+  EXPECT_THAT(Ok(identify), HasSubstr("b b b 1.0000"));
   Ok("apply-calibration --durations=seconds calibration.json trials cosine.txt got");
   EXPECT_LT(LargestScoreError("got", "calibrated.txt"), 1e-6);
   Ok("classify-vectors --write-scores=got classifier.json ark:embeddings.txt -");
   EXPECT_LT(LargestScoreError("got", "classified.txt"), 1e-6);
+}
+
+TEST_F(StoredFiles, AChainAndAGalleryOfVersion2AndARecordOfVersion1GiveTheAnswersThatTheyGave) {
+  Ok(R"(cp "$ROOT"/tests/stored/decisions/* .; echo a b >trials; printf 'a 3\nb 8\n' >utt2dur)");
+  Ok("score-deployed --allow-whole-audio --durations=utt2dur guarded.mdl trials ark:x.ark ark:x.ark got");
+  EXPECT_LT(LargestScoreError("got", "guarded.txt"), 2e-3);
+  EXPECT_THAT(Ok("identify-speaker --threshold=-1000 --top=0 guarded.mdl gallery ark:x.ark"), "a a\nb b\n");
+  Ok("nnet-extract-xvector final.mdl scp:data/wav.scp ark:other.ark");
+  EXPECT_THAT(Fails("{ echo a x.ark:2; echo b other.ark:2; } | copy-vector scp:- ark:/dev/null"),
+              HasSubstr("different networks"));
 }
 
 }  // namespace

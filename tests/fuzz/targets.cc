@@ -58,7 +58,11 @@ void Tables(std::string_view bytes) {
   const std::string path = Saved(bytes);
   Each([&] { ReadArchive<Matrix>(path); }, [&] { ReadArchive<Vector>(path); }, [&] { ReadArchive<int32_t>(path); },
        [&] { ReadArchive<float>(path); }, [&] { ReadArchive<AudioSource>(path); }, [&] { ReadObject<Matrix>(path); },
-       [&] { Plda::Read(path); });
+       [&] { Plda::Read(path); },
+       [&] {
+         Saved(bytes, "archive.origin");
+         Origin::ReadBeside(Saved("a [ 1 ]", "archive"));
+       });
 }
 
 Seeds TableSeeds(const std::string& root) {
@@ -71,6 +75,7 @@ Seeds TableSeeds(const std::string& root) {
           "a \0BCM2 "s + range + "wxyz",
           "a \0BCM3 "s + range + "xy",
           "a " + Bytes(root + "/tests/stored/v1/data/a.wav"),
+          Bytes(root + "/tests/stored/decisions/x.ark.origin"),
           "<Plda> [ 0 0 ]\n [\n 1 0\n 0 1 ]\n [ 2 1 ]\n</Plda> "};
 }
 

@@ -1,4 +1,5 @@
 // Stage 6.
+#include "base/format.h"
 #include "support/recipe.h"
 #include "support/samples.h"
 
@@ -45,7 +46,8 @@ class ManySpeakers : public Recipe {
 };
 
 TEST_F(ManySpeakers, TheModelIsFittedOnHeldOutSpeakersOrOwnsUp) {
-  Prepare(18, 4, "test-speakers = 6\nextract.normalize-length = true\n");
+  Prepare(18, 4,
+          "test-speakers = 6\nextract.normalize-length = true\ndeploy.false-accept-rate = 0.2\ndeploy.lda-dim = 4\n");
   EXPECT_THAT(Run("--model start.mdl"),
               AllOf(HasSubstr("optimistic: deploy.mdl was fitted on the speakers that are scored"),
                     HasSubstr("default.start  test  unadapted"), HasSubstr("default.start  test  plda")));
@@ -58,6 +60,28 @@ TEST_F(ManySpeakers, TheModelIsFittedOnHeldOutSpeakersOrOwnsUp) {
             "18\n");
   Ok("rm work/exp/default/deploy.mdl");
   EXPECT_THAT(Run("--stage 6"), HasSubstr("deploy.mdl is missing"));
+}
+
+TEST_F(ManySpeakers, TheBetterOfTheGivenAndTheFineTunedNetworkIsDeployed) {
+  Prepare(26, 6, "test-speakers = 10\ndeploy.false-accept-rate = 0.1\ntrain.batch-size = 16\n");
+  const auto fingerprint = [](const std::string& model) {
+    return Ok(
+        Format("nnet-deploy --allow-same-names --matched-audio --false-accept-rate=0.1 {} work/data/test - | nnet-info "
+               "- | grep fingerprint",
+               model));
+  };
+  Ok("cp few.conf base.conf; sed -i 's/epochs = 1/epochs = 20/' few.conf; echo train.learning-rate = 0.01 >>few.conf");
+  Run("--model start.mdl");
+  EXPECT_THAT(Get("work/exp/default/report/index.html"), HasSubstr("the fine-tuned network is the one to deploy"));
+  EXPECT_EQ(Ok("nnet-info work/exp/default/deploy.mdl | grep fingerprint"), fingerprint("work/exp/default/final.mdl"));
+
+  // So high a learning rate spoils the trained network.
+  Ok("cp work/exp/default/deploy.mdl trained.mdl; cp base.conf few.conf; echo train.learning-rate = 3 >>few.conf");
+  Run("--model trained.mdl --exp spoilt");
+  EXPECT_THAT(Get("work/exp/spoilt/report/RESULTS"),
+              AllOf(HasSubstr("the starting model is the one to deploy"), HasSubstr("fitted on data/egs/train"),
+                    HasSubstr("spoilt.start  test  cosine"), HasSubstr("spoilt  test  cosine")));
+  EXPECT_EQ(Ok("nnet-info work/exp/spoilt/deploy.mdl | grep fingerprint"), fingerprint("trained.mdl"));
 }
 
 TEST_F(ManySpeakers, AutoTakesNoSpeakersFromAnExperimentThatWasTrainedOnAll) {

@@ -1,6 +1,7 @@
 // Recipes in the hands of someone who has only the manual, and on lists that someone else wrote.
 #include "base/text.h"
 #include "support/recipe.h"
+#include "support/samples.h"
 
 namespace timbre {
 namespace {
@@ -12,9 +13,15 @@ std::string CommandsIn(const std::string& page) {
   return Ok(Format(R"(sed -n '/^```sh$/,/^```$/{{/^```/!p}}' "$ROOT/{}")", page));
 }
 
+// A network that is trained on other synthetic voices stands in for the pretrained one.
 TEST_F(Sandbox, TheTutorialEndsInAVerifiedSpeaker) {
-  EXPECT_THAT(Ok(CommandsIn("docs/tutorial.md")),
-              AllOf(HasSubstr("EER"), HasSubstr(" accept\n"), HasSubstr(" reject\n")));
+  WriteVoices("others", 60, 6, 500);
+  WriteFreshModel("fresh.mdl",
+                  std::string(kTinyNetwork) + " --set=channels=8 --set=embedding-norm=true --set=normalization=none");
+  Ok("nnet-train --num-epochs=12 --batch-size=32 --chunk-frames=80 --learning-rate=0.01 fresh.mdl others pretrained");
+  Put("tutorial.sh", CommandsIn("docs/tutorial.md"));
+  EXPECT_THAT(Ok("sed -i 's|hf:[^ ]*|pretrained/final.mdl|' tutorial.sh; bash -e tutorial.sh"),
+              AllOf(HasSubstr("EER"), HasSubstr(" accept\n"), HasSubstr(" reject\n"), HasSubstr("| GSM ")));
 }
 
 // In a tree whose configs are tiny. CI itself runs make, and the slow tests run Slurm and speechocean762.
@@ -22,7 +29,7 @@ TEST_F(Recipe, TheCommandsOfTheReadmeRun) {
   Ok(R"sh(mkdir egs; for name in voxceleb custom compress; do copy-recipe $name egs/$name; done
      cp tiny.conf egs/voxceleb/conf/resnet34.conf; grep ^train tiny.conf >egs/custom/conf/fine-tune.conf
      { echo prune.multiple = 1; grep ^train tiny.conf; } >egs/compress/conf/default.conf
-     cp "$ROOT/tests/stored/backend/cosine.mdl" deploy.mdl
+     cp "$ROOT/tests/stored/decisions/guarded.mdl" deploy.mdl
      write-nnet-config --arch=resnet34 --set=channels=32 --set=blocks=1,1 --set=num-mel-bins=24 - | nnet-init - final.mdl
      cp -r corpus/vox2/dev/aac recordings; make-data-dir recordings .; make-trials . trials
      for name in a.wav b.wav meeting.flac; do cp recordings/id00011/v-0/00001.wav $name; done)sh");

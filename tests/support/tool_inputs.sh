@@ -53,7 +53,7 @@ make_models() {
   cp super/final.mdl super.mdl
   printf '%s\n' "from = $PWD/small.mdl" 'train.margin = {0.1|0.2}' train.{num-epochs=1,batch-size=8,chunk-frames=50,device=cpu} >space.conf
 
-  nnet-deploy small.mdl voices held-out deploy.mdl
+  nnet-deploy --false-accept-rate=0.05 --matched-audio small.mdl held-out deploy.mdl
   enroll-speakers deploy.mdl held-out gallery
   nnet-extract-xvector small.mdl scp:voices/wav.scp ark:voices.ark
   make-trials "--num-targets=$(amount 10 1000)" "--num-nontargets=$(amount 100 100000)" voices voices.trials

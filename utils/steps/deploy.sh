@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
-# Writes <exp-dir>/deploy.mdl, and in deploy.txt how it was fitted. If the held-out speakers support no threshold at all,
-# and no false-accept rate is asked for, deploy.txt says so and there is no model.
-# Usage: deploy.sh <model> <train-data-dir> <held-out-data-dir> <exp-dir> [option of nnet-deploy]...
+# Writes <exp-dir>/deploy.mdl, and in deploy.txt how it was fitted. If the held-out speakers are too few for the default
+# false-accept rate, and no other is asked for, deploy.txt says so and there is no model.
+# Usage: deploy.sh <model> <train-data-dir|none> <held-out-data-dir> <exp-dir> [option of nnet-deploy]...
 source "$(dirname "$0")/../common.sh"
-model=$1 train=$2 held_out=$3 dir=$4
+model=$1 train=("$2") held_out=$3 dir=$4
 copy=$dir/.held-out
+[[ $2 != none ]] || train=()
 
 # The lists of data/test may have been edited apart.
 rm -rf "$copy"
 mkdir "$copy"
 for list in "$held_out"/{wav.scp,segments,utt2spk,utt2session}; do [[ ! -f $list ]] || cp "$list" "$copy"; done
 
-deploy=(nnet-deploy "--num-threads=$TIMBRE_NJ" "${@:5}" "$model" "$train" "$copy" "$dir/deploy.mdl")
+deploy=(nnet-deploy "--num-threads=$TIMBRE_NJ" "${@:5}" "$model" "${train[@]}" "$copy" "$dir/deploy.mdl")
 [[ ${deploy[*]} != *" --false-accept-rate="* ]] || too_few='^$'
 describe() {
   if [[ -z $(with_keys <(clean_list "$(utterance_list "$copy")") <(clean_list "$copy/utt2spk")) ]]; then

@@ -55,5 +55,8 @@ fi
 
 cd "$dir" || exit
 cat jobs/*.ark | copy-vector --verbose=-1 ark:- ark,scp:xvector.ark,xvector.scp
+# The archive starts as the first job's does, so that job's record of the network holds for it.
+records=(jobs/*.ark.origin)
+[[ ! -f ${records[0]} ]] || cp "${records[0]}" xvector.ark.origin
 point_index_at "$dir/xvector.ark" xvector.scp
 rm -rf jobs

@@ -21,10 +21,11 @@ results() {
   fi
   cat "$dir"/{backend/RESULTS,deploy.txt}
   [[ -f $dir/deploy.mdl ]] || return 0
+  echo "# the deploy lines are of whole utterances. evaluate-decisions measures on detected speech, and on degraded copies"
   for trials in "${lists[@]}"; do
     scores=$out/scores/${trials##*/}/deploy
     mkdir -p "${scores%/*}"
-    score-deployed "--num-threads=$TIMBRE_NJ" "--durations=$durations" "$dir/deploy.mdl" "$trials" \
+    score-deployed --allow-whole-audio "--num-threads=$TIMBRE_NJ" "--durations=$durations" "$dir/deploy.mdl" "$trials" \
       "ark:$embeddings/xvector.ark" "ark:$embeddings/xvector.ark" "$scores"
     compute-metrics --llr "${threshold[@]}" "$trials" "$scores" | while IFS= read -r line; do echo "$dir  ${trials##*/}  deploy  $line"; done
   done

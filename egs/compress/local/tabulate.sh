@@ -16,7 +16,7 @@ eer() {
     mean-vector --verbose=-1 "ark:$2/train/xvector.ark" "$scores.mean"
     mean=("--mean=$scores.mean")
   fi
-  score-cosine --verbose=-1 "${mean[@]}" "$1" "ark:$2/test/xvector.ark" "ark:$3/test/xvector.ark" "$scores"
+  score-cosine --verbose=-1 --allow-other-network "${mean[@]}" "$1" "ark:$2/test/xvector.ark" "ark:$3/test/xvector.ark" "$scores"
   compute-metrics --verbose=-1 --bootstrap=200 --utt2spk=data/test/utt2spk "$1" "$scores" |
     awk '$1 == "EER" { printf "%.2f", $2 } /^95%/ { printf " (%.2f to %.2f)", $7, $9 }'
 }

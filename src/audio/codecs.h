@@ -1,0 +1,16 @@
+#pragma once
+
+#include "audio/wave.h"
+
+namespace timbre {
+
+enum class LossyCodec {
+  kMuLaw,  // G.711, at 8 kHz.
+  kGsm,    // GSM 06.10 full rate, at 8 kHz.
+  kMp3,    // 24 kbit/s, at 16 kHz.
+};
+
+// `wave` after it was encoded and decoded, at the codec's rate.
+Wave ThroughCodec(const Wave& wave, LossyCodec codec);
+
+}  // namespace timbre

@@ -1,0 +1,35 @@
+#include "audio/view.h"
+
+#include <algorithm>
+
+namespace timbre {
+
+AudioView AudioView::Of(Decoder& decoder) {
+  return {[&decoder](int64_t first, int64_t count) { return decoder.Read(first, count).samples; }, decoder.NumSamples(),
+          static_cast<double>(decoder.Rate())};
+}
+
+AudioView AudioView::Of(const Wave& wave) {
+  return {[&wave](int64_t first, int64_t count) {
+            return Vector(wave.samples.begin() + first, wave.samples.begin() + first + count);
+          },
+          std::ssize(wave.samples), wave.rate};
+}
+
+AudioView AudioView::Join(std::vector<std::pair<int64_t, int64_t>> spans) const {
+  std::vector<int64_t> ends;  // Of each span, in the joined audio.
+  int64_t total = 0;
+  for (const auto& [first, end] : spans) ends.push_back(total += end - first);
+  const auto read_joined = [read = read, spans = std::move(spans), ends](int64_t first, int64_t count) {
+    Vector samples;
+    for (auto span = std::ranges::upper_bound(ends, first) - ends.begin(); std::ssize(samples) < count; ++span) {
+      const int64_t left_in_span = ends[span] - first - std::ssize(samples);
+      const Vector part = read(spans[span].second - left_in_span, std::min(left_in_span, count - std::ssize(samples)));
+      samples.insert(samples.end(), part.begin(), part.end());
+    }
+    return samples;
+  };
+  return {read_joined, total, rate};
+}
+
+}  // namespace timbre

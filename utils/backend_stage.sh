@@ -35,12 +35,14 @@ choose_network() {
   [[ -n ${3-} ]] || return 0
   tuned=$(cosine_eer "$1") given=$(cosine_eer "$3")
   [[ -n $tuned && -n $given ]] || return 0
+  choice_note="the starting model is the one to deploy: $given% EER on held-out speakers, against $tuned% after fine-tuning"
   if awk -v tuned="$tuned" -v given="$given" 'BEGIN { exit !(tuned < given) }'; then
     choice_note="the fine-tuned network is the one to deploy: $tuned% EER on held-out speakers, against $given% for the starting model"
-    return
+    [[ -z ${conf[deploy.false-accept-rate]-} ]] && (($(spk2utt <(clean_list "$threshold_dir/utt2spk") | wc -l) < 15)) || return 0
+    choice_note="the starting model is the one to deploy, with $given% EER on held-out speakers. Fine-tuning gave $tuned%,"
+    choice_note+=" but its threshold would take 15 held-out speakers"
   fi
   chosen_exp=$3 chosen_model=$kept_start_model
-  choice_note="the starting model is the one to deploy: $given% EER on held-out speakers, against $tuned% after fine-tuning"
   # The training speakers are new to the starting model too, and there are more of them.
   deploys_backend || [[ -n $(known_speakers data/egs/train) ]] || threshold_dir=data/egs/train
 }
@@ -57,7 +59,8 @@ deploy_model() {
   for file in "$chosen_model" "$vectors" data/{train,test}/audio.sha256 {data/egs/train,"$threshold_dir"}/utt2spk; do
     inputs+=(--in "$file")
   done
-  step "$1.deploy" --as job "${inputs[@]}" --out "$dir/deploy.txt" --maybe-out "$dir/deploy.mdl" -- \
+  # A deploy.mdl with a chain of an earlier version is made again.
+  step "$1.deploy" --as job --setting chain-version=2 "${inputs[@]}" --out "$dir/deploy.txt" --maybe-out "$dir/deploy.mdl" -- \
     "$steps/deploy.sh" "$chosen_model" "$train" "$threshold_dir" "$dir" "${flags[@]}"
 }
 

@@ -27,7 +27,8 @@ class Embedder {
   // The model's own. Audio at another is resampled.
   double SampleRate() const;
 
-  // One channel, from -1 to 1. A model from nnet-deploy embeds only the speech that it detects, and throws for none.
+  // One channel, from -1 to 1. Where nnet-extract-xvector embeds only detected speech, as it does for a model from
+  // nnet-deploy, so do these, and they throw if there is none.
   std::vector<float> Embed(std::span<const float> samples, double rate) const;
   // `path` is only ever a file, never a command.
   std::vector<float> EmbedFile(const std::string& path) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "audio/resample.h"
+
 namespace timbre {
 
 AudioView AudioView::Of(Decoder& decoder) {
@@ -30,6 +32,19 @@ AudioView AudioView::Join(std::vector<std::pair<int64_t, int64_t>> spans) const 
     return samples;
   };
   return {read_joined, total, rate};
+}
+
+AudioView AudioView::Below(double hz) const {
+  const auto read_filtered = [whole = *this, hz](int64_t first, int64_t count) {
+    // The filter reaches a little to each side.
+    const auto margin = static_cast<int64_t>(0.05 * whole.rate);
+    const int64_t start = std::max<int64_t>(first - margin, 0);
+    const Vector wider = whole.read(start, std::min(first + count + margin, whole.num_samples) - start);
+    Vector samples = ConvertRate(ConvertRate(wider, whole.rate, 2 * hz), 2 * hz, whole.rate);
+    samples.resize(first - start + count);
+    return Vector(samples.end() - count, samples.end());
+  };
+  return {read_filtered, num_samples, rate};
 }
 
 }  // namespace timbre

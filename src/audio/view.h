@@ -21,6 +21,8 @@ struct AudioView {
   double Seconds() const { return static_cast<double>(num_samples) / rate; }
   // The samples of `spans`, joined. Each span is a first sample and the one after its last, and they are in order.
   AudioView Join(std::vector<std::pair<int64_t, int64_t>> spans) const;
+  // Without the frequencies above `hz`.
+  AudioView Below(double hz) const;
 };
 
 }  // namespace timbre

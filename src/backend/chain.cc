@@ -27,15 +27,20 @@ Band EstimateBand(const ScoringChain& chain, std::span<const float> embedding, d
   if (detector.size() == embedding.size() + 1 &&
       Dot(detector.first(embedding.size()), embedding) + detector.back() * length > 0)
     return kWide;
-  return chain.margins[kNarrow] ? kNarrow : kWide;
+  return kNarrow;
 }
 
-std::vector<Band> NarrowestOf(const std::vector<Band>& bands, const Groups& groups) {
-  std::vector<Band> narrowest(groups.Size(), kWide);
-  for (int64_t group = 0; group < groups.Size(); ++group) {
-    for (const int64_t row : groups.members[group]) narrowest[group] = std::min(narrowest[group], bands[row]);
+// A group has the narrowest band of its members.
+void GroupBands(const Groups& groups, Side& side) {
+  std::vector<Band> bands;
+  std::vector<bool> is_measured;
+  for (const std::vector<int64_t>& members : groups.members) {
+    const int64_t row = std::ranges::min(members, {}, [&](int64_t member) { return side.bands[member]; });
+    bands.push_back(side.bands[row]);
+    is_measured.push_back(side.is_measured[row]);
   }
-  return narrowest;
+  side.bands = std::move(bands);
+  side.is_measured = std::move(is_measured);
 }
 
 }  // namespace
@@ -72,6 +77,7 @@ Side ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names
     side.qualities[row][kMagnitude] = std::sqrt(Dot(embeddings.Row(row), embeddings.Row(row)));
     if (!extras.seconds.empty()) side.qualities[row][kLogDuration] = LogDuration(extras.seconds[row]);
     const double hz = extras.bandwidths_hz.empty() ? 0 : extras.bandwidths_hz[row];
+    side.is_measured.push_back(hz > 0);
     side.bands.push_back(hz > 0 ? BandOf(hz)
                                 : EstimateBand(*this, embeddings.Row(row), side.qualities[row][kMagnitude]));
   }
@@ -86,7 +92,7 @@ Side ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names
     if (by_distance) squares = GroupMeans(squares, *extras.speakers);
     names = extras.speakers->names.Keys();
     side.qualities = MeansOf(side.qualities, *extras.speakers);
-    side.bands = NarrowestOf(side.bands, *extras.speakers);
+    GroupBands(*extras.speakers, side);
     for (const auto& members : extras.speakers->members) counts.push_back(static_cast<double>(members.size()));
   }
   // With no counts a mean is not scaled back to length 1, so its score is the mean of its utterances' scores.
@@ -113,13 +119,20 @@ Band ScoringChain::BandOfTrial(const Side& enrolled, int64_t enroll, const Side&
   return by_distance ? narrower : wider;
 }
 
+bool ScoringChain::ThresholdHolds(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const {
+  return margins.at(BandOfTrial(enrolled, enroll, tested, test)) ||
+         (!enrolled.is_measured[enroll] && !tested.is_measured[test]);
+}
+
 double ScoringChain::Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const {
   double score = ScorePair(enrolled.points, enroll, tested.points, test);
   if (!scorer.plda && !by_distance) score = std::clamp(score, -1.0, 1.0);
   if (cohort.Rows() > 0) score = NormalizeScore(score, enrolled.cohort_scores[enroll], tested.cohort_scores[test]);
   if (!calibration) return score;
+  // A band with no margin takes the largest.
+  const std::optional<double>& margin = margins.at(BandOfTrial(enrolled, enroll, tested, test));
   score = calibration->Apply({&score, 1}, enrolled.qualities[enroll], tested.qualities[test]) -
-          margins.at(BandOfTrial(enrolled, enroll, tested, test)).value_or(margins[kNarrow].value_or(0));
+          (margin ? *margin : std::ranges::max(margins).value_or(0));
   if (!guard) return score;
   return std::min(score, guard->Score(*enrolled.guard, enroll, *tested.guard, test) - *guard->threshold + *threshold);
 }

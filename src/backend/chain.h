@@ -10,10 +10,10 @@
 
 namespace timbre {
 
-// By the highest frequency in the speech. Telephone speech is narrow.
+// By the highest frequency in the speech. Telephone speech is narrow, with what a resampler may leak above 4 kHz.
 enum Band : size_t { kMuffled, kNarrow, kMedium, kWide, kNumBands };
 inline constexpr std::array<const char*, kNumBands> kBandNames = {"muffled", "narrow", "medium", "wide"};
-inline constexpr std::array<double, kNumBands> kBandTopsHz = {2500, 4000, 6500, INFINITY};
+inline constexpr std::array<double, kNumBands> kBandTopsHz = {2500, 4500, 6500, INFINITY};
 Band BandOf(double bandwidth_hz);
 
 // One side of some trials, with all that their scores need.
@@ -22,6 +22,7 @@ struct Side {
   std::vector<CohortScores> cohort_scores;  // Empty with no cohort.
   std::vector<Qualities> qualities;
   std::vector<Band> bands;
+  std::vector<bool> is_measured;      // Whether each band is from the audio, and not estimated.
   std::shared_ptr<const Side> guard;  // For the chain's guard, if it has one.
 
   // Of the embeddings as they came.
@@ -69,7 +70,8 @@ struct ScoringChain {
   // Two recordings have a high cosine for the frequencies that both lack, so the wider band counts. Their distance is
   // short if either lacks some, so for that the narrower band counts.
   Band BandOfTrial(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
-  // In a band with no margin, the score is not to be compared with the threshold.
+  // False in a band with no margin, unless the band is only an estimate on both sides.
+  bool ThresholdHolds(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
   double Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
 };
 

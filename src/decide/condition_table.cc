@@ -10,9 +10,8 @@ namespace timbre {
 
 namespace {
 
-const std::vector<Condition> kDegradations = {Condition::kMuLaw,     Condition::kGsm,    Condition::kMp3,
-                                              Condition::kOneSecond, Condition::kPadded, Condition::kRoom,
-                                              Condition::kNoise};
+constexpr std::array kDegradations = {Condition::kMuLaw,  Condition::kGsm,  Condition::kMp3,  Condition::kOneSecond,
+                                      Condition::kPadded, Condition::kRoom, Condition::kNoise};
 
 std::string Percent(int64_t count, int64_t total) {
   return total == 0 ? "-" : Format("{:.2f}%", 100 * static_cast<double>(count) / static_cast<double>(total));

@@ -16,9 +16,8 @@ namespace {
 constexpr double kUsualRate = 0.01;
 constexpr std::array kChannels = {Condition::kMuLaw, Condition::kGsm, Condition::kMp3, Condition::kRoom,
                                   Condition::kNoise};
-const std::vector<Condition> kDegradations = {Condition::kMuLaw,    Condition::kGsm,   Condition::kMp3,
-                                              Condition::kRoom,     Condition::kNoise, Condition::kOneSecond,
-                                              Condition::kNoisyCall};
+constexpr std::array kDegradations = {Condition::kMuLaw, Condition::kGsm,       Condition::kMp3,      Condition::kRoom,
+                                      Condition::kNoise, Condition::kOneSecond, Condition::kNoisyCall};
 
 void RequireStrangers(const Model& model, const DataDir& train, const DataDir& held_out) {
   const std::set<std::string> labels(model.labels.begin(), model.labels.end());
@@ -93,7 +92,7 @@ ScoringChain FitDistanceGuard(const SpeakerSample& sample, const ThresholdFitter
   const Calibration::Measure penalty = FitLengthPenalty(sample.AsIs(), guard.scorer.projection, calibration.weights[0]);
   calibration.measures = {penalty};
   calibration.bias -= (penalty.weight_of_lower + penalty.weight_of_higher) * penalty.lowest;
-  fitter.SetThreshold({Condition::kMuLaw, Condition::kGsm, Condition::kMp3}, guard);
+  fitter.SetThreshold(std::array{Condition::kMuLaw, Condition::kGsm, Condition::kMp3}, guard);
   return guard;
 }
 
@@ -177,6 +176,8 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   if (rate <= 0 || rate >= 1) throw UsageError("--false-accept-rate is a share between 0 and 1, such as 0.01 for 1%");
   if (options.verifier.selection.detect_speech == false)
     throw UsageError("a threshold is fitted on detected speech. Remove --detect-speech=false");
+  if (options.backend.cohort_size == 0 && std::ranges::count(options.qualities, QualityNames()[kCohortMean]) > 0)
+    throw UsageError("--qualities=cohort-mean needs a cohort. Add --cohort-size=-1");
   if (options.backend.IsAskedFor() && train_dir.empty())
     throw UsageError("LDA, PLDA and a cohort need a data directory of training speakers, before the held-out one");
   const DataDir train = train_dir.empty() ? DataDir() : DataDir::Read(train_dir, InputKind::kAuto);
@@ -199,7 +200,8 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
                                     : SpeakerSample::Read(verifier, train, options.train_vectors);
     backend = FitBackend(known.AsIs(), options.backend, threads);
   }
-  const std::vector<Condition> conditions = options.matched_audio ? std::vector<Condition>() : kDegradations;
+  const std::span<const Condition> conditions =
+      std::span(kDegradations).first(options.matched_audio ? 0 : kDegradations.size());
   const SpeakerSample strangers = SpeakerSample::Embed(
       verifier, held_out, {options.held_out_utterances, conditions, options.copied_utterances}, options.job);
   const TrialPairs pairs = strangers.AllPairs();

@@ -97,6 +97,9 @@ Identifier::Identifier(const Verifier& verifier, const std::string& gallery_rxfi
   const Gallery gallery = Gallery::Read(gallery_rxfilename);
   WithContext(gallery_rxfilename, [&] { gallery.RequireModel(verifier, of_windows); });
   if (gallery.speakers.empty()) throw Error("{} is empty: it holds no speakers", Quote(gallery_rxfilename));
+  if (verifier.HasChain() && !gallery.origin.extraction.contains("detect-speech"))
+    Warn("{} holds whole recordings, whose silence or noise raises false accepts. Enrol into a new gallery",
+         Quote(gallery_rxfilename));
   Voiceprints all;
   for (const auto& [speaker, prints] : gallery.speakers) {
     for (const auto& [key, print] : prints) {
@@ -123,9 +126,8 @@ std::vector<Identifier::Match> Identifier::Matches(const std::string& key, const
   std::optional<Band> uncovered;
   for (int64_t speaker = 0; speaker < speakers_.Size(); ++speaker) {
     const double score = chain.Score(enrolled_, speaker, tested, 0);
-    const Band band = chain.BandOfTrial(enrolled_, speaker, tested, 0);
-    const bool holds = threshold_is_given_ || chain.margins.at(band);
-    if (!holds && score >= threshold_) uncovered = band;
+    const bool holds = threshold_is_given_ || chain.ThresholdHolds(enrolled_, speaker, tested, 0);
+    if (!holds && score >= threshold_) uncovered = chain.BandOfTrial(enrolled_, speaker, tested, 0);
     matches.push_back({score, holds && score >= threshold_});
   }
   if (uncovered) Warn("{} is not named after a speaker that it matches: {}", Quote(key), DescribeUncovered(*uncovered));

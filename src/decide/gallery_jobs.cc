@@ -113,6 +113,7 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   Gallery gallery = fs::exists(gallery_path) ? Gallery::Read(gallery_path) : Gallery{origin};
   WithContext(gallery_path, [&] { gallery.RequireModel(verifier); });
   if (gallery.origin.weights == origin.weights) gallery.origin.graph = origin.graph;
+  if (!origin.extraction.contains("detect-speech")) gallery.origin.extraction.erase("detect-speech");
   Enrolment enrolment(gallery);
   ForEachVoiceprint(verifier, options, speech, [&](const std::string& key, const Voiceprint& print) {
     if (utt2spk && !utt2spk->Has(key))

@@ -31,7 +31,7 @@ std::optional<Voiceprint> UnlessTooLittleSpeech(Function embed) {
 }
 
 std::map<Condition, std::optional<Voiceprint>> EmbedCopies(const Verifier& verifier, const Utterance& utterance,
-                                                           const std::vector<Condition>& conditions, bool is_copied) {
+                                                           std::span<const Condition> conditions, bool is_copied) {
   const Speech speech = Load(utterance);
   std::map<Condition, std::optional<Voiceprint>> prints;
   prints[Condition::kAsIs] = UnlessTooLittleSpeech([&] { return verifier.Embed(utterance.key, speech); });

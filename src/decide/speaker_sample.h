@@ -27,7 +27,7 @@ struct Copies {
 
 struct SampleSize {
   int64_t utterances = 0;
-  std::vector<Condition> conditions;  // Beside Condition::kAsIs.
+  std::span<const Condition> conditions;  // Beside Condition::kAsIs.
   int64_t copied_utterances = 0;
 };
 

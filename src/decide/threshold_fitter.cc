@@ -51,7 +51,7 @@ void ThresholdFitter::Calibrate(const std::vector<std::string>& quality_names, S
         "the scores cannot support a threshold: they do not tell the held-out speakers apart. Train the network first");
 }
 
-void ThresholdFitter::SetThreshold(const std::vector<Condition>& conditions, ScoringChain& chain) const {
+void ThresholdFitter::SetThreshold(std::span<const Condition> conditions, ScoringChain& chain) const {
   const SampleScorer scorer(chain, sample_, num_threads_);
   BandThresholds thresholds;
   RaiseThresholds(scorer.Score(pairs_, Condition::kAsIs, Condition::kAsIs), rate_, num_threads_, thresholds);
@@ -68,8 +68,9 @@ void ThresholdFitter::SetThreshold(const std::vector<Condition>& conditions, Sco
   chain.threshold = threshold;
   chain.margins = {};
   double margin = 0;
-  for (size_t band = kNumBands; band-- > 0 && thresholds.at(band);)
-    chain.margins.at(band) = margin = std::max(margin, *thresholds.at(band) - threshold);
+  for (const Band band : {kWide, kMedium, kNarrow, kMuffled}) {
+    if (thresholds.at(band)) chain.margins.at(band) = margin = std::max(margin, *thresholds.at(band) - threshold);
+  }
 }
 
 }  // namespace timbre

@@ -14,7 +14,7 @@ class ThresholdFitter {
   void Calibrate(const std::vector<std::string>& quality_names, ScoringChain& chain) const;
   // Sets the threshold and the margins, so that the rate holds for the audio as it is, and with one side or both in
   // each of the `conditions`. `chain` must have no margins or guard yet.
-  void SetThreshold(const std::vector<Condition>& conditions, ScoringChain& chain) const;
+  void SetThreshold(std::span<const Condition> conditions, ScoringChain& chain) const;
 
  private:
   const SpeakerSample& sample_;

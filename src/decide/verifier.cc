@@ -63,6 +63,9 @@ Voiceprint Verifier::Finish(PendingUtterance utterance) const {
 }
 
 Voiceprint Verifier::Embed(const std::string& key, Speech speech) const {
+  if (HasChain() && std::holds_alternative<Matrix>(speech))
+    throw Error(
+        "a model with a threshold decides on detected speech, which stored features cannot show. Give the audio");
   SelectionOptions selection = options_.selection;
   // The detector needs a pause to compare speech with, which a segment under a second seldom has. Where no rate is
   // promised, whoever cut such a segment is trusted.
@@ -104,8 +107,8 @@ Decision Verifier::Decide(const Voiceprint& a, const Voiceprint& b, std::optiona
   const Side side = both.PrepareFor(chain);
   Decision decision{chain.Score(side, 0, side, 1), HasChain(), threshold};
   if (threshold || !HasChain()) return decision;
-  if (const Band band = chain.BandOfTrial(side, 0, side, 1); !chain.margins.at(band))
-    throw Error("no decision: {}", DescribeUncovered(band));
+  if (!chain.ThresholdHolds(side, 0, side, 1))
+    throw Error("no decision: {}", DescribeUncovered(chain.BandOfTrial(side, 0, side, 1)));
   decision.threshold = chain.threshold;
   decision.false_accept_rate = stored_.false_accept_rate;
   return decision;

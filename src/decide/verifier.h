@@ -46,7 +46,8 @@ class Verifier {
   // Throws if the options give other embeddings than it was fitted on.
   const ScoringChain& Chain() const;
 
-  // These embed the speech that they detect, and throw TooLittleSpeech. Stored features are taken whole.
+  // These embed the speech that they detect, and throw TooLittleSpeech. Stored features are taken whole, by a model
+  // with no chain.
   Voiceprint Embed(const std::string& key, Speech speech) const;
   Voiceprint Embed(const Wave& wave) const;
   // Reads all the audio in `input`, which names it in any error.

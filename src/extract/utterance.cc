@@ -110,6 +110,7 @@ void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOpti
     if (audio.Seconds() < needed) throw TooLittleSpeech(audio.Seconds(), needed);
     const SpeechSpectrum spectrum = SpeechSpectrum::Of(audio);
     if (!spectrum.is_voice) throw TooLittleSpeech(0, needed);
+    if (spectrum.has_false_highs) audio = audio.Below(spectrum.bandwidth_hz);
     bandwidth_hz_ = std::min<double>(spectrum.bandwidth_hz, features.sample_frequency / 2);
   }
   seconds_ = audio.Seconds();

@@ -7,6 +7,7 @@
 #include "audio/codecs.h"
 #include "audio/effects.h"
 #include "audio/resample.h"
+#include "audio/synthetic_voice.h"
 #include "support/samples.h"
 
 namespace timbre {
@@ -34,6 +35,48 @@ TEST(SpeechSpectrum, SteadyHissDoesNotWidenTelephoneSpeech) {
   Random random("hiss");
   AddGaussianNoise(wave.samples, 300, random);
   EXPECT_EQ(BandwidthOf(wave), 4000);
+}
+
+TEST(SpeechSpectrum, NeitherACrudeResamplerNorClippingWidensTelephoneSpeech) {
+  const Wave call = ThroughCodec(SynthesizeVoice(1, 1, 1, 4), LossyCodec::kMuLaw);
+  std::vector<Wave> spoilt;
+  for (const double rate : {16000, 44100, 48000}) {
+    Wave& held = spoilt.emplace_back(Vector(), rate);
+    for (const float sample : call.samples) held.samples.insert(held.samples.end(), 2, sample);
+    held.samples = ConvertRate(held.samples, 16000, rate);
+  }
+  Wave& clipped = spoilt.emplace_back(ConvertRate(call.samples, 8000, 16000), 16000);
+  // The second half is too quiet to be clipped.
+  for (float& sample : std::span(clipped.samples).subspan(32000)) sample /= 5;
+  const float limit = std::ranges::max(clipped.samples) / 3;
+  for (float& sample : clipped.samples) sample = std::clamp(sample, -limit, limit);
+  for (const Wave& wave : spoilt) {
+    const SpeechSpectrum spectrum = SpeechSpectrum::Of(AudioView::Of(wave));
+    EXPECT_EQ(spectrum.bandwidth_hz, 4000) << wave.rate;
+    EXPECT_TRUE(spectrum.has_false_highs) << wave.rate;
+  }
+  EXPECT_FALSE(SpeechSpectrum::Of(AudioView::Of(Bursts(8000, 16000))).has_false_highs);
+}
+
+TEST(SpeechSpectrum, BeepsAreNoVoice) {
+  Wave dialled{{}, 16000};
+  Wave buzzer{{}, 16000};
+  for (const double hz : {697, 770, 852, 941, 425, 620}) {
+    for (const float sample : Tone(hz, 0.4).samples) dialled.samples.push_back(sample);
+    for (const float sample : Tone(250, 0.4).samples) buzzer.samples.push_back(sample > 0 ? 5000 : -5000);
+    for (Wave* wave : {&dialled, &buzzer}) wave->samples.resize(wave->samples.size() + 3200);
+  }
+  EXPECT_FALSE(SpeechSpectrum::Of(AudioView::Of(dialled)).is_voice);
+  EXPECT_FALSE(SpeechSpectrum::Of(AudioView::Of(buzzer)).is_voice);
+  EXPECT_TRUE(SpeechSpectrum::Of(AudioView::Of(SynthesizeVoice(1, 1, 1, 2))).is_voice);
+}
+
+TEST(AudioView, BelowKeepsTheLowerOfTwoTones) {
+  const Wave low = Tone(1000, 1);
+  Wave both = Tone(6000, 1);
+  std::ranges::transform(both.samples, low.samples, both.samples.begin(), std::plus());
+  EXPECT_LT(MaxDifference(AudioView::Of(both).Below(4000).read(4001, 999), std::span(low.samples).subspan(4001, 999)),
+            20);
 }
 
 TEST(Codecs, KeepAToneAndItsLengthAtTheirOwnRate) {

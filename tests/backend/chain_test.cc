@@ -8,8 +8,6 @@
 namespace timbre {
 namespace {
 
-const std::vector<std::string> kNames = {"a", "b"};
-
 ScoringChain WithThreshold(ScoringChain chain, double threshold) {
   chain.calibration = Calibration{.weights = {1}};
   chain.threshold = threshold;
@@ -17,7 +15,7 @@ ScoringChain WithThreshold(ScoringChain chain, double threshold) {
 }
 
 double ScoreOf(const ScoringChain& chain, const Vector& both, const std::vector<double>& bandwidths_hz = {}) {
-  const Side side = chain.Prepare({2, 2, both}, kNames, {.bandwidths_hz = bandwidths_hz});
+  const Side side = chain.Prepare({2, 2, both}, std::array<std::string, 2>{"a", "b"}, {.bandwidths_hz = bandwidths_hz});
   return chain.Score(side, 0, side, 1);
 }
 
@@ -34,6 +32,15 @@ TEST(ScoringChain, TheWiderBandOfATrialGivesItsMargin) {
   EXPECT_NEAR(ScoreOf(chain, both), 0.6 - 0.5, 1e-6);
   chain.wideband_detector = {0, 1, -0.7};
   EXPECT_NEAR(ScoreOf(chain, both), 0.6, 1e-6);
+}
+
+TEST(ScoringChain, AnUnknownBandDoesNotLetTelephoneSpeechPastAThresholdForWideband) {
+  ScoringChain chain = WithThreshold(ScoringChain::Cosine(), 0);
+  chain.margins = {std::nullopt, std::nullopt, 0, 0};
+  const Side side = chain.Prepare({3, 1, {1, 1, 1}}, std::array<std::string, 3>{}, {.bandwidths_hz = {0, 3500, 8000}});
+  EXPECT_FALSE(chain.ThresholdHolds(side, 0, side, 1));
+  EXPECT_TRUE(chain.ThresholdHolds(side, 0, side, 2));
+  EXPECT_TRUE(chain.ThresholdHolds(side, 0, side, 0));
 }
 
 TEST(ScoringChain, ADistanceGuardRejectsWhatOnlyACommonShiftMakesAlike) {

@@ -165,7 +165,7 @@ TEST_F(Deployed, AudioOfABandThatTheThresholdDoesNotKnowGetsNoDecisionWhateverIt
 
   // A chain of version 1 was fitted on no telephone speech.
   Ok(R"(cp "$ROOT"/tests/stored/backend/cosine.mdl old.mdl)");
-  EXPECT_THAT(Fails("verify-speaker old.mdl call.wav call.wav"), HasSubstr("nothing above 4 kHz"));
+  EXPECT_THAT(Fails("verify-speaker old.mdl call.wav call.wav"), HasSubstr("nothing above 4.5 kHz"));
   EXPECT_THAT(Ok("verify-speaker --threshold=-100 old.mdl call.wav call.wav"), EndsWith(" accept\n"));
 }
 

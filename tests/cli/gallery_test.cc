@@ -72,6 +72,14 @@ TEST_F(Deployed, AnItemWithNoSpeechIsUnknownAndCannotBeEnrolled) {
   EXPECT_THAT(Ok("enroll-speakers --skip-bad deploy.mdl scp:list g; enroll-speakers --list g"), Not(HasSubstr("hum")));
 }
 
+TEST_F(Deployed, WhatCannotBeCheckedForSpeechIsRefusedOrPointedOut) {
+  Ok("compute-features --model=final.mdl scp:dev/wav.scp ark:feats.ark; enroll-speakers --detect-speech=false "
+     "final.mdl dev whole.g");
+  EXPECT_THAT(Fails("enroll-speakers deploy.mdl ark:feats.ark g"), HasSubstr("Give the audio"));
+  Ok("enroll-speakers final.mdl ark:feats.ark g");
+  EXPECT_THAT(Ok("identify-speaker deploy.mdl whole.g dev 2>&1"), HasSubstr("holds whole recordings"));
+}
+
 TEST_F(Deployed, AGalleryRefusesTheSameWeightsInAnotherGraph) {
   WriteFreshModel("a.mdl", std::string(kTinyNetwork) + " --set=stem-stride-time=1");
   Ok("nnet-prune --time-stride=2 a.mdl b.mdl; enroll-speakers a.mdl dev g");

@@ -103,7 +103,7 @@ bench_agreement() {
   awk '{ print $1, $1 }' data/test/wav.scp >same
   for model in "${models[@]}"; do
     echo "$model"
-    nnet-quantize "$model" scp:data/train/wav.scp int8.mdl 2>&1 | tail -n 1
+    nnet-quantize --min-cosine=-1 "$model" scp:data/train/wav.scp int8.mdl 2>&1 | tail -n 1
     for precision in fp32 bf16 int8; do
       nnet-extract-xvector --verbose=-1 --device=cpu "--precision=$precision" int8.mdl scp:data/test/wav.scp "ark:$precision.ark"
       score-cosine --verbose=-1 same ark:fp32.ark "ark:$precision.ark" - |

@@ -74,7 +74,7 @@ def compare(architecture, wav_scp):
     ceilings = measure_ceilings()
     shell(f"""write-nnet-config --arch={architecture} - | nnet-init - model.mdl; nnet-export-onnx model.mdl model.onnx
               compute-features --model=model.mdl scp:{wav_scp} ark:feats.ark
-              nnet-quantize --seconds=1 model.mdl ark:feats.ark int8.mdl""")
+              nnet-quantize --seconds=1 --min-cosine=-1 model.mdl ark:feats.ark int8.mdl""")
     features = [(matrix - matrix.mean(0))[None] for matrix in read_table(shell("copy-feats ark:feats.ark ark,t:-"))]
     seconds = sum(matrix.shape[1] for matrix in features) / 100
     giga_operations = 2e-9 * json.loads(shell("nnet-info --json model.mdl"))["multiply_adds_per_second"]

@@ -12,6 +12,7 @@ FETCH ?= ON
 ONNX ?= ON
 ONEDNN ?= ON
 MPI ?= ON
+FFMPEG ?= ON
 WERROR ?= $(if $(CI),ON,OFF)
 
 with_cuda := $(filter 1 ON,$(CUDA))
@@ -23,8 +24,9 @@ ifeq ($(DEPS),)
   own_cuda := $(if $(LIBTORCH),,$(with_cuda))
   torch := $(if $(own_cuda),$(CURDIR)/tools/cuda,$(torch))
   mpi_prefix := $(if $(filter ON,$(MPI)),$(CURDIR)/tools/mpi)
+  ffmpeg_prefix := $(if $(filter ON,$(FFMPEG)),$(CURDIR)/tools/ffmpeg)
   toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" \
-               "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true;base_dir=$(CURDIR)" \
+               "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true;sloppiness=pch_defines,time_macros;base_dir=$(CURDIR)" \
                "-DCMAKE_CXX_COMPILER=$(programs)$(shell uname -m)-conda-linux-gnu-g++"
 else
   prefix := $(abspath $(DEPS))
@@ -41,10 +43,11 @@ all: configure
 configure:
 	@$(if $(environment),tools/install.sh build $(environment))
 	@$(if $(mpi_prefix),tools/install.sh mpi mpi)
+	@$(if $(ffmpeg_prefix),tools/install.sh ffmpeg ffmpeg)
 	@$(if $(own_cuda),CONDA_OVERRIDE_CUDA=12.9 tools/install.sh cuda cuda)
-	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix)" \
+	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix);$(ffmpeg_prefix)" \
 	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
-	  -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) >/dev/null
+	  -DTIMBRE_FFMPEG=$(FFMPEG) -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) >/dev/null
 
 everything: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS)
@@ -61,7 +64,6 @@ demo: all
 	TIMBRE_BIN="$(abspath $(BUILD))/bin" egs/voxceleb/run.sh $(if $(wildcard egs/voxceleb/.state/corpus),--work-dir egs/voxceleb/demo)
 
 test: everything
-	@$(if $(environment),tools/install.sh media media)
 	$(ctest) -L quick
 
 test-kaldi: everything
@@ -103,12 +105,12 @@ FUZZ_SECONDS ?= 600
 fuzz: configure
 	@tools/install.sh fuzz fuzz
 	@$(cmake) -S . -B "$(BUILD)-fuzz" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix)" \
-	  "-DCMAKE_CXX_COMPILER=$(CURDIR)/tools/fuzz/bin/clang++" -DTIMBRE_TOOLS=OFF -DTIMBRE_FUZZ=ON >/dev/null
+	  "-DCMAKE_CXX_COMPILER=$(CURDIR)/tools/fuzz/bin/clang++" -DTIMBRE_FFMPEG=OFF -DTIMBRE_TOOLS=OFF -DTIMBRE_FUZZ=ON >/dev/null
 	@$(cmake) --build "$(BUILD)-fuzz" -j $(JOBS) --target fuzz
 	tests/fuzz/run.sh "$(BUILD)-fuzz" $(JOBS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 check-threads: everything
-	@$(cmake) -S . -B "$(BUILD)-tsan" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix)" \
+	@$(cmake) -S . -B "$(BUILD)-tsan" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix);$(ffmpeg_prefix)" \
 	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=OFF -DTIMBRE_ONNX=OFF -DTIMBRE_ONEDNN=OFF -DTIMBRE_TSAN=ON >/dev/null
 	@$(cmake) --build "$(BUILD)-tsan" -j $(JOBS) --target thread-tests
 	TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/support/check_threads.sh "$(BUILD)-tsan"
@@ -118,7 +120,6 @@ bench: everything
 	@tools/install.sh bench bench
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
-	@tools/install.sh media media
 	@set -e; for name in features extraction training ranks scale backend growth; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint check-cuda check-threads

@@ -1,4 +1,5 @@
 #include "base/tool.h"
+#include "report/page.h"
 #include "report/timeline.h"
 
 constexpr std::string_view kUsage = R"(
@@ -24,7 +25,7 @@ int main(int argc, char** argv) {
     const auto [reference, hypothesis] = line.Parse<2>();
 
     const auto scored = ScoredRecordings::Score(options, reference, hypothesis);
-    if (!report_out.empty()) WriteWholeFile(report_out, MakeTimelineReport(title, options, scored));
+    if (!report_out.empty()) WriteWholeFile(report_out, MakeTimelineReport(title, options, scored), PageFile());
     WriteWholeFile("-", as_json ? scored.AsJson() : scored.AsText(per_recording));
   });
 }

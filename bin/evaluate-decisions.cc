@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     options.Register(line);
     std::vector<std::string> arguments = line.Parse(2, 3);
     arguments.resize(3, "-");
-    WriteWholeFile(arguments[2], MakeConditionTable(LoadNetwork(arguments[0]), options, arguments[1]));
+    WriteWholeFile(arguments[2], MakeConditionTable(LoadNetwork(arguments[0]), options, arguments[1]),
+                   {"a table of error rates", R"(\| Both recordings )"});
   });
 }

@@ -19,6 +19,6 @@ int main(int argc, char** argv) {
       return MapTable<Matrix>(feats_in, dim_out, job,
                               [](const Matrix& feats) { return static_cast<int32_t>(feats.Cols()); });
     }
-    WriteWholeFile(dim_out, Format("{}\n", ReadFirstItem<Matrix>(feats_in, job).Cols()));
+    WriteWholeFile(dim_out, Format("{}\n", ReadFirstItem<Matrix>(feats_in, job).Cols()), {"a dimension", R"(\d+\n$)"});
   });
 }

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     const auto [vectors_in, utt2spk, list_out] = line.Parse<3>();
 
     const Script speakers = ReadList(utt2spk);
-    WriteWholeFile(list_out, FindLabelErrors(Embeddings::Read(vectors_in), speakers, options));
+    WriteWholeFile(list_out, FindLabelErrors(Embeddings::Read(vectors_in), speakers, options),
+                   {"a list of label errors", "(mislabelled|outlier|duplicate) "});
   });
 }

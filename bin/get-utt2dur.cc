@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     DataLists data = DataLists::Read(dir);
     data.Remove("utt2dur");
     ValidateLists(data);
-    Output output(dir + "/utt2dur", Output::Links::kReplace);
+    Output output(dir + "/utt2dur", FileKind(), Output::Links::kReplace);
     MeasureDurations(data, job).Write(output);
     output.Commit();
   });

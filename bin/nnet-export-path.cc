@@ -1,3 +1,4 @@
+#include "arch/network_config.h"
 #include "base/output.h"
 #include "base/tool.h"
 #include "convert/import.h"
@@ -21,6 +22,6 @@ int main(int argc, char** argv) {
 
     const PlainNetwork plain = ExportPath(arguments[0], LoadModel(arguments[1]), options);
     if (arguments.size() > 3) plain.model.Write(arguments[3]);
-    WriteWholeFile(arguments[2], plain.config);
+    WriteWholeFile(arguments[2], plain.config, NetworkConfigFile());
   });
 }

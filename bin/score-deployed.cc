@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
     TrialScoringOptions options;
     line.Add("durations", &options.durations, "List of each key's seconds, if the chain goes by them");
     line.Add("allow-whole-audio", &options.allow_whole_audio,
-             "Give no warning for embeddings that are not of detected speech");
+             "Take embeddings that are not known to be of detected speech");
     AddThreadsOption(line, &options.num_threads);
     const auto [model, trials_in, enroll_in, test_in, scores_out] = line.Parse<5>();
 

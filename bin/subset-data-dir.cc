@@ -1,5 +1,4 @@
 #include "base/tool.h"
-#include "corpus/data_check.h"
 #include "corpus/data_select.h"
 
 constexpr std::string_view kUsage = R"(
@@ -18,9 +17,6 @@ int main(int argc, char** argv) {
     line.Add("rest", &rest_dir, "Directory for the utterances that are not in the subset");
     const auto [from, to] = line.Parse<2>();
 
-    const DataLists all = ReadValidLists(from);
-    const DataLists subset = Subset(all, options);
-    if (!rest_dir.empty()) Complement(all, subset).Write(rest_dir);
-    subset.Write(to);
+    WriteSubset(options, from, to, rest_dir);
   });
 }

@@ -23,7 +23,9 @@ int main(int argc, char** argv) {
     line.AddRepeated("set", &changes,
                      "KEY=VALUE to change in the config, or include=FILE to start from; may be repeated");
     const std::vector<std::string> arguments = line.Parse(0, 1);
-    if (list) return WriteWholeFile(arguments.empty() ? "-" : arguments[0], ListArchitectures());
+    if (list)
+      return WriteWholeFile(arguments.empty() ? "-" : arguments[0], ListArchitectures(),
+                            {"a list of architectures", "name "});
     line.RequireCount(arguments, 1, 1);
 
     std::vector<Assignment> keys;
@@ -33,6 +35,7 @@ int main(int argc, char** argv) {
     if (arch.empty() && std::ranges::count(keys, "include", &Assignment::name) == 0)
       throw UsageError("give --arch=NAME. --list shows the names");
     WriteWholeFile(arguments[0],
-                   NetworkConfig::FromKeys(NetworkConfig::WithIncludes(keys), "the included config")->Text());
+                   NetworkConfig::FromKeys(NetworkConfig::WithIncludes(keys), "the included config")->Text(),
+                   NetworkConfigFile());
   });
 }

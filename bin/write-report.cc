@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "base/tool.h"
+#include "report/page.h"
 #include "report/score_report.h"
 
 constexpr std::string_view kUsage = R"(
@@ -16,6 +17,6 @@ int main(int argc, char** argv) {
     ReportOptions options;
     options.Register(line);
     const std::vector<std::string> files = line.Parse(3, SIZE_MAX);
-    WriteWholeFile(files.back(), MakeScoreReport(options, files[0], {files.begin() + 1, files.end() - 1}));
+    WriteWholeFile(files.back(), MakeScoreReport(options, files[0], {files.begin() + 1, files.end() - 1}), PageFile());
   });
 }

@@ -13,11 +13,14 @@ function(add_layer name)
   # LibTorch comes first, since the folder that holds Boost may hold another one.
   if(deps::torch IN_LIST arg_USES)
     target_link_libraries(layer-${name} PRIVATE deps::torch)
+    target_precompile_headers(layer-${name} REUSE_FROM torch-headers)
+  else()
+    target_precompile_headers(layer-${name} REUSE_FROM standard-headers)
   endif()
   target_link_libraries(layer-${name} PUBLIC ${arg_ON} PRIVATE deps::boost ${arg_USES})
 endfunction()
 
-add_layer(base)
+add_layer(base USES xxhash)
 add_layer(table ON base)
 add_layer(audio ON table USES sndfile soxr eigen)
 add_layer(corpus ON audio USES utf8proc)
@@ -38,13 +41,13 @@ add_layer(dist ON base)
 set_source_files_properties(base/tool.cc PROPERTIES COMPILE_DEFINITIONS TIMBRE_VERSION="${PROJECT_VERSION}")
 # Loops over samples, frames and weights are worth vectorising. Without fused multiply-add, all processors agree.
 foreach(layer IN ITEMS table audio corpus feat graph)
-  target_compile_options(layer-${layer} PRIVATE -O3 -fno-math-errno -ffp-contract=off)
+  target_compile_options(layer-${layer} PRIVATE -O3 -ffp-contract=off)
 endforeach()
 
-set_source_files_properties(nnet/fused_norm.cc nnet/fused_moments.cc PROPERTIES
+set_source_files_properties(nnet/fused_norm.cc nnet/fused_moments.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-trapping-math;-ffp-contract=fast")
 
-set_source_files_properties(backend/products.cc backend/cosine.cc backend/projection.cc backend/plda.cc PROPERTIES
+set_source_files_properties(table/dot.cc backend/products.cc backend/cosine.cc backend/projection.cc backend/plda.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 # Eigen's own checks of every index would take longer than the sums.
 target_compile_definitions(layer-backend PRIVATE EIGEN_NO_DEBUG)
@@ -52,7 +55,7 @@ target_compile_definitions(layer-diarize PRIVATE EIGEN_NO_DEBUG)
 
 set_source_files_properties(nnet/accelerator.cc PROPERTIES COMPILE_DEFINITIONS TIMBRE_HAS_CUDA=$<IF:$<BOOL:${TIMBRE_CUDA}>,true,false>)
 
-target_compile_options(layer-engine PRIVATE -O3 -fno-math-errno)
+target_compile_options(layer-engine PRIVATE -O3)
 target_include_directories(layer-api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_source_files_properties(extract/executors.cc PROPERTIES COMPILE_DEFINITIONS
   "TIMBRE_TORCH_HAS_CUDA=$<IF:$<BOOL:${torch_has_cuda}>,true,false>;TIMBRE_HAS_ONEDNN=$<IF:$<BOOL:${TIMBRE_ONEDNN}>,true,false>")
@@ -88,7 +91,7 @@ function(add_kernels name symbol)
   add_library(kernels-${name} OBJECT engine/kernels.cc)
   target_include_directories(kernels-${name} PRIVATE ${PROJECT_BINARY_DIR}/layers/engine)
   target_compile_definitions(kernels-${name} PRIVATE TIMBRE_KERNELS=${symbol} TIMBRE_KERNELS_NAME="${name}")
-  target_compile_options(kernels-${name} PRIVATE -O2 -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=fast ${ARGN})
+  target_compile_options(kernels-${name} PRIVATE -O2 -fopenmp-simd -fno-trapping-math -ffp-contract=fast ${ARGN})
   target_link_libraries(timbre PRIVATE kernels-${name})
 endfunction()
 
@@ -107,6 +110,10 @@ if(TIMBRE_TOOLS)
   add_layer(nnet ON extract dist USES torch)
   add_layer(train ON nnet USES torch)
   add_library_of_layers(timbre-torch nnet train)
+endif()
+if(TIMBRE_FFMPEG)
+  add_layer(ffmpeg ON audio USES ffmpeg)
+  add_library_of_layers(timbre-ffmpeg ffmpeg)
 endif()
 if(TIMBRE_FETCH)
   add_layer(fetch ON base USES curl crypto)

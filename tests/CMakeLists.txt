@@ -1,10 +1,13 @@
 import_dependency(gtest gtest/gtest.h LIBRARIES gtest_main gmock gtest)
 include(GoogleTest)
 add_compile_options(-O0)
+add_precompiled_headers(test-headers <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(test-headers PRIVATE deps::gtest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test-support STATIC ${sources})
 target_include_directories(test-support PUBLIC .)
+target_precompile_headers(test-support REUSE_FROM test-headers)
 target_link_libraries(test-support PUBLIC timbre deps::gtest PRIVATE deps::sndfile)
 target_compile_definitions(test-support PRIVATE TIMBRE_ROOT="${PROJECT_SOURCE_DIR}" TIMBRE_BIN="${PROJECT_BINARY_DIR}/bin")
 
@@ -16,6 +19,7 @@ function(add_tests name label seconds)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test-support)
+  target_precompile_headers(${name} REUSE_FROM test-headers)
   add_dependencies(${name} tools)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${label} TIMEOUT ${seconds} RUN_SERIAL ${alone})
@@ -47,7 +51,9 @@ target_link_libraries(make-calls PRIVATE timbre deps::sndfile)
 target_link_libraries(make-vectors PRIVATE test-support)
 target_link_libraries(time-network PRIVATE timbre)
 add_dependencies(slow-tests make-calls)
-add_dependencies(tool-tests make-vectors)
+add_library(kill-at-rename MODULE probes/kill-at-rename.cc)
+set_target_properties(kill-at-rename PROPERTIES PREFIX "")
+add_dependencies(tool-tests make-vectors kill-at-rename)
 
 foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
   add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B

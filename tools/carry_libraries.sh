@@ -49,7 +49,7 @@ mkdir -p "$carried"
 mapfile -t modules < <(find "$build/lib" -name 'libtimbre*.so' ! -name libtimbre-mpi.so)
 needed=$(needed_by "${modules[@]}")
 mapfile -t libraries <<<"$needed"
-for environment in build cuda; do
+for environment in build cuda ffmpeg; do
   # These are opened by name once the processor or the GPU is known.
   opened=()
   [[ $needed != *"$tools/$environment/lib/libmkl_core"* ]] || opened+=("$tools/$environment"/lib/libmkl_{def,mc3,avx,vml}*)

@@ -12,8 +12,16 @@ if [[ $1 == --format ]]; then
   ruff format --quiet tests
   exec clang-format -i "${cpp[@]}"
 fi
+
+# Prints a folder with the build's commands, less GCC's precompiled headers, which clang cannot read.
+commands_of() {
+  mkdir -p "$1/lint"
+  sed -E 's/ -Winvalid-pch//; s/ -fpch-preprocess//; s/ -include [^"]*cmake_pch\.hxx / /' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
+  echo "$1/lint"
+}
+
 if [[ $1 == --cuda ]]; then
-  printf '%s\n' src/cuda/*.cc tests/gpu/*.cc | xargs -P "$3" -n 1 clang-tidy --quiet -p "$2" --extra-arg=-fno-caret-diagnostics
+  printf '%s\n' src/cuda/*.cc tests/gpu/*.cc | xargs -P "$3" -n 1 clang-tidy --quiet -p "$(commands_of "$2")" --extra-arg=-fno-caret-diagnostics
   exit
 fi
 clang-format --dry-run --Werror "${cpp[@]}"
@@ -31,7 +39,7 @@ printf '#include <%s>\n' algorithm array cmath filesystem format functional map 
   -fpch-instantiate-templates -x c++-header "$1/standard.h" -o "$1/standard.pch")
 alike+=(-include-pch "$(realpath "$1")/standard.pch")
 
-tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$1" --extra-arg=-fno-caret-diagnostics)
+tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$(commands_of "$1")" --extra-arg=-fno-caret-diagnostics)
 # These are built for other instruction sets or with OpenMP, which the parsed library would not fit.
 apart='/(kernels|fused_norm|fused_moments)\.cc$'
 status=0

@@ -56,6 +56,7 @@ deploy_model() {
   fi
   # The report says so.
   [[ -z $start_model || -z $(known_speakers "$threshold_dir") ]] || flags+=(--allow-same-names=true)
+  [[ $(nnet-info --json "$chosen_model") != *'"chain":'* ]] || flags+=(--allow-same-names=true)
   for file in "$chosen_model" "$vectors" data/{train,test}/audio.sha256 {data/egs/train,"$threshold_dir"}/utt2spk; do
     inputs+=(--in "$file")
   done

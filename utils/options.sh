@@ -173,6 +173,8 @@ keep_start_model() {
   else
     nnet-import "$start_model" "$1"
   fi
-  cmp -s "$1" "$kept_start_model" || { set_aside "exp/$exp.start" && mkdir "exp/$exp.start" && mv "$1" "$kept_start_model"; }
+  # An earlier release wrote the same import with other bytes.
+  cmp -s "$1" "$kept_start_model" || cmp -s "$1" <(nnet-import "$kept_start_model" - 2>/dev/null) ||
+    { set_aside "exp/$exp.start" && mkdir "exp/$exp.start" && mv "$1" "$kept_start_model"; }
   rm -f "$1"
 }

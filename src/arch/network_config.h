@@ -49,4 +49,6 @@ class NetworkConfig {
 // A table of the architectures by name, with their size and cost.
 std::string ListArchitectures();
 
+inline FileKind NetworkConfigFile() { return {"a network config that a tool wrote", "# A Timbre network "}; }
+
 }  // namespace timbre

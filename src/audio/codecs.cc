@@ -5,8 +5,9 @@
 
 #include <algorithm>
 
-#include "audio/decoder.h"
 #include "audio/resample.h"
+#include "audio/sndfile_reader.h"
+#include "base/error.h"
 
 namespace timbre {
 

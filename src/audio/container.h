@@ -1,7 +1,8 @@
-// What libsndfile lets pass: it reads as much of a cut file as there is, and says nothing.
+// What both decoders let pass without a word: a file that holds less than its header declares, or more.
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "audio/source.h"
 
@@ -10,10 +11,22 @@ namespace timbre {
 // Whether `size` is what a program puts in a WAV header when it writes to a pipe and cannot go back.
 bool IsUnknownWavSize(uint32_t size);
 
-// Throws if the container declares more audio than it holds, and fills in a streamed WAV's size.
-void CheckContainer(SourceBytes& bytes);
+// One header and its audio. Files that were joined with cat hold several.
+struct Stream {
+  int64_t size = 0;
+  bool needs_ffmpeg = false;  // libsndfile would open it, and lose audio or time.
+  bool is_tag = false;        // Holds no audio. Some players put one around any file.
+  // The true size of the audio, where the header lacks it or is out of date.
+  int64_t patch_position = 0;
+  std::string patch;
 
-// Whether an MP3 has a header that counts its frames. Without one its length is only an estimate.
-bool Mp3DeclaresLength(const SourceBytes& bytes);
+  // Throws if it is cut short.
+  static Stream FirstIn(const SourceBytes& bytes);
+  // `source` starts with this stream.
+  SourceBytes BytesIn(const AudioSource& source) const;
+};
+
+// Whether the bytes from `position` on are only tags, or padding.
+bool HasNoAudioFrom(const SourceBytes& bytes, int64_t position);
 
 }  // namespace timbre

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "audio/container.h"
-#include "audio/ffmpeg.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -18,6 +17,24 @@ namespace {
 AudioSource InMemory(const std::string& name, std::string bytes) {
   const int64_t size = std::ssize(bytes);
   return {.name = name, .size = size, .bytes = std::make_shared<const std::string>(std::move(bytes))};
+}
+
+// All that is left of a pipe: in memory, or if it is long, in a nameless temporary file.
+AudioSource RestOfPipe(Input& input) {
+  constexpr size_t kMostHeld = size_t{16} << 20;
+  for (size_t bytes = size_t{1} << 16; bytes <= kMostHeld; bytes *= 2) {
+    if (input.Peek(bytes).size() < bytes) return InMemory(input.Name(), input.ReadRest());
+  }
+  input.MakeSeekable();
+  const int64_t offset = input.Tell();
+  input.Seek(input.Size());
+  auto file = std::make_shared<const Descriptor>(open(input.Path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (file->Get() < 0) throw Error("cannot keep a copy of {}: {}", Quote(input.Name()), SystemErrorText());
+  return {.name = input.Name(),
+          .path = Format("/proc/{}/fd/{}", getpid(), file->Get()),
+          .offset = offset,
+          .size = input.Size() - offset,
+          .temporary = file};
 }
 
 // Only a WAV header says where its item ends.
@@ -43,31 +60,11 @@ AudioSource ReadFromArchive(Input& input) {
 
 }  // namespace
 
-AudioSource RestOfPipe(Input& input) {
-  constexpr size_t kMostHeld = size_t{16} << 20;
-  for (size_t bytes = size_t{1} << 16; bytes <= kMostHeld; bytes *= 2) {
-    if (input.Peek(bytes).size() < bytes) return InMemory(input.Name(), input.ReadRest());
-  }
-  input.MakeSeekable();
-  const int64_t offset = input.Tell();
-  input.Seek(input.Size());
-  auto file = std::make_shared<const Descriptor>(open(input.Path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (file->Get() < 0) throw Error("cannot keep a copy of {}: {}", Quote(input.Name()), SystemErrorText());
-  return {.name = input.Name(),
-          .path = Format("/proc/{}/fd/{}", getpid(), file->Get()),
-          .offset = offset,
-          .size = input.Size() - offset,
-          .temporary = file};
-}
-
 AudioSource Codec<AudioSource>::Read(Input& input) {
   if (input.Peek(2) == std::string_view("\0B", 2)) throw Error("found features or a vector where audio is expected");
   if (input.Tell() > 0) return ReadFromArchive(input);
-  const bool is_mp4 = input.Peek(8).ends_with("ftyp");
-  const AudioSource source = input.IsFile()
-                                 ? AudioSource{.name = input.Name(), .path = input.Path(), .size = input.Size()}
-                                 : RestOfPipe(input);
-  return is_mp4 ? WithContext(Quote(source.name), [&] { return DecodeWithFfmpeg(source); }) : source;
+  return input.IsFile() ? AudioSource{.name = input.Name(), .path = input.Path(), .size = input.Size()}
+                        : RestOfPipe(input);
 }
 
 AudioSource Codec<AudioSource>::Finish(AudioSource source, std::string_view range) {
@@ -85,7 +82,7 @@ int64_t SourceBytes::Read(int64_t position, int64_t count, char* destination) co
   count = std::min(count, Size() - position);
   if (count <= 0 || position < 0) return 0;
   if (source_.bytes) {
-    source_.bytes->copy(destination, count, position);
+    source_.bytes->copy(destination, count, source_.offset + position);
   } else {
     count = std::max<int64_t>(0, pread(file_.Get(), destination, count, source_.offset + position));
   }

@@ -13,6 +13,8 @@ struct Excerpt {
   double start_seconds = 0;
   double end_seconds = -1;  // -1: the recording's end.
   int channel = -1;         // -1: as the tool's options say.
+
+  bool operator==(const Excerpt&) const = default;
 };
 
 // Where encoded audio lies: in a stretch of a file, or in memory when it came through a pipe. Cheap to copy.
@@ -26,10 +28,7 @@ struct AudioSource {
   std::shared_ptr<const Descriptor> temporary;  // Keeps `path`, if that is a copy of a long pipe.
 };
 
-// All that is left of a pipe: in memory, or if it is long, in a nameless temporary file.
-AudioSource RestOfPipe(Input& input);
-
-// Reading finds the audio's extent and decodes nothing, except that m4a goes through FFmpeg at once.
+// Reading finds the audio's extent and decodes nothing.
 template <>
 struct Codec<AudioSource> {
   static AudioSource Read(Input& input);
@@ -41,11 +40,14 @@ class SourceBytes {
  public:
   explicit SourceBytes(const AudioSource& source);
 
+  const std::string& Name() const { return source_.name; }
   int64_t Size() const { return source_.size; }
   // Both give fewer bytes than asked for only at the end, or if the disk fails.
   int64_t Read(int64_t position, int64_t count, char* destination) const;
   std::string Text(int64_t position, int64_t count) const;
 
+  // Leaves only the first `size` bytes.
+  void Limit(int64_t size) { source_.size = size; }
   // From now on, `bytes` are read in place of those at `position`.
   void Patch(int64_t position, std::string bytes);
 

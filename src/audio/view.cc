@@ -6,11 +6,6 @@
 
 namespace timbre {
 
-AudioView AudioView::Of(Decoder& decoder) {
-  return {[&decoder](int64_t first, int64_t count) { return decoder.Read(first, count).samples; }, decoder.NumSamples(),
-          static_cast<double>(decoder.Rate())};
-}
-
 AudioView AudioView::Of(const Wave& wave) {
   return {[&wave](int64_t first, int64_t count) {
             return Vector(wave.samples.begin() + first, wave.samples.begin() + first + count);

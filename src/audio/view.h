@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "audio/decoder.h"
+#include "audio/wave.h"
 
 namespace timbre {
 
@@ -15,7 +15,6 @@ struct AudioView {
   int64_t num_samples = 0;
   double rate = 0;
 
-  static AudioView Of(Decoder& decoder);
   static AudioView Of(const Wave& wave);
 
   double Seconds() const { return static_cast<double>(num_samples) / rate; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -15,8 +16,25 @@ void RequireHoldable(double num_samples) {
                 num_samples, kMostSamples);
 }
 
-void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
-  if (!binary) throw UsageError("audio has no text form. Remove the t from the wspecifier");
+// Float files may exceed full scale; some hold 16-bit values. Far beyond that, a frame's power would overflow.
+void RequireSaneSamples(std::span<const float> samples) {
+  constexpr float kLoudest = 1e14F;
+  int bad = 0;
+  for (const float sample : samples) bad |= static_cast<int>(!(std::abs(sample) < kLoudest));
+  if (bad != 0) throw Error("it holds samples that are NaN, infinite or absurdly large");
+}
+
+void RequireUsableRate(double rate) {
+  constexpr int kLowest = 1000;
+  constexpr int kHighest = std::numeric_limits<int>::max();
+  if (!(rate >= kLowest)) throw Error("it has a rate of {} Hz, below the limit of {}", rate, kLowest);
+  if (rate > kHighest) throw Error("it has a rate of {} Hz, above the limit of {}", rate, kHighest);
+}
+
+namespace {
+
+// `chunks` go between the format and the samples.
+void WriteWav(Output& output, const Wave& wave, std::string_view chunks) {
   RequireHoldable(static_cast<double>(wave.samples.size()));
   std::vector<int16_t> samples(wave.samples.size());
   std::ranges::transform(wave.samples, samples.begin(), [](float sample) {
@@ -29,7 +47,7 @@ void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
   const auto data_bytes = static_cast<uint32_t>(2 * samples.size());
   const auto rate = static_cast<uint32_t>(std::lround(wave.rate));
   output.Write("RIFF");
-  output.WriteValue<uint32_t>(36 + data_bytes);
+  output.WriteValue<uint32_t>(36 + chunks.size() + data_bytes);
   output.Write("WAVEfmt ");
   output.WriteValue<uint32_t>(16);  // The size of this chunk.
   output.WriteValue<uint16_t>(1);   // PCM.
@@ -38,9 +56,22 @@ void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
   output.WriteValue<uint32_t>(2 * rate);  // Bytes a second.
   output.WriteValue<uint16_t>(2);         // Bytes a frame.
   output.WriteValue<uint16_t>(16);        // Bits a sample.
+  output.Write(chunks);
   output.Write("data");
   output.WriteValue(data_bytes);
   output.WriteValues(samples.data(), samples.size());
+}
+
+}  // namespace
+
+void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
+  if (!binary) throw UsageError("audio has no text form. Remove the t from the wspecifier");
+  WriteWav(output, wave, {});
+}
+
+void Codec<SignedWave>::Write(Output& output, const SignedWave& audio, bool /*binary*/) {
+  using namespace std::string_view_literals;
+  WriteWav(output, audio.wave, output.IsFile() ? "LIST\x14\0\0\0INFOISFT\x08\0\0\0Timbre\0\0"sv : ""sv);
 }
 
 }  // namespace timbre

@@ -58,7 +58,7 @@ void TrainCalibrationOnFiles(const QualityLists& lists, double p_target, const s
     Warn("{} gets the weight {:.3g}: its higher scores do not speak for a target", Quote(score_rxfilenames[i]),
          calibration.weights[i]);
   }
-  WriteWholeFile(wxfilename, calibration.ToJson() + "\n");
+  WriteWholeFile(wxfilename, calibration.ToJson() + "\n", {"a calibration", R"(\{"timbre_calibration_version")"});
 }
 
 void CalibrateFiles(const std::string& calibration_rxfilename, const QualityLists& lists,

@@ -137,13 +137,19 @@ double ScoringChain::Score(const Side& enrolled, int64_t enroll, const Side& tes
   return std::min(score, guard->Score(*enrolled.guard, enroll, *tested.guard, test) - *guard->threshold + *threshold);
 }
 
-void RequireSameFrames(const Origin& expected, const Origin& found, const std::string& name) {
-  Settings frames = found.extraction;
+void RequireSameFrames(const Origin& expected, const std::optional<Origin>& found, const std::string& name,
+                       bool allow_whole_audio) {
+  Settings frames = found ? found->extraction : Settings();
   frames.erase("position");
+  if (frames.contains("transformed"))
+    throw Error("{} went through transform-vectors, but a decision needs embeddings as they were extracted", name);
   if (const auto differences = Differences(expected.extraction, frames); !differences.empty())
     throw Error("{} was extracted with other options ({}). Extract it again", name, Join(differences, "; "));
-  if (expected.extraction.contains("detect-speech") && !frames.contains("detect-speech") && FirstMention(name))
-    Warn("{} was extracted without --detect-speech=true, so any silence or noise in it raises false accepts", name);
+  if (!expected.extraction.contains("detect-speech") || frames.contains("detect-speech") || allow_whole_audio) return;
+  throw Error(
+      "{} {}, and embeddings of silence or noise would be accepted as one speaker. Extract it to a file with "
+      "--detect-speech=true, or if it is all speech, add --allow-whole-audio",
+      name, found ? "is not all of detected speech" : "has no record to show that it is of detected speech");
 }
 
 }  // namespace timbre

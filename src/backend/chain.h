@@ -75,8 +75,9 @@ struct ScoringChain {
   double Score(const Side& enrolled, int64_t enroll, const Side& tested, int64_t test) const;
 };
 
-// For decisions on the stored embeddings `name`. Throws if they had other voice activity than is `expected`, and warns
-// if they are of whole recordings in place of detected speech.
-void RequireSameFrames(const Origin& expected, const Origin& found, const std::string& name);
+// For decisions on the stored embeddings `name`, whose record is `found`. Throws if they were transformed, had other
+// voice activity than is `expected`, or are not known to be of detected speech where that is expected.
+void RequireSameFrames(const Origin& expected, const std::optional<Origin>& found, const std::string& name,
+                       bool allow_whole_audio);
 
 }  // namespace timbre

@@ -6,6 +6,7 @@
 
 #include "backend/logistic.h"
 #include "backend/projection.h"
+#include "backend/scores.h"
 #include "base/json.h"
 #include "base/log.h"
 
@@ -77,13 +78,13 @@ void Classifier::Write(const std::string& wxfilename) const {
                              {"labels", json::value_from(labels)},
                              {"mean", json::value_from(mean)},
                              {"weights", json::value_from(weights.Values())}};
-  WriteWholeFile(wxfilename, json::serialize(root) + "\n");
+  WriteWholeFile(wxfilename, json::serialize(root) + "\n", {"a classifier", R"(\{"timbre_classifier_version")"});
 }
 
 void ClassifyTable(const Classifier& classifier, const std::string& rspecifier, const std::string& wxfilename,
                    const std::string& scores_wxfilename, const JobOptions& options) {
-  Output output(wxfilename);
-  const auto scores = scores_wxfilename.empty() ? nullptr : std::make_unique<Output>(scores_wxfilename);
+  Output output(wxfilename, {"a list of labels with their probabilities", R"(\S+ \S+ [01]\.\d{4}\n)"});
+  const auto scores = scores_wxfilename.empty() ? nullptr : std::make_unique<Output>(scores_wxfilename, ScoresFile());
   const auto write = [&](const std::string& key, const std::vector<double>& posteriors) {
     const auto best = std::ranges::max_element(posteriors);
     output.Write(Format("{} {} {:.4f}\n", key, classifier.labels[best - posteriors.begin()], std::exp(*best)));

@@ -2,12 +2,10 @@
 
 #include <span>
 
+#include "table/dot.h"
 #include "table/matrix.h"
 
 namespace timbre {
-
-// Summed in double precision.
-double Dot(std::span<const float> a, std::span<const float> b);
 
 // Throws if there is nothing to scale.
 void ScaleTo(std::span<float> embedding, double length);

@@ -67,7 +67,7 @@ Plda Plda::Read(const std::string& rxfilename) {
 }
 
 void Plda::Write(const std::string& wxfilename, bool binary) const {
-  Output output(wxfilename);
+  Output output(wxfilename, {"a PLDA model", R"((\x00B)?<Plda>)"});
   if (binary) output.Write(kBinaryMark);
   output.Write("<Plda> ");
   Codec<std::vector<double>>::WriteBody(output, mean, binary);

@@ -103,7 +103,9 @@ void ProjectTable(const Projection& projection, const std::string& rspecifier, c
     return result;
   };
   ForEachItem(reader, options, project, [&](const std::string& key, const Vector& row) { writer.Write(key, row); });
-  writer.Commit(reader.KnownOrigin());
+  std::optional<Origin> origin = reader.KnownOrigin();
+  if (origin) origin->extraction["transformed"] = "true";
+  writer.Commit(origin);
 }
 
 }  // namespace timbre

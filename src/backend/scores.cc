@@ -87,7 +87,7 @@ void AppendLine(const TrialList& list, const Trial& trial, double score, std::st
 void WriteScores(const std::string& wxfilename, const TrialList& list, int num_threads,
                  const std::function<double(size_t)>& score) {
   constexpr size_t kBlock = 8192;
-  Output output(wxfilename);
+  Output output(wxfilename, ScoresFile());
   OrderedPool pool(PoolThreads(num_threads));
   for (size_t first = 0; first < list.trials.size(); first += kBlock) {
     pool.Submit([&, first] {

@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "backend/metrics.h"
+#include "base/overwrite.h"
 #include "corpus/trials.h"
 
 namespace timbre {
+
+inline FileKind ScoresFile() { return {"a list of scores", R"(\S+ \S+ -?\d+\.\d{7}\n)"}; }
 
 // Calls `score` with the number of each trial, on threads.
 void WriteScores(const std::string& wxfilename, const TrialList& list, int num_threads,

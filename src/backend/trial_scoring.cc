@@ -93,7 +93,7 @@ class Sides {
 
   void WriteQuality(const TrialList& list, Quality quality, const std::string& wxfilename) const {
     if (wxfilename.empty()) return;
-    Output output(wxfilename);
+    Output output(wxfilename, {"a list of qualities", R"(\S+ [-+.e\d]+\n)"});
     for (int32_t i = 0; i < list.enroll_keys.Size(); ++i)
       output.Write(Format("{} {:.7g}\n", list.enroll_keys.Keys()[i], enrolled_.qualities[i][quality]));
     for (int32_t i = 0; i < list.test_keys.Size(); ++i) {
@@ -117,15 +117,12 @@ class Sides {
     if (chain_.threshold && first && !second && first->extraction.contains("vad") &&
         first->extraction.at("vad") == "true" && FirstMention("vad"))
       Warn("the threshold holds only for embeddings that were extracted with --vad=true, as nnet-info shows it");
-    if (!first || !second || options_.allow_other_network) return;
-    if (const std::string mismatch = first->DescribeMismatch(*second); !mismatch.empty()) {
+    if (!first || options_.allow_other_network) return;
+    if (const std::string mismatch = second ? first->DescribeMismatch(*second) : ""; !mismatch.empty()) {
       throw Error("{} and {} are of different networks: {}. Extract the embeddings with one model", first_name,
                   second_name, mismatch);
     }
-    if (!chain_.threshold) return;
-    Origin expected = *first;
-    if (options_.allow_whole_audio) expected.extraction.erase("detect-speech");
-    RequireSameFrames(expected, *second, second_name);
+    if (chain_.threshold) RequireSameFrames(*first, second, second_name, options_.allow_whole_audio);
   }
 
   Side Prepare(Embeddings table, ScoringChain::Extras extras) const {

@@ -28,7 +28,7 @@ bool CsvReader::Next() {
     if (line.find_first_not_of(",; \t\"") == std::string_view::npos) continue;
     // Excel's way to name the separator.
     if (separator_ == 0 && line.size() == 5 && line.starts_with("sep=")) {
-      separator_ = line.back();
+      separator_ = declared_separator_ = line.back();
       continue;
     }
     for (const char candidate : {'\t', ';', ','}) {

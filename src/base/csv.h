@@ -17,11 +17,15 @@ class CsvReader {
   bool Next();
   // With no space at either end.
   const std::vector<std::string>& Fields() const { return fields_; }
+  char Separator() const { return separator_; }
+  // For a row that turns out to be a title, whose punctuation says nothing of the separator.
+  void ForgetSeparator() { separator_ = declared_separator_; }
   const LineReader& Lines() const { return lines_; }
 
  private:
   LineReader lines_;
   char separator_ = 0;
+  char declared_separator_ = 0;
   std::vector<std::string> fields_;
 };
 

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "base/text.h"
 
 namespace timbre {
@@ -25,6 +26,24 @@ std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode) {
     if (fstat(file.Get(), &opened) != 0) throw Error("{}", SystemErrorText());
     if (stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino) return file;
   }
+}
+
+Descriptor OpenTemporaryFile() {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = Format("{}/timbre-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
+  Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  if (file.Get() < 0 || unlink(path.c_str()) != 0)
+    throw Error("cannot create {}: {}. Point TMPDIR at a disk with room", Quote(path), SystemErrorText());
+  return file;
+}
+
+uint64_t FileVersion(const struct stat& file) {
+  return Random(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec).Next();
+}
+
+uint64_t FileVersion(const std::string& path) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 ? FileVersion(file) : 0;
 }
 
 void MakeDirectories(const std::string& path) {

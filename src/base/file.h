@@ -1,8 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -31,6 +32,14 @@ class Descriptor {
 // Opens `path` for writing, creating it, under a lock that dies with the process.
 // Nothing comes back if another writer holds it.
 std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode = 0666);
+
+// A file with no name under $TMPDIR, for reading and writing.
+Descriptor OpenTemporaryFile();
+
+// A hash that is the same under all of a file's names, and changes when the file is written or replaced.
+uint64_t FileVersion(const struct stat& file);
+// 0 if there is no such file.
+uint64_t FileVersion(const std::string& path);
 
 void MakeDirectories(const std::string& path);
 

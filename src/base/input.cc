@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "base/error.h"
+#include "base/overwrite.h"
 #include "base/pipes.h"
 #include "base/text.h"
 
@@ -71,6 +71,7 @@ void Input::Open(const std::string& path) {
   if (source_ < 0 || fstat(source_, &status) != 0) throw Error("cannot open {}: {}", Quote(path), SystemErrorText());
   if (S_ISDIR(status.st_mode)) throw Error("{} is a directory, where a file is expected", Quote(path));
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  NoteInput(FileVersion(status));
 }
 
 void Input::StartCommand(std::string_view command) {
@@ -155,17 +156,13 @@ void Input::Seek(int64_t offset) {
 
 void Input::MakeSeekable() {
   if (IsFile()) return;
-  std::string path = std::filesystem::temp_directory_path() / "timbre-XXXXXX";
-  Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
-  const auto failure = [&] {
-    return Error("cannot copy {} to {} for random access: {}. Point TMPDIR at a disk with room", Quote(name_),
-                 Quote(path), SystemErrorText());
-  };
-  if (copy.Get() < 0 || unlink(path.c_str()) != 0) throw failure();
+  Descriptor copy = OpenTemporaryFile();
   while (!AtEnd()) {
     const std::string_view bytes = PeekSome();
     const ssize_t written = write(copy.Get(), bytes.data(), bytes.size());
-    if (written < 0) throw failure();
+    if (written < 0)
+      throw Error("cannot copy {} for random access: {}. Point TMPDIR at a disk with room", Quote(name_),
+                  SystemErrorText());
     Skip(written);
   }
   file_ = std::move(copy);

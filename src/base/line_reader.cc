@@ -19,6 +19,7 @@ LineReader::LineReader(const std::string& rxfilename) : input_(rxfilename) {}
 
 void LineReader::ReadLine() {
   constexpr size_t kMaxLineBytes = size_t{1} << 24;
+  constexpr size_t kMaxListBytes = size_t{1} << 30;
   ++number_;
   text_.clear();
   while (!input_.AtEnd()) {
@@ -26,7 +27,10 @@ void LineReader::ReadLine() {
     const auto* end = std::ranges::find_if(bytes, [](char byte) { return byte == '\n' || byte == '\r' || byte == 0; });
     text_.append(bytes.begin(), end);
     input_.Skip(end - bytes.begin());
-    if (text_.size() > kMaxLineBytes) throw Error("{}: the line is longer than the limit of 16 MiB", Where());
+    // A line of spk2utt grows with the corpus, but its words stay short.
+    if (text_.size() > kMaxLineBytes &&
+        (text_.size() > kMaxListBytes || text_.find(' ', text_.size() - kMaxKeyBytes - 1) == std::string::npos))
+      throw Error("{}: the line is longer than the limit of 16 MiB, or of 1 GiB for a list of keys", Where());
     if (end == bytes.end()) continue;
     if (*end == 0) throw Error("{}: this is binary data or UTF-16, where a UTF-8 text file is expected", Where());
     return input_.Skip(*end == '\r' && input_.Peek(2) == "\r\n" ? 2 : 1);

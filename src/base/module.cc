@@ -14,9 +14,10 @@ std::string BesideLibrary(const std::string& file) {
   return std::filesystem::path(library.dli_fname).replace_filename(file);
 }
 
-void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what) {
+void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what, Symbols symbols) {
   // Never closed: LibTorch, for one, cannot be unloaded safely.
-  void* module = dlopen(BesideLibrary(file).c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  void* module =
+      dlopen(BesideLibrary(file).c_str(), RTLD_LAZY | (symbols == Symbols::kShared ? RTLD_GLOBAL : RTLD_LOCAL));
   void* function = module != nullptr ? dlsym(module, entry) : nullptr;
   if (function == nullptr) throw Error("cannot load {}: {}. Run make again, and see INSTALL", what, dlerror());
   return function;

@@ -29,7 +29,8 @@ fs::path FollowLinks(fs::path path) {
 
 }  // namespace
 
-Output::Output(const std::string& wxfilename, Links links, Readers readers) : name_(wxfilename) {
+Output::Output(const std::string& wxfilename, FileKind kind, Links links, Readers readers)
+    : name_(wxfilename), kind_(std::move(kind)) {
   const std::string_view trimmed = Trim(wxfilename);
   if (trimmed.empty() || trimmed == "-" || trimmed == "/dev/stdout") {
     name_ = "standard output";
@@ -50,6 +51,7 @@ Output::Output(const std::string& wxfilename, Links links, Readers readers) : na
 std::unique_ptr<Output> Output::InPlace(const std::string& path, int64_t kept_bytes) {
   std::unique_ptr<Output> output(new Output);
   output->name_ = path;
+  output->is_in_place_ = true;
   output->file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666));
   output->sink_ = output->file_.Get();
   if (output->sink_ < 0 || ftruncate(output->sink_, kept_bytes) != 0) output->Fail();
@@ -64,6 +66,7 @@ void Output::OpenFile(const std::string& path, Links links, Readers readers) {
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file_.Get() < 0) throw Error("{}", SystemErrorText());
   } else {
+    RequireReplaceable(path, kind_);
     // One temporary name for each output: a rerun takes over what a killed run left.
     const fs::path target = links == Links::kFollow ? FollowLinks(path) : fs::path(path);
     const std::string temporary = target.parent_path() / Format(".{}.tmp", target.filename().string());
@@ -91,6 +94,15 @@ Output::~Output() {
     std::ignore = write(sink_, buffer_.data(), buffer_.size());
   }
   if (pipe_ != nullptr) pclose(pipe_);
+}
+
+void Output::NarrowKind(FileKind kind) {
+  kind_ = std::move(kind);
+  CheckEarlier();
+}
+
+void Output::CheckEarlier() const {
+  if (IsFile()) WithContext("cannot write " + Quote(name_), [&] { RequireReplaceable(path_, kind_); });
 }
 
 void Output::Fail() {
@@ -122,8 +134,9 @@ void Output::Flush() {
 }
 
 void Output::Sync() {
+  CheckEarlier();  // The tool may have opened it as an input since.
   Flush();
-  if (IsFile() && fsync(sink_) != 0) Fail();
+  if ((IsFile() || is_in_place_) && fsync(sink_) != 0) Fail();
 }
 
 void Output::RemoveEarlier() const {
@@ -138,8 +151,8 @@ void Output::Commit() {
   if (pipe_ != nullptr) CheckCommandStatus(command_, pclose(std::exchange(pipe_, nullptr)));
 }
 
-void WriteWholeFile(const std::string& wxfilename, std::string_view bytes) {
-  Output output(wxfilename);
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes, FileKind kind) {
+  Output output(wxfilename, std::move(kind));
   output.Write(bytes);
   output.Commit();
 }

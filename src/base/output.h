@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "base/overwrite.h"
 
 namespace timbre {
 
@@ -18,12 +19,17 @@ class Output {
   enum class Links { kFollow, kReplace };
   // Who may read a new file. A file that is replaced keeps its permissions.
   enum class Readers { kByUmask, kOwner };
-  explicit Output(const std::string& wxfilename, Links links = Links::kFollow, Readers readers = Readers::kByUmask);
+  // Throws unless an earlier file of this name may be replaced by one of this `kind`.
+  explicit Output(const std::string& wxfilename, FileKind kind = {}, Links links = Links::kFollow,
+                  Readers readers = Readers::kByUmask);
   // Goes on after the first `kept_bytes` of a file, which grows under its own name and needs no Commit.
   static std::unique_ptr<Output> InPlace(const std::string& path, int64_t kept_bytes);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
+
+  // For a writer that learns more of the kind later. Throws like the constructor.
+  void NarrowKind(FileKind kind);
 
   void Write(std::string_view bytes);
   template <class T>
@@ -52,10 +58,12 @@ class Output {
  private:
   Output() = default;
   void OpenFile(const std::string& path, Links links, Readers readers);
+  void CheckEarlier() const;
   void Send(std::string_view bytes);
   [[noreturn]] void Fail();
 
   std::string name_;
+  FileKind kind_;
   std::string path_;
   std::string temporary_path_;
   std::string command_;
@@ -65,9 +73,10 @@ class Output {
   std::string buffer_;
   std::string last_words_;
   int64_t position_ = 0;
+  bool is_in_place_ = false;
   bool committed_ = false;
 };
 
-void WriteWholeFile(const std::string& wxfilename, std::string_view bytes);
+void WriteWholeFile(const std::string& wxfilename, std::string_view bytes, FileKind kind = {});
 
 }  // namespace timbre

@@ -13,6 +13,8 @@ namespace timbre {
 
 inline constexpr std::string_view kWhitespace = " \t\r\n";
 
+inline constexpr size_t kMaxKeyBytes = 4096;
+
 std::string_view Trim(std::string_view text);
 std::string Lowercase(std::string_view text);
 

@@ -35,12 +35,13 @@ CommandLine::CommandLine(std::vector<std::string> words, std::string_view usage)
     : words_(std::move(words)), usage_(usage) {}
 
 std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
-  auto& [help, version, print_args, allow_pipes, verbose, config_files] = common_;
+  auto& [help, version, print_args, allow_pipes, overwrite, verbose, config_files] = common_;
   allow_pipes = PipesAllowed();
   AddRepeated("config", &config_files, "File of options, one a line; may be repeated");
   Add("verbose", &verbose, "Below 0, only warnings and errors; above 0, a line for each item");
   Add("print-args", &print_args, "Log the command line");
   Add("allow-pipes", &allow_pipes, "Run commands that stand in place of files; false for a stranger's lists");
+  Add("overwrite", &overwrite, "Replace an output even if it is also an input, or is not what this tool writes");
   Add("help", &help, "Print this text; --help=man prints a man page, and --help=bash completion for that shell");
   Add("version", &version, "Check the other options, and print the version");
 
@@ -61,6 +62,7 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
     if (option.name == "config") Set(option);
   }
 
+  GuardAgainstOverwriting(true);  // Config files are inputs too.
   for (const std::string& file : std::vector(config_files)) {
     for (const Assignment& option : ReadConfigFile(file)) {
       if (option.name == "config")
@@ -72,6 +74,7 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
   if (version) Answer("Timbre " TIMBRE_VERSION "\n");
   SetVerbosity(verbose);
   if (!allow_pipes) ForbidPipes();
+  GuardAgainstOverwriting(!overwrite);
   if (print_args) Log("arguments: {}", Join(words_, " "));
 
   RequireCount(arguments, fewest, most);

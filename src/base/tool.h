@@ -42,6 +42,7 @@ class CommandLine : public Options {
     bool version = false;
     bool print_args = false;
     bool allow_pipes = true;
+    bool overwrite = false;
     int verbose = 0;
     std::vector<std::string> config_files;
   };

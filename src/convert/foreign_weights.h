@@ -19,7 +19,8 @@ struct ForeignTensor {
 
 struct ForeignWeights {
   std::map<std::string, ForeignTensor> tensors;
-  Settings hyper_parameters;  // The plain values that PyTorch Lightning saves beside them.
+  Settings hyper_parameters;      // The plain values that PyTorch Lightning saves beside them.
+  bool is_from_pyannote = false;  // Whether the file has that toolkit's record.
   int64_t file_bytes = 0;
 
   // From PyTorch's zip format or safetensors, without the "module." of a model that was trained in parallel.

@@ -48,6 +48,30 @@ void SetERes2Net(const ForeignWeights& weights, ForeignNetwork& network) {
   network.Set("pooling-epsilon", 1e-8);
 }
 
+// SpeechBrain's network, on Kaldi's filter banks.
+void SetEcapa(const ForeignWeights& weights, ForeignNetwork& network) {
+  network.SetAll(
+      "arch=ecapa-speechbrain convention=kaldi remove-dc-offset=true preemphasis-coefficient=0.97 low-freq=20 "
+      "round-to-power-of-two=true");
+  std::vector<std::string> channels;
+  for (const char* layer : {"blocks.0", "blocks.1.tdnn1", "blocks.2.tdnn1", "blocks.3.tdnn1", "mfa"})
+    channels.push_back(std::to_string(weights.Size(Format("{}.conv.conv.weight", layer), 0)));
+  network.Set("channels", Join(channels, ","));
+  network.Set("num-mel-bins", weights.Size("blocks.0.conv.conv.weight", 1));
+  network.Set("embedding-dim", weights.Size("fc.conv.weight", 0));
+}
+
+// Only the files around an ECAPA tell its toolkit, and with that its front end.
+void RequireOwnEcapa(const Place& place) {
+  const std::optional<Place::Found> description = place.FindFirst({kModelScopeFile});
+  if (description && Described(*description, "/model/pretrained_model") == place.file) return;
+  if (place.file == "ecapa-tdnn.ckpt" || place.file == "ecapa_tdnn.bin") return;
+  throw Error(
+      "it is SpeechBrain's or 3D-Speaker's ECAPA, whose front ends differ. Put SpeechBrain's hyperparams.yaml or "
+      "ModelScope's {} beside it, or see nnet-import --nnet-config",
+      kModelScopeFile);
+}
+
 }  // namespace
 
 std::string ModelScopeWeights(const Place::Found& description) {
@@ -63,6 +87,9 @@ std::optional<ForeignNetwork> From3dSpeaker(const Place& place, ForeignWeights& 
     SetCamPlusPlus(weights, network);
   } else if (weights.Has("layer3.0.fuse_models.0.local_att.0.weight") && !weights.Has("layer3.0.conv2_1.weight")) {
     SetERes2Net(weights, network);
+  } else if (weights.Has("blocks.0.conv.conv.weight")) {
+    RequireOwnEcapa(place);
+    SetEcapa(weights, network);
   } else {
     return std::nullopt;
   }

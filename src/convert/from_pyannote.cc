@@ -4,8 +4,10 @@ namespace timbre {
 
 std::optional<ForeignNetwork> FromPyannote(const Place& /*place*/, ForeignWeights& weights) {
   if (!weights.Has("resnet.conv1.weight")) return std::nullopt;
-  if (weights.hyper_parameters.empty())
-    throw Error("it is pyannote's, but lacks the hyper_parameters of its front end. Give its pytorch_model.bin");
+  // Its published checkpoint has no hyper_parameters, and then pyannote's defaults hold, which are those of resnet34.
+  if (!weights.is_from_pyannote && weights.hyper_parameters.empty())
+    throw Error(
+        "it holds only the weights of pyannote's network, and nothing of its front end. Give its pytorch_model.bin");
   weights.StripPrefix("resnet.");
   ForeignNetwork network{"pyannote"};
   network.Set("arch", "resnet34");

@@ -73,11 +73,7 @@ void SetNormalization(YamlSection norm, ForeignNetwork& network) {
 std::optional<ForeignNetwork> FromSpeechBrain(const Place& place, ForeignWeights& weights) {
   if (!weights.Has("blocks.0.conv.conv.weight")) return std::nullopt;
   const std::optional<Place::Found> file = place.FindFirst({kConfigFile});
-  if (!file)
-    throw Error(
-        "it is SpeechBrain's ECAPA, but no {} is beside it to give its front end. Put that there, or see nnet-import "
-        "--nnet-config",
-        kConfigFile);
+  if (!file) return std::nullopt;  // 3D-Speaker's has the same tensors.
   YamlSection config = YamlSection::Read(*file);
   ForeignNetwork network{"SpeechBrain"};
   SetNetwork(Object(config, "embedding_model", "lobes.models.ECAPA_TDNN.ECAPA_TDNN"), network);

@@ -130,7 +130,16 @@ std::optional<ForeignNetwork> FromWeSpeaker(const Place& place, ForeignWeights& 
   YamlSection arguments = config->Section("model_args");
   SetNetwork(model, arguments, weights, network);
   SetFrontEnd(*config, arguments.Text("feat_dim"), network);
-  if (model.starts_with("ERes2Net")) RenumberGroups(weights);
+  // WeSpeaker offers two of 3D-Speaker's networks as its own downloads, and sets their front end in its command-line
+  // tool alone. Their configs lack the number of classes, which every training run of WeSpeaker writes.
+  if ((model == "CAMPPlus" || model == "ERes2Net34_aug") && classifier_tensors == 0 &&
+      arguments.Text("embed_dim") == "192" && !config->Section("projection_args").Has("num_class")) {
+    network.SetAll("window-type=povey full-scale=1");
+    Log("taking it for WeSpeaker's copy of 3D-Speaker's network, with that front end. If WeSpeaker trained it, add "
+        "projection_args.num_class to {}",
+        kConfigFile);
+  }
+  if (weights.Has("layer3.0.conv2_1.weight")) RenumberGroups(weights);
   // CAM++ lists its pooling twice, and ReDimNet keeps its mixing weights in a list.
   if (model == "CAMPPlus") weights.Drop("xvector.stats.");
   weights.Rename(

@@ -167,6 +167,7 @@ ForeignWeights ReadTorchCheckpoint(const std::string& path, int64_t file_bytes) 
           WithContext("the tensor " + Quote(key->text), [&] { return TensorOf(*call, archive); });
   }
   if (weights.tensors.empty()) throw Error("it holds no tensors by name. Save the model's state_dict(), not the model");
+  weights.is_from_pyannote = pickle.Root().Find("pyannote.audio") != nullptr;
   if (const Object* settings = pickle.Root().Find("hyper_parameters"))
     weights.hyper_parameters = PlainValues(*settings);
   return weights;

@@ -30,10 +30,14 @@ void AugmentAudio(const AugmentJobOptions& options, const std::string& from, con
     const double speed = options.speed_factors[random.Below(std::ssize(options.speed_factors))];
     return augmenter.Apply(Resample(wave, wave.rate, speed), random);
   };
-  if (!IsSpecifier(from)) return WriteObject(to, augment({}, ReadObject<AudioSource>(from)), /*binary=*/true);
+  if (!IsSpecifier(from))
+    return WriteObject(to, SignedWave{augment({}, ReadObject<AudioSource>(from))}, /*binary=*/true);
   UtteranceReader<AudioSource> reader(from, options.utterances.segments);
   TableWriter writer(to);
-  ForEachItem(reader, options.job, augment, [&](const std::string& key, const Wave& wave) { writer.Write(key, wave); });
+  const bool to_archive = Wspecifier::Parse(to).archive.has_value();
+  ForEachItem(reader, options.job, augment, [&](const std::string& key, const Wave& wave) {
+    to_archive ? writer.Write(key, wave) : writer.Write(key, SignedWave{wave});
+  });
   writer.Commit();
 }
 

@@ -10,6 +10,7 @@
 #include "corpus/data_lists.h"
 #include "corpus/egs.h"
 #include "corpus/segments.h"
+#include "table/index_checker.h"
 
 namespace timbre {
 namespace {
@@ -55,6 +56,8 @@ void LocateInLists(const Script* utt2spk, InputKind kind, DataDir& data) {
   data.holds_features = kind == InputKind::kFeatures ||
                         (kind == InputKind::kAuto && !fs::exists(dir / "wav.scp") && fs::exists(dir / "feats.scp"));
   const Script sources(dir / (data.holds_features ? "feats.scp" : "wav.scp"));
+  IndexChecker checker(sources.Name());
+  for (const ScriptLine& line : sources.Lines()) checker.Check(line);
   const auto segments =
       !data.holds_features && fs::exists(dir / "segments") ? std::make_unique<Script>(dir / "segments") : nullptr;
   const Script& list = segments ? *segments : sources;
@@ -82,6 +85,7 @@ void LocateInLists(const Script* utt2spk, InputKind kind, DataDir& data) {
 DataDir DataDir::Read(const std::string& path, InputKind kind, bool labels_optional) {
   const bool is_egs = IsEgsDir(path);
   if (is_egs && !EgsInfo::Read(path).finished) throw Error("{} is unfinished. Run nnet-get-egs again", Quote(path));
+  RequireFinishedLists(path);
   DataDir data{.path = path};
   if (!fs::exists(fs::path(path) / "utt2spk")) {
     if (!labels_optional || is_egs)

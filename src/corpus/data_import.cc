@@ -6,12 +6,14 @@
 #include <set>
 #include <unordered_map>
 
+#include "audio/recording.h"
 #include "base/csv.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "corpus/names.h"
 #include "corpus/segments.h"
+#include "table/keys.h"
 
 namespace timbre {
 namespace {
@@ -72,6 +74,7 @@ class Importer {
 
  private:
   void Put(const std::string& name, std::string_view key, std::string_view value, const Row& row) {
+    RequireValidKey(key);
     if (!lists_.contains(name)) lists_.emplace(name, Script::Empty(source_));
     lists_.at(name).Add({key, value, row.number});
   }
@@ -82,14 +85,50 @@ class Importer {
   Spellings spellings_;
 };
 
+// A number as a spreadsheet in any language writes it. Only with semicolons is "1,500" sure to hold a decimal comma.
+std::string WithDecimalPoint(std::string number, char separator) {
+  const size_t comma = number.find(',');
+  if (comma == std::string::npos) return number;
+  if (separator != ';' && number.size() == comma + 4 && comma <= 3 && number[0] != '0')
+    throw Error("the comma in {} may mark decimals or thousands. Write it with a decimal point", Quote(number));
+  number[comma] = '.';
+  return number;
+}
+
+// A column with a blank cell is one of real numbers in pandas.
+std::string WithoutZeroFraction(std::string number) {
+  const size_t last = number.find_last_not_of('0');
+  if (last != std::string::npos && last > 0 && number[last] == '.') number.resize(last);
+  return number;
+}
+
+bool IsHeader(const std::vector<std::string>& row) {
+  return std::ranges::any_of(
+      row, [](const std::string& field) { return Lowercase(field) == "path" || Lowercase(field) == "speaker"; });
+}
+
+// Moves to the first row, or to the header if only rows of one cell stand above it.
+void SkipTitle(CsvReader& table) {
+  const auto is_title = [&] {
+    return !IsHeader(table.Fields()) && std::ranges::count(table.Fields(), "") + 1 == std::ssize(table.Fields());
+  };
+  if (!table.Next()) throw Error("{} is empty", Quote(table.Lines().Name()));
+  if (!is_title()) return;
+  const std::string refusal = Format("{}: the first row must be a header with the columns path and speaker, but is {}",
+                                     table.Lines().Where(), Quote(table.Lines().Line()));
+  while (is_title()) {
+    table.ForgetSeparator();
+    if (!table.Next()) throw Error("{}", refusal);
+  }
+  if (!IsHeader(table.Fields())) throw Error("{}", refusal);
+}
+
 // The place of each known column.
 class Columns {
  public:
   explicit Columns(const std::vector<std::string>& first_row) {
     const std::vector<std::string> known = {"path", "speaker", "channel", "start", "end", "session", "gender", "text"};
-    has_header_ = std::ranges::any_of(first_row, [](const std::string& field) {
-      return Lowercase(field) == "path" || Lowercase(field) == "speaker";
-    });
+    has_header_ = IsHeader(first_row);
     size_ = first_row.size();
     if (!has_header_ && size_ == 2) places_ = {{"path", 0}, {"speaker", 1}};
     for (size_t place = 0; has_header_ && place < size_; ++place) {
@@ -108,7 +147,10 @@ class Columns {
   bool HasHeader() const { return has_header_; }
   bool Has(const std::string& name) const { return places_.contains(name); }
 
-  Row Parse(const std::vector<std::string>& fields, const fs::path& root) const {
+  Row Parse(const CsvReader& table, const fs::path& root) const {
+    if (!IsUtf8(table.Lines().Line()))
+      throw Error(R"(it is not UTF-8. Save the file as that, which Excel calls "CSV UTF-8")");
+    const std::vector<std::string>& fields = table.Fields();
     if (std::any_of(fields.begin() + std::min(size_, fields.size()), fields.end(), std::not_fn(&std::string::empty)))
       throw Error("it has {} fields, and the first row {}. Put a field that holds a comma in double quotes",
                   fields.size(), size_);
@@ -121,9 +163,13 @@ class Columns {
     const fs::path path = fs::path(field("path")).lexically_normal();
     Row row{.path = (root / path).lexically_normal(), .speaker = field("speaker")};
     row.name = row.path.starts_with(root.string()) ? row.path.substr(root.string().size()) : row.path.substr(1);
-    const auto word = [&](const char* name, const char* if_blank) { return KeyFrom(field(name, if_blank)); };
+    const auto word = [&](const char* name, const char* if_blank) {
+      return WithDecimalPoint(KeyFrom(field(name, if_blank)), table.Separator());
+    };
     row.excerpt = WithContext("start, end (in seconds) or channel (from 0)", [&] {
-      return Segment::Parse(Format("- {} {} {}", word("start", "0"), word("end", "-1"), word("channel", ""))).excerpt;
+      return Segment::Parse(
+                 Format("- {} {} {}", word("start", "0"), word("end", "-1"), WithoutZeroFraction(word("channel", ""))))
+          .excerpt;
     });
     if (!field("session").empty()) row.labels["utt2session"] = field("session");
     if (!field("gender").empty()) row.labels["spk2gender"] = Lowercase(field("gender"));
@@ -160,22 +206,29 @@ fs::path AbsoluteDir(const fs::path& dir) { return fs::weakly_canonical(fs::abso
 }  // namespace
 
 std::vector<std::string> FindAudioFiles(const std::string& dir) {
+  // Files with these endings are listed unopened, so that a damaged one is reported when it is read.
   static const std::set<std::string> kEndings = {".wav",  ".flac", ".ogg",  ".oga", ".opus", ".mp3", ".sph", ".aif",
                                                  ".aiff", ".au",   ".caf",  ".w64", ".m4a",  ".mp4", ".aac", ".wma",
                                                  ".amr",  ".3gp",  ".webm", ".mka", ".mkv",  ".mov"};
   if (!fs::is_directory(dir)) throw Error("{} is not a directory", Quote(dir));
   const fs::path root = fs::path(dir) / "";
   std::vector<std::string> paths;
+  std::vector<std::string> others;
   for (fs::recursive_directory_iterator entry(root, fs::directory_options::follow_directory_symlink), end; entry != end;
        ++entry) {
     const fs::path& path = entry->path();
     // Recipes mark their work directories with .state.
     if (path.filename().string().starts_with('.') || (entry->is_directory() && fs::exists(path / ".state"))) {
       entry.disable_recursion_pending();
-    } else if (!entry->is_directory() && kEndings.contains(Lowercase(path.extension().string()))) {
-      paths.push_back(path.string().substr(root.string().size()));
+    } else if (!entry->is_directory()) {
+      const bool is_audio =
+          kEndings.contains(Lowercase(path.extension().string())) || (entry->is_regular_file() && IsRecording(path));
+      (is_audio ? paths : others).push_back(path.string().substr(root.string().size()));
     }
   }
+  if (!others.empty())
+    Log("{}: passing over {} files that hold no audio, such as {}", dir, others.size(),
+        Quote(std::ranges::min(others)));
   std::ranges::sort(paths);
   return paths;
 }
@@ -205,13 +258,13 @@ DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir,
   const LineReader& lines = table.Lines();
   const fs::path root =
       AbsoluteDir(audio_dir.empty() && lines.IsFile() ? fs::path(rxfilename).parent_path() : fs::path(audio_dir));
-  if (!table.Next()) throw Error("{} is empty", Quote(lines.Name()));
+  SkipTitle(table);
   const Columns columns = WithContext(lines.Where(), [&] { return Columns(table.Fields()); });
   Importer importer(lines.Name(), columns.Has("channel") || columns.Has("start") || columns.Has("end"));
   Owners owners;
   for (bool more = !columns.HasHeader() || table.Next(); more; more = table.Next()) {
     WithContext(lines.Where(), [&] {
-      Row row = columns.Parse(table.Fields(), root);
+      Row row = columns.Parse(table, root);
       row.number = lines.Number();
       std::error_code ignored;
       if (check_files && !fs::is_regular_file(row.path, ignored)) {

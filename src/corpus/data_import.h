@@ -15,7 +15,8 @@ DataLists ImportFolder(const std::string& dir);
 // Relative paths start at `audio_dir`, or if that is empty, at the table's own folder.
 DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir, bool check_files);
 
-// The audio files anywhere under `dir`, known by their endings, as sorted relative paths. Hidden ones are left out.
+// The audio files anywhere under `dir`, known by their endings or their content, as sorted relative paths. Hidden ones
+// are left out.
 std::vector<std::string> FindAudioFiles(const std::string& dir);
 
 }  // namespace timbre

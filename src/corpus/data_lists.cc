@@ -14,6 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kFeatureRecord = "feats.conf";
+// While a directory's lists are replaced one by one, this file names the folder that has the earlier ones.
+constexpr const char* kUnfinished = ".unfinished";
 
 // Names with a further dot or a tilde, such as utt2spk.old, are users' copies.
 bool IsListName(const std::string& name) {
@@ -44,12 +46,14 @@ bool SameBytes(const std::string& path, const std::string& other_path) {
   return true;
 }
 
-void BackUp(const fs::path& dir, const std::set<std::string>& names) {
+// Returns the copy's path within `dir`.
+fs::path BackUp(const fs::path& dir, const std::set<std::string>& names) {
   fs::path backup = dir / ".backup";
   for (int number = 2; fs::exists(backup); ++number) backup = dir / Format(".backup/{}", number);
   MakeDirectories(backup);
   for (const std::string& name : names) fs::copy_file(dir / name, backup / name);
   Log("the earlier lists are in {}", backup.string());
+  return backup.lexically_relative(dir);
 }
 
 void WriteSpeakers(const SpeakerMap& speakers, Output& output) {
@@ -66,7 +70,14 @@ void WriteSpeakers(const SpeakerMap& speakers, Output& output) {
 }  // namespace
 
 DataLists DataLists::Read(const std::string& dir, bool lenient) {
-  const fs::path root = dir;
+  fs::path root = dir;
+  const std::string earlier = fs::exists(root / kUnfinished) ? Input::OpenFile(root / kUnfinished).ReadRest() : "";
+  if (!earlier.empty()) {
+    root /= earlier;
+    Log("a tool was killed while it changed {}, so its earlier lists are read", Quote(dir));
+  } else {
+    RequireFinishedLists(dir);
+  }
   if (!fs::exists(root / "utt2spk"))
     throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(dir));
   DataLists data;
@@ -91,7 +102,7 @@ void DataLists::Write(const std::string& dir) const {
   std::list<Output> outputs;
   const auto add = [&](const std::string& name, const std::function<void(Output&)>& write) {
     // A link would lead into another data directory, which must stay as it is.
-    Output& output = outputs.emplace_back(root / name, Output::Links::kReplace);
+    Output& output = outputs.emplace_back(root / name, FileKind(), Output::Links::kReplace);
     write(output);
     output.Sync();
     if (gone.erase(name) > 0) changes |= !SameBytes(root / name, output.TemporaryPath());
@@ -100,9 +111,13 @@ void DataLists::Write(const std::string& dir) const {
   add("spk2utt", [&](Output& output) { WriteSpeakers(Speakers(), output); });
   if (!feature_record.empty()) add(kFeatureRecord, [&](Output& output) { output.Write(feature_record); });
 
-  if (changes || !gone.empty()) BackUp(root, earlier);
+  // A run that was killed has made its copy already. With no earlier lists, the file is empty.
+  const bool needs_copy = changes || !gone.empty();
+  if (!fs::exists(root / kUnfinished) && (needs_copy || outputs.size() > earlier.size()))
+    WriteWholeFile(root / kUnfinished, needs_copy ? BackUp(root, earlier).string() : earlier.empty() ? "" : ".");
   for (const std::string& name : gone) fs::remove(root / name);
   for (Output& output : outputs) output.Commit();
+  fs::remove(root / kUnfinished);
   Log("{}: {}", dir, Describe());
 }
 
@@ -172,6 +187,11 @@ std::string DataLists::Describe() const {
   return Format("{} utterances of {} speakers", Utterances().size(), KeysInUse(KeyKind::kSpeaker).size());
 }
 
+void RequireFinishedLists(const std::string& dir) {
+  if (std::error_code absent; fs::exists(fs::path(dir) / kUnfinished, absent))
+    throw Error("{} is unfinished: a tool was killed while it wrote the lists. Run that command again", Quote(dir));
+}
+
 bool IsLabelList(const std::string& name) { return !name.ends_with(".scp") && name != "segments" && name != "utt2spk"; }
 
 void RequireOneWordValues(const Script& list) {
@@ -182,9 +202,12 @@ void RequireOneWordValues(const Script& list) {
 }
 
 void WarnOfSpeakerOrder(const Script& utt2spk) {
-  if (std::ranges::is_sorted(utt2spk.Lines(), {}, &ScriptLine::value)) return;
-  Warn("{}: the order by utterance differs from the order by speaker. That is fine here, but Kaldi would refuse it",
-       utt2spk.Name());
+  const auto later = std::ranges::is_sorted_until(utt2spk.Lines(), {}, &ScriptLine::value);
+  if (later == utt2spk.Lines().end()) return;
+  Warn(
+      "{}: the order by utterance differs from the order by speaker: {} sorts after {} of line {}, and its speaker "
+      "before. That is fine here, but Kaldi would refuse it",
+      utt2spk.Where(*later), Quote(later->key), Quote(later[-1].key), later[-1].number);
 }
 
 }  // namespace timbre

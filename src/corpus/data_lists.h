@@ -24,6 +24,7 @@ class DataLists {
   // With `lenient`, a line that stands twice is kept once.
   static DataLists Read(const std::string& dir, bool lenient = false);
   // Lists in `dir` that this would change or remove are first copied to `dir`/.backup, or to .backup/2 and so on.
+  // If it is killed, Read gives the lists of that copy until a later Write is done.
   void Write(const std::string& dir) const;
 
   bool Has(const std::string& name) const { return lists_.contains(name); }
@@ -56,6 +57,9 @@ class DataLists {
   std::string dir_;
   std::map<std::string, Script> lists_;
 };
+
+// Throws if a tool was killed while it replaced the lists of `dir`.
+void RequireFinishedLists(const std::string& dir);
 
 // Whether a list gives a label that some keys may lack, such as utt2lang or text, rather than data.
 bool IsLabelList(const std::string& name);

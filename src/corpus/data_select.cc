@@ -182,7 +182,33 @@ DataLists Combine(const std::vector<std::string>& dirs) {
       throw Error("the feats.conf of {} differs from an earlier one. Make all features alike", Quote(part.Dir()));
     all.feature_record = part.feature_record;
   }
+  // One part's record cannot vouch for another's features.
+  if (std::ranges::any_of(parts, [](const DataLists& part) { return part.feature_record.empty(); }))
+    all.feature_record.clear();
   return all;
+}
+
+void WriteSubset(const SubsetOptions& options, const std::string& from, const std::string& to,
+                 const std::string& rest_dir) {
+  namespace fs = std::filesystem;
+  const auto is_rest = [&](const std::string& dir) {
+    return fs::weakly_canonical(fs::absolute(dir) / ".") / "" ==
+           fs::weakly_canonical(fs::absolute(rest_dir) / ".") / "";
+  };
+  const DataLists all = ReadValidLists(from);
+  const DataLists subset = Subset(all, options);
+  if (rest_dir.empty()) return subset.Write(to);
+  if (is_rest(to)) throw UsageError("--rest must be another directory than that of the subset");
+  const DataLists rest = Complement(all, subset);
+  if (rest.Utterances().empty()) throw Error("no utterance is left for {}, so nothing was written", Quote(rest_dir));
+  // The directory that is read is replaced last, so that the command can be run again after a kill.
+  if (is_rest(from)) {
+    subset.Write(to);
+    rest.Write(rest_dir);
+  } else {
+    rest.Write(rest_dir);
+    subset.Write(to);
+  }
 }
 
 }  // namespace timbre

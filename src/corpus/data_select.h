@@ -42,4 +42,8 @@ void WriteSplit(DataLists data, int count, bool per_utterance, const std::string
 // A key may stand in several of them only with the same value. A list of data that some lack is left out.
 DataLists Combine(const std::vector<std::string>& dirs);
 
+// Writes the subset of the directory `from`, and the other utterances if `rest_dir` is not empty.
+void WriteSubset(const SubsetOptions& options, const std::string& from, const std::string& to,
+                 const std::string& rest_dir);
+
 }  // namespace timbre

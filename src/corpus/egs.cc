@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "table/script.h"
+#include "table/shard_checksums.h"
 
 namespace timbre {
 namespace {
@@ -51,7 +52,8 @@ EgsInfo EgsInfo::Read(const std::string& dir) {
     Settings settings;
     for (const Assignment& line : ReadAssignments(fs::path(dir) / kInfoName))
       settings[line.name] = line.value.value_or("");
-    if (settings["version"] != "1") throw Error("this Timbre reads egs of version 1. Use a later one");
+    if (settings["version"] != "1" && settings["version"] != "2")
+      throw Error("this Timbre reads egs of versions 1 and 2. Use a later one");
     return FromSettings<EgsInfo>(settings);
   });
 }
@@ -73,6 +75,8 @@ void LocateInShards(InputKind kind, DataDir& data) {
     throw Error("the shards of {} hold {}. Leave out --input", Quote(data.path), info.features ? "features" : "audio");
   for (int shard = 0; shard < info.num_shards; ++shard) {
     data.shards.push_back(fs::path(data.path) / (ShardName(shard) + ".ark"));
+    if (const std::string sums = ShardChecksums::PathBeside(data.shards.back()); info.version > 1 && !fs::exists(sums))
+      throw Error("{} is missing. Copy it too, or run nnet-get-egs again", Quote(sums));
     ReadIndex(shard, data);
   }
   for (const Utterance& utterance : data.utterances) {

@@ -11,7 +11,7 @@
 namespace timbre {
 
 struct EgsInfo {
-  int version = 1;
+  int version = 2;
   bool features = false;
   int num_shards = 0;
   std::string plan;  // A hash of what goes where, by which a killed packing knows its own shards.
@@ -25,7 +25,7 @@ struct EgsInfo {
 // Also true while it is unfinished.
 bool IsEgsDir(const std::string& dir);
 
-// "shard-00003", to which .ark and .scp are added.
+// "shard-00003", to which .ark, .scp and .sums are added.
 std::string ShardName(int64_t number);
 
 // Fills in where each of the utterances of `data` lies.

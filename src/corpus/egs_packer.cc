@@ -10,6 +10,8 @@
 #include "base/random.h"
 #include "corpus/data_lists.h"
 #include "corpus/egs.h"
+#include "table/item_identity.h"
+#include "table/shard_checksums.h"
 
 namespace timbre {
 namespace {
@@ -38,23 +40,39 @@ std::string PlanOf(const DataDir& data, const EgsOptions& options) {
   return Format("{:x}", hash);
 }
 
+// For each shard, a hash that changes with the files that its utterances are in.
+std::vector<uint64_t> SourcesOfShards(const std::vector<const Utterance*>& order, int64_t shard_size) {
+  std::vector<uint64_t> sources;
+  for (int64_t i = 0; i < std::ssize(order); ++i) {
+    if (i % shard_size == 0) sources.push_back(0);
+    sources.back() = Random(sources.back(), IdentityOfItem(order[i]->key, order[i]->location)).Next();
+  }
+  return sources;
+}
+
 // Writes shards one after another. A shard is finished once it has its index.
 class ShardWriter {
  public:
-  ShardWriter(fs::path dir, int64_t first_shard) : dir_(std::move(dir)), shard_(first_shard) {}
+  ShardWriter(fs::path dir, int64_t first_shard, std::vector<uint64_t> sources)
+      : dir_(std::move(dir)), shard_(first_shard), sources_(std::move(sources)) {}
 
   template <class T>
   void Write(int64_t shard, const std::string& key, const T& object) {
     FinishBefore(shard);
+    RequireValidKey(key);
     Archive().Write(key + " ");
+    offsets_.push_back(Archive().Tell());
     index_ += Format("{} {}.ark:{}\n", key, ShardName(shard_), Archive().Tell());
     Codec<T>::Write(Archive(), object, /*binary=*/true);
   }
 
   void FinishBefore(int64_t shard) {
     for (; shard_ < shard; ++shard_) {
+      const std::string path = dir_ / (ShardName(shard_) + ".ark");
+      fs::remove(dir_ / (ShardName(shard_) + ".scp"));
       Archive().Commit();
       archive_.reset();
+      ShardChecksums::Compute(path, std::exchange(offsets_, {}), sources_[shard_]).WriteBeside(path);
       WriteWholeFile(dir_ / (ShardName(shard_) + ".scp"), std::exchange(index_, {}));
     }
   }
@@ -64,25 +82,34 @@ class ShardWriter {
 
   fs::path dir_;
   int64_t shard_;
+  std::vector<uint64_t> sources_;
   std::optional<Output> archive_;
   std::string index_;
+  std::vector<int64_t> offsets_;
 };
 
-// Returns how many shards an earlier run of the same plan finished, and removes those of any other.
-int64_t Prepare(const fs::path& dir, const EgsInfo& info) {
+bool IsFinished(const fs::path& dir, int64_t shard, uint64_t sources) {
+  if (!fs::exists(dir / (ShardName(shard) + ".scp"))) return false;
+  const std::optional<ShardChecksums> stored = ShardChecksums::ReadBeside(dir / (ShardName(shard) + ".ark"));
+  return stored && stored->sources == sources;
+}
+
+// Returns how many shards an earlier run of the same plan finished from the same `sources`, and removes those of any
+// other plan.
+int64_t Prepare(const fs::path& dir, const EgsInfo& info, const std::vector<uint64_t>& sources = {}) {
   if (!IsEgsDir(dir) && fs::exists(dir / "utt2spk"))
     throw Error("{} is a data directory. Choose another for the egs", Quote(dir.string()));
   EgsInfo earlier = IsEgsDir(dir) ? EgsInfo::Read(dir) : EgsInfo();
   int64_t finished = 0;
   if (earlier.plan == info.plan && !earlier.finished) {
-    while (fs::exists(dir / (ShardName(finished) + ".scp"))) ++finished;
+    while (finished < std::ssize(sources) && IsFinished(dir, finished, sources[finished])) ++finished;
     Log("going on after {} finished shards", finished);
   } else if (earlier.num_shards > 0) {
     earlier.finished = false;
     earlier.plan.clear();
     earlier.Write(dir);
     for (int shard = 0; shard < earlier.num_shards; ++shard) {
-      for (const char* ending : {".scp", ".ark"}) fs::remove(dir / (ShardName(shard) + ending));
+      for (const char* ending : {".scp", ".sums", ".ark"}) fs::remove(dir / (ShardName(shard) + ending));
     }
   }
   info.Write(dir);
@@ -92,7 +119,7 @@ int64_t Prepare(const fs::path& dir, const EgsInfo& info) {
 void MoveShards(const fs::path& from, const fs::path& to, const EgsInfo& info) {
   Prepare(to, info);
   for (int shard = 0; shard < info.num_shards; ++shard) {
-    for (const char* ending : {".ark", ".scp"})
+    for (const char* ending : {".ark", ".sums", ".scp"})
       fs::rename(from / (ShardName(shard) + ending), to / (ShardName(shard) + ending));
   }
 }
@@ -142,10 +169,11 @@ void PackEgs(const EgsOptions& options, const JobOptions& job_options, const std
   const fs::path next = fs::path(egs_dir) / ".next";
   const fs::path dir = replaces ? next : fs::path(egs_dir);
   MakeDirectories(dir);
+  const std::vector<uint64_t> sources = SourcesOfShards(order, options.shard_size);
   // The last shard is always made again, so that there is a job to judge.
-  const int64_t first_shard = std::min<int64_t>(Prepare(dir, info), info.num_shards - 1);
+  const int64_t first_shard = std::min<int64_t>(Prepare(dir, info, sources), info.num_shards - 1);
 
-  ShardWriter writer(dir, first_shard);
+  ShardWriter writer(dir, first_shard, sources);
   TableJob job(job_options, {.rxfilename = data_dir}, std::ssize(order) - first_shard * options.shard_size);
   std::shared_future<AudioSource> recording;
   for (int64_t i = first_shard * options.shard_size; i < std::ssize(order); ++i) {

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -21,12 +22,29 @@ std::string Likeness(const std::string& name) {
 }  // namespace
 
 std::string KeyFrom(std::string_view text) {
-  std::string key(text);
-  for (char& letter : key) {
-    if (letter == '/') letter = '-';
-    if (static_cast<unsigned char>(letter) <= ' ') letter = '_';
-  }
+  std::string key = WithoutSpaces(text);
+  std::ranges::replace(key, '/', '-');
   return key;
+}
+
+bool IsUtf8(std::string_view text) {
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), nullptr, 0, {}) >=
+         0;
+}
+
+std::string WithoutSpaces(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    utf8proc_int32_t letter = 0;
+    const utf8proc_ssize_t size =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &letter);
+    const utf8proc_category_t category = size > 0 ? utf8proc_category(letter) : UTF8PROC_CATEGORY_CN;
+    const bool is_space = category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CC;
+    const std::string_view bytes = text.substr(0, std::max<utf8proc_ssize_t>(size, 1));
+    result += is_space ? "_" : bytes;
+    text.remove_prefix(bytes.size());
+  }
+  return result;
 }
 
 const std::string& Spellings::Add(const std::string& name) {

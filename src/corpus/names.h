@@ -10,6 +10,11 @@ namespace timbre {
 // One word, which any shell or list takes. Letters beyond ASCII stay.
 std::string KeyFrom(std::string_view text);
 
+bool IsUtf8(std::string_view text);
+
+// With _ for each control character and each kind of white space that Unicode has.
+std::string WithoutSpaces(std::string_view text);
+
 // Finds spellings that a reader would take for one name: in another case, width or Unicode form, or with a full stop
 // after it.
 class Spellings {

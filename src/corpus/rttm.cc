@@ -6,6 +6,7 @@
 
 #include "base/line_reader.h"
 #include "base/text.h"
+#include "corpus/names.h"
 
 namespace timbre {
 
@@ -18,7 +19,10 @@ template <class Use>
 void ForEachLine(const std::string& rxfilename, Use use) {
   for (LineReader lines(rxfilename); lines.Next();) {
     if (lines.Line().starts_with(';') || lines.Line().starts_with('#')) continue;
-    WithContext(lines.Where(), [&] { use(Split(lines.Line().substr(0, lines.Line().find(";;")))); });
+    std::vector<std::string_view> fields = Split(lines.Line());
+    fields.erase(std::ranges::find_if(fields, [](std::string_view field) { return field.starts_with(";;"); }),
+                 fields.end());
+    WithContext(lines.Where(), [&] { use(fields); });
   }
 }
 
@@ -38,14 +42,8 @@ TimeSpan Checked(double start, double end) {
 
 }  // namespace
 
-std::vector<TimeSpan> Merged(std::vector<TimeSpan> spans, double gap) {
-  std::ranges::sort(spans);
-  std::vector<TimeSpan> merged;
-  for (const TimeSpan& span : spans) {
-    if (merged.empty() || span.start > merged.back().end + gap + 1e-9) merged.push_back(span);
-    merged.back().end = std::max(merged.back().end, span.end);
-  }
-  return merged;
+std::string RttmField(std::string_view name) {
+  return (name.empty() || name.starts_with(";;") ? "_" : "") + WithoutSpaces(name);
 }
 
 ByRecording<Turn> ReadRttm(const std::string& rxfilename) {
@@ -65,7 +63,7 @@ ByRecording<Turn> ReadRttm(const std::string& rxfilename) {
     }
     const auto start = ParseNumber<double>(fields[3]);
     const TimeSpan time = Checked(start, start + ParseNumber<double>(fields[4]));
-    std::vector<Turn>& own = turns[std::string(fields[1])];
+    std::vector<Turn>& own = turns[RttmField(fields[1])];
     if (time.Seconds() > 0) own.push_back({time, std::string(fields[7])});
   });
   return turns;
@@ -77,8 +75,8 @@ void WriteRttm(Output& output, const std::string& recording, const std::vector<T
     const double start = std::round(1000 * turn.time.start) / 1000;
     const double seconds = std::round(1000 * turn.time.end) / 1000 - start;
     if (seconds > 0)
-      output.Write(
-          Format("SPEAKER {} 1 {:.3f} {:.3f} <NA> <NA> {} <NA> <NA>\n", recording, start, seconds, turn.speaker));
+      output.Write(Format("SPEAKER {} 1 {:.3f} {:.3f} <NA> <NA> {} <NA> <NA>\n", RttmField(recording), start, seconds,
+                          RttmField(turn.speaker)));
   }
 }
 
@@ -87,7 +85,7 @@ ByRecording<TimeSpan> ReadUem(const std::string& rxfilename) {
   ForEachLine(rxfilename, [&](const std::vector<std::string_view>& fields) {
     if (fields.size() != 4)
       throw Error("a line of UEM is \"recording channel start end\", with spaces or tabs between");
-    spans[std::string(fields[0])].push_back(Checked(ParseNumber<double>(fields[2]), ParseNumber<double>(fields[3])));
+    spans[RttmField(fields[0])].push_back(Checked(ParseNumber<double>(fields[2]), ParseNumber<double>(fields[3])));
   });
   return spans;
 }

@@ -5,18 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "audio/time_span.h"
 #include "base/output.h"
 
 namespace timbre {
-
-// In seconds.
-struct TimeSpan {
-  double start = 0;
-  double end = 0;
-
-  double Seconds() const { return end - start; }
-  auto operator<=>(const TimeSpan&) const = default;
-};
 
 struct Turn {
   TimeSpan time;
@@ -26,8 +18,15 @@ struct Turn {
 template <class T>
 using ByRecording = std::map<std::string, std::vector<T>>;
 
-// In order, with those that overlap made one. Those that only touch stay apart, unless `gap` is 0 or more.
-std::vector<TimeSpan> Merged(std::vector<TimeSpan> spans, double gap = -1e-6);
+// `name` as one field for any reader of RTTM: with _ for each kind of white space, and never the start of a comment.
+std::string RttmField(std::string_view name);
+
+// Unless a gallery names the speakers, their numbers tell the output of diarization from a reference.
+inline FileKind RttmFile(bool has_names) {
+  return {has_names ? "an RTTM file from Timbre" : "an RTTM file from Timbre with numbered speakers",
+          std::string(R"(SPEAKER \S+ 1 \d+\.\d{3} \d+\.\d{3} <NA> <NA> )") + (has_names ? "" : R"(speaker\d+ )")};
+}
+inline FileKind SegmentsFile() { return {"a list of stretches of speech", R"(\S+-\d{9,}-\d{9,} )"}; }
 
 // The SPEAKER lines. Comments and RTTM's other types are passed over.
 ByRecording<Turn> ReadRttm(const std::string& rxfilename);

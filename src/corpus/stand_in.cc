@@ -45,7 +45,7 @@ void WriteTrials(const fs::path& path, const std::vector<Clip>& clips, int strid
         text += Format("{:d} {} {}\n", clips[i].speaker == clips[j].speaker, clips[i].name, clips[j].name);
     }
   }
-  WriteWholeFile(path, text);
+  WriteWholeFile(path, text, {"a list of trials of the stand-in corpus", R"([01] id\d+/video\d/)"});
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ void WriteTrials(const DataLists& data, const TrialOptions& options, const std::
   for (const Pair& pair : targets) trials.emplace_back(pair, true);
   for (const Pair& pair : others) trials.emplace_back(pair, false);
   std::ranges::sort(trials);
-  Output output(wxfilename);
+  Output output(wxfilename, {"a list of trials", R"(\S+ \S+ (non)?target\n)"});
   for (const auto& [pair, is_target] : trials)
     output.Write(Format("{} {} {}\n", pair.first, pair.second, is_target ? "target" : "nontarget"));
   output.Commit();

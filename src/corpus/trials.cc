@@ -1,7 +1,9 @@
 #include "corpus/trials.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <unordered_map>
 
 #include "base/line_reader.h"
 #include "base/text.h"
@@ -10,14 +12,94 @@ namespace timbre {
 
 namespace {
 
-enum class Layout { kUnlabelled, kKaldi, kVoxCeleb };
+bool IsBit(std::string_view word) { return word == "0" || word == "1"; }
 
-std::optional<Layout> LayoutOf(const std::vector<std::string_view>& words) {
-  if (words.size() == 2) return Layout::kUnlabelled;
-  if (words.size() != 3) return std::nullopt;
-  if (ParseTrialLabel(words[2]) != TrialLabel::kNone) return Layout::kKaldi;
-  if (words[0] == "0" || words[0] == "1") return Layout::kVoxCeleb;
-  return std::nullopt;
+// Which field of a line is what.
+struct Layout {
+  size_t fields = 0;
+  size_t enroll = 0;
+  size_t test = 1;
+  std::optional<size_t> label;
+  bool label_is_bit = false;
+  std::optional<size_t> side;
+
+  // The words of a trial that has no header above it. A line such as "1 a 0" fits two layouts, and gets VoxCeleb's.
+  static std::optional<Layout> Of(const std::vector<std::string_view>& words) {
+    if (words.size() == 2) return Layout{2};
+    if (words.size() != 3) return std::nullopt;
+    if (ParseTrialLabel(words[2]) != TrialLabel::kNone) return Layout{3, 0, 1, 2};
+    if (IsBit(words[0])) return Layout{3, 1, 2, 0, true};
+    if (IsBit(words[2])) return Layout{3, 0, 1, 2, true};
+    return std::nullopt;
+  }
+
+  // The header of one of NIST's lists.
+  static std::optional<Layout> OfHeader(const std::vector<std::string_view>& words) {
+    const auto column = [&](std::string_view name) -> std::optional<size_t> {
+      const auto found = std::ranges::find(words, name, Lowercase);
+      return found == words.end() ? std::nullopt : std::optional<size_t>(found - words.begin());
+    };
+    const std::optional<size_t> test = column("segmentid") ? column("segmentid") : column("segment");
+    if (!column("modelid") || !test) return std::nullopt;
+    return Layout{0, *column("modelid"), *test, column("targettype"), false, column("side")};
+  }
+
+  // Nothing if the line does not fit.
+  std::optional<TrialLabel> LabelIn(const std::vector<std::string_view>& words) const {
+    if (fields > 0 ? words.size() != fields
+                   : words.size() <= std::max({enroll, test, label.value_or(0), side.value_or(0)}))
+      return std::nullopt;
+    if (!label) return TrialLabel::kNone;
+    const std::string_view word = words[*label];
+    if (label_is_bit)
+      return IsBit(word) ? std::optional(word == "1" ? TrialLabel::kTarget : TrialLabel::kNontarget) : std::nullopt;
+    const TrialLabel named = ParseTrialLabel(word);
+    return named == TrialLabel::kNone ? std::nullopt : std::optional(named);
+  }
+};
+
+class TrialCollector {
+ public:
+  TrialCollector(TrialList& list, Layout layout) : list_(list), layout_(layout) {}
+
+  // False if the line does not fit the layout.
+  bool Add(const std::vector<std::string_view>& words) {
+    const std::optional<TrialLabel> label = layout_.LabelIn(words);
+    if (!label) return false;
+    if (layout_.side) RequireOneSide(words[layout_.test], Lowercase(words[*layout_.side]));
+    list_.trials.push_back({list_.enroll_keys.Add(words[layout_.enroll]), 0, *label});
+    test_keys_[waiting_++] = words[layout_.test];
+    if (waiting_ == test_keys_.size()) NumberWaiting();
+    return true;
+  }
+
+  void NumberWaiting() {
+    for (const int32_t number : list_.test_keys.AddAll(std::span(test_keys_).first(waiting_)))
+      list_.trials[list_.trials.size() - waiting_--].test = number;
+  }
+
+ private:
+  void RequireOneSide(std::string_view segment, const std::string& side) {
+    if (sides_.try_emplace(std::string(segment), side).first->second != side)
+      throw Error("{}: the segment {} is tested on two sides. Give each side a key of its own", list_.name,
+                  Quote(segment));
+  }
+
+  TrialList& list_;
+  Layout layout_;
+  std::array<std::string, 64> test_keys_;  // Of the last trials, which are yet to be numbered.
+  size_t waiting_ = 0;
+  std::unordered_map<std::string, std::string> sides_;
+};
+
+bool FitsTwoLayouts(const std::vector<std::string_view>& words) {
+  return words.size() == 3 && IsBit(words[0]) && IsBit(words[2]);
+}
+
+[[noreturn]] void ThrowNoTrial(const LineReader& lines) {
+  throw Error(
+      R"({}: {} is not a trial. Write "a b target", "a b nontarget", "1 a b" or "a b 0", with spaces or tabs, and no header but NIST's)",
+      lines.Where(), Quote(lines.Line()));
 }
 
 }  // namespace
@@ -61,8 +143,8 @@ int32_t KeyIndex::Find(std::string_view key) const {
 }
 
 TrialLabel ParseTrialLabel(std::string_view word) {
-  if (word == "target") return TrialLabel::kTarget;
-  if (word == "nontarget" || word == "non-target") return TrialLabel::kNontarget;
+  if (word == "target" || word == "tgt") return TrialLabel::kTarget;
+  if (word == "nontarget" || word == "non-target" || word == "imp") return TrialLabel::kNontarget;
   const std::string lowercase = Lowercase(word);
   return lowercase == word ? TrialLabel::kNone : ParseTrialLabel(lowercase);
 }
@@ -70,34 +152,25 @@ TrialLabel ParseTrialLabel(std::string_view word) {
 TrialList TrialList::Read(const std::string& rxfilename) {
   LineReader lines(rxfilename);
   TrialList list{.name = lines.Name()};
-  std::optional<Layout> first_layout;
-  std::array<std::string, 64> test_keys;  // Of the last trials, which are yet to be numbered.
-  size_t waiting = 0;
-  const auto number_waiting = [&] {
-    for (const int32_t number : list.test_keys.AddAll(std::span(test_keys).first(waiting)))
-      list.trials[list.trials.size() - waiting--].test = number;
-  };
-  while (lines.Next()) {
-    const std::vector<std::string_view> words = Split(lines.Line());
-    const std::optional<Layout> layout = LayoutOf(words);
-    if (!layout) {
-      throw Error(
-          R"({}: {} is not a trial. Write "a b target", "a b nontarget", "1 a b" or "0 a b", with spaces or tabs and no header)",
-          lines.Where(), Quote(lines.Line()));
-    }
-    if (first_layout && layout != first_layout)
-      throw Error("{}: {} is laid out differently from the first line. Use one layout, and no header", lines.Where(),
-                  Quote(lines.Line()));
-    first_layout = layout;
+  std::vector<std::string> undecided;
+  bool more = lines.Next();
+  for (; more && FitsTwoLayouts(Split(lines.Line())); more = lines.Next()) undecided.emplace_back(lines.Line());
+  if (!more && undecided.empty()) throw Error("{} is empty: it holds no trials", Quote(list.name));
+  const std::vector<std::string_view> first = Split(more ? lines.Line() : undecided[0]);
+  const std::optional<Layout> header = Layout::OfHeader(first);
+  const std::optional<Layout> layout = header ? header : Layout::Of(first);
+  if (!layout) ThrowNoTrial(lines);
 
-    TrialLabel label = layout == Layout::kKaldi ? ParseTrialLabel(words[2]) : TrialLabel::kNone;
-    if (layout == Layout::kVoxCeleb) label = words[0] == "1" ? TrialLabel::kTarget : TrialLabel::kNontarget;
-    const size_t first = layout == Layout::kVoxCeleb ? 1 : 0;
-    list.trials.push_back({list.enroll_keys.Add(words[first]), 0, label});
-    test_keys[waiting++] = words[first + 1];
-    if (waiting == test_keys.size()) number_waiting();
-  }
-  number_waiting();
+  TrialCollector collector(list, *layout);
+  const auto add = [&](std::string_view line) {
+    if (collector.Add(Split(line))) return;
+    if (!header && !Layout::Of(Split(line))) ThrowNoTrial(lines);
+    throw Error("{}: {} is laid out differently from the first line. Use one layout, and no header but NIST's",
+                lines.Where(), Quote(lines.Line()));
+  };
+  for (const std::string& line : undecided) add(line);
+  for (more = header ? lines.Next() : more; more; more = lines.Next()) add(lines.Line());
+  collector.NumberWaiting();
   if (list.trials.empty()) throw Error("{} is empty: it holds no trials", Quote(list.name));
   return list;
 }

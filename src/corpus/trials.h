@@ -33,7 +33,7 @@ class KeyIndex {
 
 enum class TrialLabel : uint8_t { kNone, kTarget, kNontarget };
 
-// Of "target" or "nontarget", in any case.
+// Of "target", "nontarget", "tgt" or "imp", in any case.
 TrialLabel ParseTrialLabel(std::string_view word);
 
 struct Trial {
@@ -42,7 +42,8 @@ struct Trial {
   TrialLabel label;
 };
 
-// Trials as Kaldi writes them ("a b target", the label optional) or as VoxCeleb does ("1 a b").
+// Trials as Kaldi writes them ("a b target", the label optional), as VoxCeleb ("1 a b") or CN-Celeb ("a b 1") do, or
+// in the columns of one of NIST's lists.
 struct TrialList {
   std::string name;
   KeyIndex enroll_keys;

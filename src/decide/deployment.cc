@@ -184,7 +184,13 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   const DataDir held_out = DataDir::Read(held_out_dir, InputKind::kAuto);
   if (!options.same_names) RequireStrangers(model, train, held_out);
   RequireSupport(rate, CountTrials(held_out));
-  const int64_t num_labels = std::ssize(model.labels);
+  const std::optional<StoredChain> earlier = StoredChain::Of(model);
+  const int64_t num_labels = earlier ? earlier->training_speakers : std::ssize(model.labels);
+  if (earlier && num_labels > 0 && !options.same_names) {
+    throw Error(
+        "a deployed model does not keep its training speakers' names, so the held-out ones cannot be checked against "
+        "them. Give the model that it was made from, or add --allow-same-names");
+  }
   std::erase_if(model.tensors, [](const auto& entry) { return entry.first.starts_with("classifier."); });
   model.labels.clear();
   model.heads.clear();
@@ -219,7 +225,7 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   chain.origin = verifier.EmbeddingOrigin();
   LogErrorRates(chain, strangers, pairs, threads);
   model.graph.SetOutputs(chain.origin->extraction.at("position"), model.graph.TrainingPosition());
-  StoredChain{std::move(chain), rate}.AttachTo(model);
+  StoredChain{std::move(chain), rate, num_labels}.AttachTo(model);
   return model;
 }
 

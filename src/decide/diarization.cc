@@ -98,7 +98,8 @@ std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& o
   if (options.segments.empty()) {
     for (const auto& [recording, turns] : ReadRttm(options.speech_rttm)) speech[recording] = Merged(TimesOf(turns), 0);
   } else {
-    for (const auto& [recording, spans] : ReadSegments(options.segments, true)) speech[recording] = TimesOf(spans);
+    for (const auto& [recording, spans] : ReadSegments(options.segments, true))
+      speech[RttmField(recording)] = TimesOf(spans);
   }
   return speech;
 }
@@ -120,7 +121,10 @@ void CheckRecordingNames(const ByRecording<TimeSpan>& speech, const std::set<std
   if (absent.empty()) return;
   const std::string what =
       Format("there is no audio for {}", CountAndFirst(absent, "the recordings whose speech is given"));
-  if (absent.size() == speech.size()) throw Error("{}. Use the audio's names, such as {}", what, Quote(*heard.begin()));
+  // Given speech may cover more recordings than a job has, but a name that is unmatched on each side is a misspelling.
+  const auto unmatched =
+      std::ranges::find_if(heard, [&](const std::string& recording) { return !speech.contains(recording); });
+  if (unmatched != heard.end()) throw Error("{}. Use the audio's names, such as {}", what, Quote(*unmatched));
   Warn("{}", what);
 }
 
@@ -154,18 +158,21 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
     throw UsageError("the network needs {} frames. Raise --window-seconds", extractor.MinFrames());
   const TurnMaker maker(options.turns, &verifier);
   const auto diarize = [&](const std::string& recording, const AudioSource& source) {
-    Decoder decoder(source, options.verifier.channels);
-    const std::vector<TimeSpan> speech = !given ? DetectSpeech(AudioView::Of(decoder), options.speech)
-                                         : given->contains(recording) ? Fitted(given->at(recording), decoder)
-                                                                      : std::vector<TimeSpan>();
+    ChannelOptions channels = options.verifier.channels;
+    channels.several_speakers = SeveralSpeakers::kMix;
+    Decoder decoder(source, channels);
+    const std::string name = RttmField(recording);
+    const std::vector<TimeSpan> speech = !given                  ? DetectSpeech(decoder.View(), options.speech)
+                                         : given->contains(name) ? Fitted(given->at(name), decoder)
+                                                                 : std::vector<TimeSpan>();
     const std::vector<TimeSpan> times = MakeWindows(speech, options.windows);
     return maker.Turns(recording, speech,
                        EmbedWindows(extractor, recording, decoder, times, options.turns.num_threads));
   };
-  Output output(wxfilename);
+  Output output(wxfilename, RttmFile(!options.turns.gallery.empty()));
   std::set<std::string> heard;
   const auto write = [&](const std::string& recording, const std::vector<Turn>& turns) {
-    if (!heard.insert(recording).second)
+    if (!heard.insert(RttmField(recording)).second)
       throw Error("{}: the key {} stands twice. Remove one of them", audio, Quote(recording));
     WriteRttm(output, recording, turns);
   };
@@ -173,8 +180,7 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
     TableReader<AudioSource> reader(audio);
     ForEachItem(reader, options.job, diarize, write);
   } else {
-    std::string recording = std::filesystem::path(audio).stem();
-    std::ranges::replace_if(recording, [](unsigned char byte) { return byte <= ' '; }, '_');
+    const std::string recording = RttmField(std::filesystem::path(audio).stem().string());
     write(recording, WithContext(audio, [&] { return diarize(recording, ReadObject<AudioSource>(audio)); }));
   }
   if (given) CheckRecordingNames(*given, heard);
@@ -207,7 +213,7 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
   TableOrigin origin;
   SameDimension dimension;
   if (verifier) dimension.Check("the model", verifier->Network().Dim());
-  Output output(wxfilename);
+  Output output(wxfilename, RttmFile(!options.turns.gallery.empty()));
   for (const auto& [recording, regions] : speech) {
     WindowCollector collector;
     for (const auto& [key, time] : windows[recording]) {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "audio/speech_detection.h"
 #include "decide/verifier.h"
 #include "diarize/clustering.h"
-#include "diarize/speech_detection.h"
 #include "diarize/windows.h"
 
 namespace timbre {

@@ -66,7 +66,7 @@ void Gallery::Write(const std::string& wxfilename) const {
               {{"embeddings", {{all.Size(), all.Rows().Cols()}, all.values}},
                {"seconds", {{all.Size()}, {all.seconds.begin(), all.seconds.end()}}},
                {"bandwidths", {{all.Size()}, {all.bandwidths_hz.begin(), all.bandwidths_hz.end()}}}}}
-      .Write(wxfilename, Output::Readers::kOwner);
+      .Write(wxfilename, {}, Output::Readers::kOwner);
 }
 
 void Gallery::RequireModel(const Verifier& verifier, bool of_windows) const {

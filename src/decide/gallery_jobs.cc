@@ -51,13 +51,13 @@ class Enrolment {
     }
   }
 
-  // With `keep_other_audio`, an earlier utterance of that key is replaced only if it is the same audio.
-  void Add(const std::string& name, const std::string& key, const Voiceprint& print, bool keep_other_audio) {
+  // An earlier utterance of that key is replaced only if it is the same audio.
+  void Add(const std::string& name, const std::string& key, const Voiceprint& print) {
     if (!gallery_.speakers.contains(name)) spellings_.RequireOne(name);
     TakeFromOthers(name, key, print);
     std::map<std::string, Voiceprint>& prints = gallery_.speakers[name];
     std::string place = key;
-    for (int copy = 2; keep_other_audio && prints.contains(place) && !IsSameAudio(prints[place], print); ++copy)
+    for (int copy = 2; prints.contains(place) && !IsSameAudio(prints[place], print); ++copy)
       place = Format("{}#{}", key, copy);
     ++(prints.insert_or_assign(place, print).second ? added_ : replaced_);
   }
@@ -118,11 +118,10 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   ForEachVoiceprint(verifier, options, speech, [&](const std::string& key, const Voiceprint& print) {
     if (utt2spk && !utt2spk->Has(key))
       throw Error("{} has no line for {}. Add one", Quote(utt2spk->Name()), Quote(key));
-    // A file's name, such as "-", may stand for other audio each time.
     enrolment.Add(StoredName(utt2spk                   ? utt2spk->Find(key)->value
                              : options.speaker.empty() ? key
                                                        : options.speaker),
-                  key, print, is_one_file);
+                  key, print);
   });
   gallery.Write(gallery_path);
   Log("{}. {} has {} speakers", enrolment.Describe(), gallery_path, gallery.speakers.size());
@@ -159,7 +158,10 @@ void Identify(const Model& model, const IdentificationOptions& options, const st
   const Verifier verifier(model, options.verifier, options.job.num_threads);
   const Identifier identifier(verifier, gallery_rxfilename, options.threshold, options.job.num_threads);
   const std::vector<std::string>& names = identifier.Speakers();
-  Output output(wxfilename);
+  // With no scores, a line looks like one of utt2spk.
+  Output output(wxfilename, {"a list of identified speakers",
+                             options.top == 0 ? R"([^\x00- ]+ [^\x00- /]+( \S+ -?\d+\.\d{4})*\n)"
+                                              : R"([^\x00- ]+ (unknown|[^\x00- ]+( \S+ -?\d+\.\d{4})+)\n)"});
   const auto identify = [&](const std::string& key, const Voiceprint& print) {
     const std::vector<Identifier::Match> matches = identifier.Matches(key, print);
     std::vector<size_t> order(matches.size());

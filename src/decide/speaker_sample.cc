@@ -53,7 +53,7 @@ std::map<Condition, std::optional<Voiceprint>> EmbedCopies(const Verifier& verif
 
 void CheckUsable(const Verifier& verifier, const DataDir& data) {
   if (!data.shards.empty()) throw Error("{} holds egs. Give a data directory", Quote(data.path));
-  if (data.holds_features) CheckStoredFeatures(data.path + "/feats.scp", verifier.Network().Features());
+  if (data.holds_features) CheckStoredFeatures({true, data.path + "/feats.scp"}, verifier.Network().Features());
 }
 
 // In rounds, each of which takes four utterances of every speaker, so that too many speakers still leave some pairs.

@@ -108,6 +108,8 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
     if (!extraction.contains("position")) throw Error("it is damaged: it names no position");
     chain.origin = {identity, IdentityOf(model.graph, extraction.at("position")), model.teacher, extraction};
     stored.false_accept_rate = root.at("false_accept_rate").to_number<double>();
+    if (const json::value* count = root.as_object().if_contains("training_speakers"))
+      stored.training_speakers = count->to_number<int64_t>();
     if (version > 1) return;
     // It was fitted on no degraded copies, so it holds only for the whole band of its front end.
     if (model.front_end.features.sample_frequency > 8000) chain.margins[kNarrow].reset();
@@ -128,7 +130,8 @@ void StoredChain::AttachTo(Model& model) const {
                        {"fingerprint", IdentityOf(model)},
                        {"extraction", json::value_from(chain.origin->extraction)},
                        {"usual_length", chain.usual_length},
-                       {"false_accept_rate", false_accept_rate}};
+                       {"false_accept_rate", false_accept_rate},
+                       {"training_speakers", training_speakers}};
   for (const auto& entry : WriteChain(chain, model.chain_tensors, "")) root.insert(entry);
   model.chain = json::serialize(root);
   std::erase_if(model.chain_tensors, [](const auto& entry) { return entry.second.values.empty(); });

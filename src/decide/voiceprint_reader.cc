@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/tool.h"
+#include "corpus/names.h"
 #include "corpus/utterance_reader.h"
 #include "feat/feature_job.h"
 
@@ -36,6 +37,7 @@ struct Codec<SpeechOrEmbedding> {
 void VoiceprintOptions::Register(Options& options) {
   options.Add("segments", &segments,
               "File of \"utterance recording start end [channel]\" lines that cut the recordings");
+  options.Add("allow-whole-audio", &allow_whole_audio, "Take embeddings that are not known to be of detected speech");
   verifier.Register(options);
   AddThreadsOption(options, &job.num_threads);
   job.Register(options);
@@ -58,9 +60,7 @@ void ForEachVoiceprint(const Verifier& verifier, const VoiceprintOptions& option
   }
   if (!IsSpecifier(speech)) {
     if (!segments.empty()) throw UsageError("--segments needs a table of recordings, such as scp:wav.scp");
-    std::string key = speech;
-    std::ranges::replace_if(key, [](unsigned char byte) { return byte <= ' '; }, '_');
-    return use(key, verifier.Embed(Input(speech)));
+    return use(WithoutSpaces(speech), verifier.Embed(Input(speech)));
   }
 
   UtteranceReader<SpeechOrEmbedding> reader(speech, segments);
@@ -73,17 +73,15 @@ void ForEachVoiceprint(const Verifier& verifier, const VoiceprintOptions& option
       verifier.CheckStored(*embedding);
       return [&, key = item.key, source = item.source, print = Voiceprint{std::move(*embedding)}] {
         origin.Add(source);
-        if (const std::optional<Origin>& found = origin.Get()) {
-          verifier.CheckOrigin(*found, speech);
-          RequireSameFrames(verifier.EmbeddingOrigin(), *found, speech);
-        }
+        if (origin.Get()) verifier.CheckOrigin(*origin.Get(), speech);
+        RequireSameFrames(verifier.EmbeddingOrigin(), origin.Get(), speech,
+                          options.allow_whole_audio || !verifier.HasChain());
         use(key, print);
       };
     }
     if (auto* features = std::get_if<Matrix>(&object)) {
       return [&, key = item.key, print = verifier.Embed(item.key, std::move(*features))] {
-        if (!std::exchange(features_checked, true))
-          CheckStoredFeatures(table.is_script ? table.rxfilename : "", verifier.Network().Features());
+        if (!std::exchange(features_checked, true)) CheckStoredFeatures(table, verifier.Network().Features());
         use(key, print);
       };
     }

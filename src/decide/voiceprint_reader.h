@@ -12,6 +12,7 @@ struct VoiceprintOptions {
   VerifierOptions verifier;
   JobOptions job;
   std::string segments;
+  bool allow_whole_audio = false;
 
   void Register(Options& options);
 };

@@ -208,8 +208,17 @@ std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows&
   const auto count = static_cast<int>(windows.times.size());
   if (count == 0) return {};
   const int fewest = known > 0 ? static_cast<int>(known) : options_.min_speakers;
-  const int most = known > 0 ? fewest : options_.max_speakers;
   if (fewest > count) Warn("{} has {} windows, too few for {} speakers", Quote(recording), count, fewest);
+  const int highest = known > 0 ? fewest : options_.max_speakers;
+  // The time goes with the highest count that is tried, so that is raised only when it is reached.
+  for (int most = std::clamp(20, fewest, highest);; most = std::min(2 * most, highest)) {
+    Labels labels = ClusterWithin(recording, windows, fewest, most);
+    if (most == highest || std::ranges::max(labels) + 1 < most) return labels;
+  }
+}
+
+Labels Clusterer::ClusterWithin(const std::string& recording, const Windows& windows, int fewest, int most) const {
+  const auto count = static_cast<int>(windows.times.size());
   Matrix rows = projection_.Apply(windows.embeddings, std::vector(count, recording), num_threads_);
   const Task task(options_, View(rows).cast<double>(), windows.times, std::min(fewest, count), std::min(most, count));
   Labels labels(count);
@@ -225,8 +234,7 @@ std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows&
         options_.method == ClusteringMethod::kSpectral ? task.Spectral() : task.Agglomerative(std::min(most, count));
     if (!options_.threshold) labels = task.JoinIndistinct(std::move(labels));
   }
-  if (Renumber(labels) == most && known == 0 && most == ClusteringOptions().max_speakers)
-    Warn("{} may have more than {} speakers. Raise --max-speakers", Quote(recording), most);
+  Renumber(labels);
   return labels;
 }
 

@@ -16,7 +16,7 @@ struct ClusteringOptions {
   ClusteringMethod method = ClusteringMethod::kVbx;
   int num_speakers = 0;
   int min_speakers = 1;
-  int max_speakers = 20;
+  int max_speakers = 500;
   std::string reco2num_spk;
   double min_separation = 0.28;
   std::optional<double> threshold;
@@ -45,6 +45,8 @@ class Clusterer {
   std::vector<int> Cluster(const std::string& recording, const Windows& windows) const;
 
  private:
+  std::vector<int> ClusterWithin(const std::string& recording, const Windows& windows, int fewest, int most) const;
+
   ClusteringOptions options_;
   int num_threads_;
   Projection projection_;

@@ -5,11 +5,13 @@
 #include <numeric>
 
 #include "audio/resample.h"
+#include "audio/speech_detection.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "corpus/data_dir.h"
-#include "diarize/speech_detection.h"
 #include "diarize/windows.h"
+#include "table/reader.h"
+#include "table/writer.h"
 
 namespace timbre {
 
@@ -39,7 +41,7 @@ class Voice {
     source.excerpt = utterance.excerpt;
     Decoder audio(source, options.channels);
     const std::vector<TimeSpan> speech =
-        DetectSpeech(AudioView::Of(audio), {.level = 0.4, .pitch_correlation = 0, .pad_seconds = 0.05});
+        DetectSpeech(audio.View(), {.level = 0.4, .pitch_correlation = 0, .pad_seconds = 0.05});
     const Vector samples = Resample(audio.ReadAll(), options.rate).samples;
     const auto at = [&](double seconds) {
       return samples.begin() + std::min<int64_t>(std::llround(seconds * options.rate), std::ssize(samples));
@@ -123,9 +125,10 @@ void MakeConversations(const std::string& data_dir, const ConversationOptions& o
   if (std::filesystem::exists(out_dir + "/utt2spk"))
     throw Error("{} is a data directory, whose wav.scp would be lost. Give a new directory", Quote(out_dir));
   MakeDirectories(out_dir + "/wav");
-  Output recordings(out_dir + "/wav.scp");
-  Output rttm(out_dir + "/ref.rttm");
-  Output speech(out_dir + "/speech.segments");
+  const FileKind own_list{"a list from make-conversations", R"((SPEAKER )?conversation\d{5})"};
+  Output recordings(out_dir + "/wav.scp", own_list);
+  Output rttm(out_dir + "/ref.rttm", own_list);
+  Output speech(out_dir + "/speech.segments", own_list);
   double seconds = 0;
   for (int number = 0; number < options.count; ++number) {
     const std::string name = Format("conversation{:05}", number + 1);

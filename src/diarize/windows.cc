@@ -77,7 +77,7 @@ void WriteWindows(const std::string& segments_rxfilename, const WindowOptions& o
   options.Validate();
   const ByRecording<KeyedSpan> segments = ReadSegments(segments_rxfilename);
   if (segments.empty()) Warn("{} is empty: there is no speech", Quote(segments_rxfilename));
-  Output output(wxfilename);
+  Output output(wxfilename, SegmentsFile());
   for (const auto& [recording, spans] : segments)
     WriteSegments(output, recording, MakeWindows(Merged(TimesOf(spans)), options));
   output.Commit();

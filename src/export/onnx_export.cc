@@ -84,7 +84,7 @@ void ExportOnnx(const Model& model, const OnnxOptions& options, const std::strin
     entry.set_value(value);
   }
   if (file.ByteSizeLong() > kMaxBytes) throw Error("the network is larger than the 2 GiB that an ONNX file can hold");
-  WriteWholeFile(wxfilename, file.SerializeAsString());
+  WriteWholeFile(wxfilename, file.SerializeAsString(), {"an ONNX file from Timbre", R"(\x08[\s\S]\x12\x06Timbre)"});
 }
 
 }  // namespace timbre

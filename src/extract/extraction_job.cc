@@ -1,12 +1,11 @@
 #include "extract/extraction_job.h"
 
-#include <unordered_set>
-
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "base/tool.h"
 #include "extract/journal.h"
+#include "table/item_identity.h"
 
 namespace timbre {
 
@@ -49,10 +48,8 @@ class Extraction {
   void Run() {
     TableJob job(options_.job, reader_.Specifier(), CountItems(reader_.Specifier()));
     while (auto item = reader_.Next()) {
-      if (!keys_.insert(StableHash(item->key)).second && FirstMention("repeated keys"))
-        Warn("{}: the key {} comes again, so the output has it twice. fix-data-dir removes repeats", item->where,
-             Quote(item->key));
-      const uint64_t identity = journal_ ? Journal::IdentityOf(item->key, item->source) : 0;
+      WithContext(item->where, [&] { keys_.Add(item->key); });
+      const uint64_t identity = journal_ ? IdentityOfItem(item->key, item->source) : 0;
       const bool resuming = journal_ && journal_->HasMore();
       if (resuming && journal_->Skip(identity)) {
         job.CountDone();
@@ -72,6 +69,7 @@ class Extraction {
       writer_.Expect(journal_->NumVectors());
       journal_->Replay([&](const Embedding& embedding) { writer_.Write(embedding); });
     }
+    if (features_checked_) origin_.extraction.erase("detect-speech");  // Stored features are embedded whole.
     writer_.Commit(origin_);
     if (journal_) journal_->Remove();
   }
@@ -84,7 +82,7 @@ class Extraction {
     return [this, identity, was_stored, utterance = std::move(utterance)]() mutable {
       // Features made another way spoil the whole job, not one item, so they are checked on delivery.
       if (was_stored && !std::exchange(features_checked_, true))
-        CheckStoredFeatures(reader_.Specifier().is_script ? reader_.Specifier().rxfilename : "", extractor_.Features());
+        CheckStoredFeatures(reader_.Specifier(), extractor_.Features());
       constexpr int64_t kMostWaitingFrames = 200'000;
       waiting_frames_ += utterance.WaitingFrames();
       waiting_.push_back(std::move(utterance));
@@ -114,7 +112,7 @@ class Extraction {
   Extractor extractor_;
   Origin origin_;
   std::optional<Journal> journal_;
-  std::unordered_set<uint64_t> keys_;
+  WrittenKeys keys_;
   bool features_checked_ = false;
   // Utterances whose pieces LibTorch will sort into batches.
   std::vector<PendingUtterance> waiting_;

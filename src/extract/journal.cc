@@ -1,7 +1,5 @@
 #include "extract/journal.h"
 
-#include <sys/stat.h>
-
 #include <filesystem>
 #include <sstream>
 
@@ -35,16 +33,6 @@ std::string ReadLine(Input& input) {
   return line;
 }
 
-// `word` may end in ":offset" or "[range]".
-std::string StateOfFile(std::string_view word) {
-  for (const size_t end : {word.size(), word.rfind(':'), word.rfind('[')}) {
-    struct stat file{};
-    if (stat(std::string(word.substr(0, end)).c_str(), &file) == 0 && S_ISREG(file.st_mode))
-      return Format("{} {} {}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-  }
-  return {};
-}
-
 }  // namespace
 
 Journal::Journal(const std::string& name, uint64_t job)
@@ -62,16 +50,6 @@ Journal::Journal(const std::string& name, uint64_t job)
 
 Journal::~Journal() {
   if (archive_ && num_vectors_ == 0) Remove();
-}
-
-uint64_t Journal::IdentityOf(const std::string& key, const std::string& source) {
-  if (source.empty()) return 0;
-  uint64_t hash = StableHash(key + " " + source);
-  // A path may hold spaces, and a command names its files in words.
-  std::vector<std::string_view> names = Split(source, "\n");
-  if (source.find('|') != std::string::npos) std::ranges::copy(Split(source, " \t\n|<'\""), std::back_inserter(names));
-  for (const std::string_view name : names) hash = StableHash(StateOfFile(name), hash);
-  return hash;
 }
 
 std::optional<Journal::Record> Journal::ReadRecord() {

@@ -16,10 +16,6 @@ class Journal {
   // Removes the files if they hold nothing.
   ~Journal();
 
-  // Stands for an item's key, its source, and the size and time of each file that the source names.
-  // 0 if the source is unknown; such an item is never taken as done.
-  static uint64_t IdentityOf(const std::string& key, const std::string& source);
-
   // Whether an earlier run left more items.
   bool HasMore() const { return next_.has_value(); }
   // Takes the next of them, if it is this one.

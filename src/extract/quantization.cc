@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "audio/speech_detection.h"
 #include "backend/cosine.h"
 #include "base/log.h"
 #include "convert/fold.h"
-#include "diarize/speech_detection.h"
 #include "engine/calibration.h"
 #include "engine/dispatch.h"
 #include "extract/extractor.h"
@@ -57,8 +57,7 @@ std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions
       Speech speech = item->load();
       const bool was_stored = std::holds_alternative<Matrix>(speech);
       return [&, was_stored, middle = MiddleOf(extractor, item->key, std::move(speech), options.utterances.channels)] {
-        if (was_stored && sample.empty())
-          CheckStoredFeatures(reader.Specifier().is_script ? reader.Specifier().rxfilename : "", extractor.Features());
+        if (was_stored && sample.empty()) CheckStoredFeatures(reader.Specifier(), extractor.Features());
         // Ranges from noise would not fit speech, and a check on more noise would not show it.
         if (!middle.has_speech) {
           ++without_speech;

@@ -16,7 +16,7 @@ namespace timbre {
 
 namespace {
 
-// Live audio cannot be had again, so a file keeps the embeddings so far after an error, SIGINT or SIGTERM.
+// Live audio cannot be had again, so a file keeps the embeddings so far after an error or a signal to stop.
 class LiveWriter {
  public:
   // After any command has started, since it would inherit the blocked signals.
@@ -24,6 +24,9 @@ class LiveWriter {
     if (writer_.ArchiveFile().empty()) return;
     sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals_, signal);
+    // Under nohup a closed terminal stops nothing.
+    if (struct sigaction hang_up{}; sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+      sigaddset(&signals_, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     watcher_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
   }

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "audio/spectrum.h"
+#include "audio/speech_detection.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "diarize/speech_detection.h"
 
 namespace timbre {
 
@@ -92,7 +92,7 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
     const Wave wave = decoder.ReadAll();
     ReadAudio(extractor, options, key, AudioView::Of(wave));
   } else {
-    ReadAudio(extractor, options, key, AudioView::Of(decoder));
+    ReadAudio(extractor, options, key, decoder.View());
   }
 }
 

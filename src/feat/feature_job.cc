@@ -142,9 +142,10 @@ void ComputeFeatureTable(const FeatureOptions& features, const FeatureJobOptions
     ++written;
   });
   if (written == 0) throw Error("every utterance is below --min-duration");
-  writer.Commit();
+  writer.Commit(Origin{.extraction = SettingsOf(features)});
   durations.Commit();
-  if (!options.record.empty()) WriteWholeFile(options.record, FeatureRecord(features));
+  if (!options.record.empty())
+    WriteWholeFile(options.record, FeatureRecord(features), {"a record of feature options", R"((--[-a-z]+=.*\n){20})"});
 }
 
 }  // namespace timbre

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "feat/kernel.h"
+#include "table/origin.h"
+#include "table/script.h"
 
 namespace timbre {
 
@@ -16,6 +18,26 @@ Settings Comparable(FeatureOptions options) {
   options.use_energy = options.UsesEnergy();
   options.dither = 0;  // Features with and without dither serve the same model.
   return SettingsOf(options);
+}
+
+std::optional<FeatureOptions> RecordedOptions(const Rspecifier& table) {
+  std::error_code ignored;
+  const std::string record = std::filesystem::path(table.rxfilename).replace_filename(kFeatureRecordName);
+  if (table.is_script && std::filesystem::exists(record, ignored)) {
+    FeatureOptions stored;
+    Options options;
+    stored.Register(options);
+    for (const Assignment& assignment : ReadAssignments(record)) options.Set(assignment);
+    return stored;
+  }
+  if (!std::filesystem::is_regular_file(table.rxfilename, ignored)) return std::nullopt;
+  TableOrigin origin;
+  if (!table.is_script) {
+    origin.Add(table.rxfilename);
+  } else if (LineReader lines(table.rxfilename); lines.Next()) {
+    origin.Add(Location::Parse(lines.Rest()).rxfilename);
+  }
+  return origin.Get() ? std::optional(FromSettings<FeatureOptions>(origin.Get()->extraction)) : std::nullopt;
 }
 
 }  // namespace
@@ -56,10 +78,10 @@ std::string FeatureRecord(const FeatureOptions& options) {
   return text;
 }
 
-void CheckStoredFeatures(const std::string& feats_scp, const FeatureOptions& expected) {
-  const std::string record = std::filesystem::path(feats_scp).replace_filename(kFeatureRecordName);
-  std::error_code ignored;
-  if (feats_scp.empty() || !std::filesystem::exists(record, ignored)) {
+void CheckStoredFeatures(const Rspecifier& table, const FeatureOptions& expected) {
+  const std::optional<FeatureOptions> stored =
+      WithContext("cannot read the features' record", [&] { return RecordedOptions(table); });
+  if (!stored) {
     if (FirstMention("stored features")) {
       const Settings settings = SettingsOf(expected);
       Log("assuming unnormalised features from the model's front end ({}, {} dimensions, {} window, {} Hz), as "
@@ -68,17 +90,11 @@ void CheckStoredFeatures(const std::string& feats_scp, const FeatureOptions& exp
     }
     return;
   }
-  FeatureOptions stored;
-  Options options;
-  stored.Register(options);
-  WithContext("cannot read the features' record", [&] {
-    for (const Assignment& assignment : ReadAssignments(record)) options.Set(assignment);
-  });
-  if (const auto differences = Differences(Comparable(stored), Comparable(expected)); !differences.empty()) {
+  if (const auto differences = Differences(Comparable(*stored), Comparable(expected)); !differences.empty()) {
     throw Error(
         "{}: the stored features are not the model's (stored -> model: {}). Make them again with compute-features "
         "--model",
-        record, Join(differences, "; "));
+        table.rxfilename, Join(differences, "; "));
   }
 }
 

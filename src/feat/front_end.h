@@ -8,6 +8,7 @@
 #include "feat/feature_options.h"
 #include "feat/normalize.h"
 #include "feat/tables.h"
+#include "table/specifier.h"
 
 namespace timbre {
 
@@ -45,9 +46,9 @@ uint64_t DitherSeed(const std::string& key, uint64_t seed = 0);
 inline constexpr std::string_view kFeatureRecordName = "feats.conf";
 std::string FeatureRecord(const FeatureOptions& options);
 
-// Throws if the record beside `feats_scp` differs from `expected`. With no record, or an empty `feats_scp`, the
-// log says once what is assumed.
-void CheckStoredFeatures(const std::string& feats_scp, const FeatureOptions& expected);
+// Throws if the features of `table` were made otherwise than is `expected`, by the record beside its list or else by
+// that of its first archive. With no record, the log says once what is assumed.
+void CheckStoredFeatures(const Rspecifier& table, const FeatureOptions& expected);
 
 // Throws unless `features` has frames, of the dimension that `expected` gives.
 void CheckFeatureShape(const Matrix& features, const FeatureOptions& expected);

@@ -6,12 +6,14 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <thread>
 
 #include "base/log.h"
 #include "base/output.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "fetch/environment.h"
+#include "fetch/partial_file.h"
 
 namespace timbre {
 
@@ -22,11 +24,26 @@ constexpr int kKilobyteShift = 10;
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
+constexpr long kPartialContent = 206;
+constexpr long kRangeNotSatisfiable = 416;
+
+// A failure that another try may not meet.
+class BrokenTransfer : public Error {
+ public:
+  using Error::Error;
+};
+
 class Transfer {
  public:
-  Transfer(const std::string& url, const std::string& token, const std::string& path) : url_(url) {
-    if (!path.empty()) output_.emplace(path);
-    Set(CURLOPT_NOBODY, output_ ? 0L : 1L);
+  // With no `file`, it asks for the headers alone.
+  Transfer(const std::string& url, const std::string& token, const PartialFile* file) : url_(url), file_(file) {
+    Set(CURLOPT_NOBODY, file != nullptr ? 0L : 1L);
+    if (file != nullptr && file->Size() > 0) {
+      Set(CURLOPT_RANGE, Format("{}-", file->Size()).c_str());
+      if (!file->Validator().empty())
+        headers_.reset(curl_slist_append(nullptr, ("If-Range: " + file->Validator()).c_str()));
+      Set(CURLOPT_HTTPHEADER, headers_.get());
+    }
     Set(CURLOPT_URL, url.c_str());
     Set(CURLOPT_USERAGENT, "timbre");
     Set(CURLOPT_PROTOCOLS_STR, url.starts_with("https:") ? "https" : "http,https");
@@ -54,10 +71,15 @@ class Transfer {
     const CURLcode code = curl_easy_perform(curl_.get());
     progress_.reset();
     if (failure_) std::rethrow_exception(failure_);
+    if (output_) output_->Flush();
     if (code == CURLE_FILESIZE_EXCEEDED) throw Error("{} is larger than the limit of {} GiB", url_, kMaxBytes >> 30);
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) {
-      throw Error("cannot fetch {}: {}. Check the network and run again", url_,
-                  error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(code));
+      const std::string message = Format("cannot fetch {}: {}. Check the network and run again", url_,
+                                         error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(code));
+      constexpr std::array kPassing = {CURLE_PARTIAL_FILE, CURLE_RECV_ERROR, CURLE_SEND_ERROR,
+                                       CURLE_GOT_NOTHING,  CURLE_HTTP2,      CURLE_HTTP2_STREAM};
+      if (std::ranges::count(kPassing, code) > 0 || output_) throw BrokenTransfer("{}", message);
+      throw Error("{}", message);
     }
     Reply reply;
     long redirects = 0;
@@ -69,7 +91,12 @@ class Transfer {
            (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, request, header)) != nullptr;)
         reply.headers.emplace(Lowercase(header->name), header->value);
     }
-    if (reply.Ok() && output_) output_->Commit();
+    if (reply.status == kPartialContent) reply.status = 200;
+    if (reply.Ok() && file_ != nullptr) {
+      if (!output_) Begin();
+      output_->Sync();
+      file_->Finish();
+    }
     return reply;
   }
 
@@ -83,7 +110,7 @@ class Transfer {
   // No exception may pass through libcurl.
   bool Take(std::string_view bytes) {
     try {
-      if (output_->Tell() == 0) Begin();
+      if (!output_) Begin();
       output_->Write(bytes);
       if (progress_) progress_->Update(output_->Tell() >> kKilobyteShift, "(kB)");
     } catch (...) {
@@ -92,7 +119,23 @@ class Transfer {
     return !failure_;
   }
 
+  std::string LastHeader(const char* name) const {
+    curl_header* header = nullptr;
+    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
+  }
+
   void Begin() {
+    long status = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
+    if (status != kPartialContent) {
+      const std::string tag = LastHeader("etag");
+      output_ = file_->StartOver(tag.starts_with('"') ? tag : LastHeader("last-modified"));
+    } else if (LastHeader("content-range").starts_with(Format("bytes {}-", file_->Size()))) {
+      output_ = file_->GoOn();
+    } else {
+      file_->Remove();
+      throw BrokenTransfer("{} sent another part of the file than was asked for. Run again", url_);
+    }
     curl_off_t size = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
     Log("fetching {}", url_);
@@ -100,20 +143,46 @@ class Transfer {
   }
 
   std::string url_;
-  std::optional<Output> output_;
+  const PartialFile* file_;
+  std::unique_ptr<Output> output_;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
   std::optional<Progress> progress_;
   std::exception_ptr failure_;
 };
 
-}  // namespace
-
-Reply Download(const std::string& url, const std::string& token, const std::string& path) {
-  return Transfer(url, token, path).Run();
+// Gives up after a few tries in a row that bring the file no further.
+Reply Persist(const std::string& url, const std::string& token, const PartialFile* file, bool checks_hash) {
+  constexpr int kTries = 4;
+  int64_t furthest = 0;
+  for (int tries = 1;; ++tries) {
+    if (file != nullptr && !checks_hash && file->Validator().empty()) file->Remove();
+    try {
+      Reply reply = Transfer(url, token, file).Run();
+      const bool is_busy = reply.status == 408 || reply.status == 429 || reply.status >= 500;
+      if (file != nullptr && reply.status == kRangeNotSatisfiable) file->Remove();
+      if (tries == kTries || (!is_busy && reply.status != kRangeNotSatisfiable)) return reply;
+    } catch (const BrokenTransfer&) {
+      if (file != nullptr && file->Size() > furthest) {
+        furthest = file->Size();
+        tries = 1;
+      }
+      if (tries == kTries) throw;
+    }
+    Log("trying {} again", url);
+    std::this_thread::sleep_for(std::chrono::milliseconds(125 << tries));
+  }
 }
 
-Reply AskHeaders(const std::string& url, const std::string& token) { return Transfer(url, token, {}).Run(); }
+}  // namespace
+
+Reply Download(const std::string& url, const std::string& token, const std::string& path, bool checks_hash) {
+  const PartialFile file(path, url);
+  return Persist(url, token, &file, checks_hash);
+}
+
+Reply AskHeaders(const std::string& url, const std::string& token) { return Persist(url, token, nullptr, false); }
 
 bool IsLoopback(const std::string& url) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);

@@ -15,8 +15,10 @@ struct Reply {
 };
 
 // GETs `url`, and only if the status is 200 writes `path`. A `token` goes to no other host than the first.
-// Throws if no whole reply comes.
-Reply Download(const std::string& url, const std::string& token, const std::string& path);
+// A broken transfer or a busy server is tried again a few times, and then it throws. The bytes so far stay beside
+// `path`, and a later try goes on from them if the server says that its file is the same, or if the caller
+// `checks_hash`.
+Reply Download(const std::string& url, const std::string& token, const std::string& path, bool checks_hash);
 
 // The same with HEAD.
 Reply AskHeaders(const std::string& url, const std::string& token);

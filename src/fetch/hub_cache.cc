@@ -45,7 +45,7 @@ class Hub : public Cache {
   bool Fetch(const std::string& file, const fs::path& temporary) const override {
     const std::string url =
         Format("{}/{}/resolve/{}/{}", HubEndpoint(), place_.root, Revision(), Escaped(place_.folder + file));
-    Reply reply = Download(url, HubToken(), temporary);
+    Reply reply = Download(url, HubToken(), temporary, /*checks_hash=*/true);
     if (reply.status == 401 || reply.status == 403) {
       throw Error("the hub refuses it (HTTP {}). Check the name; a private or gated model needs access and HF_TOKEN",
                   reply.status);

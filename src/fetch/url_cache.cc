@@ -28,7 +28,7 @@ class Urls : public Cache {
     if (!url.starts_with("https:") && PinOf(file).empty() && !IsLoopback(url))
       throw Error("nothing vouches for {} over plain http. Use https, or add #sha256=HASH to a single file",
                   Quote(file));
-    const Reply reply = Download(url, {}, temporary);
+    const Reply reply = Download(url, {}, temporary, /*checks_hash=*/!PinOf(file).empty());
     const bool is_named = file == place_.file;
     // Object stores answer 403 for what they do not have.
     if (reply.status == 404 || (reply.status == 403 && !is_named)) {

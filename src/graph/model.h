@@ -41,7 +41,8 @@ struct Model {
   static Model Read(const std::string& rxfilename);
   // Passes over the classifier and the heads.
   static Model ReadNetwork(const std::string& rxfilename);
-  void Write(const std::string& wxfilename) const { ToFile().Write(wxfilename); }
+  // To a place that the user names. Replaces only a model that this tool wrote.
+  void Write(const std::string& wxfilename) const { ToFile().Write(wxfilename, OwnSafetensorsFile("a model")); }
 
   // Takes the model's tensors out of `file`, and leaves any others.
   static Model FromFile(Safetensors& file);

@@ -1,10 +1,14 @@
 #include "graph/safetensors.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <boost/system/system_error.hpp>
+#include <optional>
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/log.h"
 #include "base/output.h"
 #include "base/text.h"
 
@@ -13,6 +17,9 @@ namespace timbre {
 namespace {
 
 constexpr std::string_view kMetadataKey = "__metadata__";
+constexpr const char* kWriterKey = "written_by";
+constexpr const char* kChecksumKey = "checksum";
+constexpr std::string_view kChecksumPrefix = "xxh3:";
 constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
 
 using Entry = SafetensorsHeader::Entry;
@@ -53,10 +60,47 @@ SafetensorsHeader ParseHeader(std::string_view text) {
   return header;
 }
 
-void PassOver(Input& input, int64_t bytes) {
-  constexpr int64_t kBlock = 1 << 16;
-  if (input.IsFile()) return input.Seek(input.Tell() + bytes);
-  for (; bytes > 0; bytes -= kBlock) input.ReadValues<char>(std::min(bytes, kBlock));
+std::string_view BytesOf(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)};
+}
+
+// Goes by the content and not the layout, so that another library may save the file again.
+class ContentChecksum {
+ public:
+  void Add(const std::string& name, const std::vector<int64_t>& shape, uint64_t of_values) {
+    tensors_[name] = Checksum(DescribeShape(shape), of_values);
+  }
+
+  std::string Finish(const std::map<std::string, std::string>& metadata) const {
+    uint64_t sum = 0;
+    for (const auto& [key, text] : metadata) sum = Checksum(text, Checksum(key, sum));
+    for (const auto& [name, own] : tensors_) sum = Checksum(Format("{} {:016x}", name, own), sum);
+    return Format("{}{:016x}", kChecksumPrefix, sum);
+  }
+
+ private:
+  std::map<std::string, uint64_t> tensors_;
+};
+
+// Removes it from `metadata`. It is known by its key or by its value, so that damage to one does not hide it.
+std::optional<std::string> TakeChecksum(std::map<std::string, std::string>& metadata) {
+  const auto entry = std::ranges::find_if(
+      metadata, [](const auto& own) { return own.first == kChecksumKey || own.second.starts_with(kChecksumPrefix); });
+  if (entry == metadata.end()) return std::nullopt;
+  const bool key_is_whole = entry->first == kChecksumKey;
+  std::string value = std::move(metadata.extract(entry).mapped());
+  return key_is_whole ? value : "";
+}
+
+// What a checkpoint of version 2 has in place of the checksum.
+std::string Crc32(const Safetensors& file) {
+  boost::crc_32_type crc;
+  for (const auto& [key, text] : file.metadata) crc.process_bytes(text.data(), text.size());
+  for (const auto& [name, tensor] : file.tensors) {
+    crc.process_bytes(name.data(), name.size());
+    crc.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(float));
+  }
+  return Format("{:08x}", crc.checksum());
 }
 
 void RequireFinite(const std::string& name, const Tensor& tensor) {
@@ -85,22 +129,40 @@ SafetensorsHeader SafetensorsHeader::Read(Input& input) {
 Safetensors Safetensors::Read(Input& input, std::string_view skipped_prefix) {
   SafetensorsHeader header = SafetensorsHeader::Read(input);
   Safetensors file{.metadata = std::move(header.metadata)};
+  const std::optional<std::string> stored = TakeChecksum(file.metadata);
+  const auto stored_crc = file.metadata.extract("crc32");
+  const auto is_skipped = [&](const std::string& name) {
+    return !skipped_prefix.empty() && name.starts_with(skipped_prefix);
+  };
+  ContentChecksum checksum;
   for (const Entry& entry : header.entries) {
     if (entry.type != "F32") throw Error("the tensor {} is not of type F32", Quote(entry.name));
-    if (!skipped_prefix.empty() && entry.name.starts_with(skipped_prefix)) {
-      PassOver(input, entry.end - entry.begin);
-      continue;
+    if (is_skipped(entry.name) && !stored_crc) {
+      checksum.Add(entry.name, entry.shape, ChecksumOfNext(input, entry.end - entry.begin));
+    } else {
+      file.tensors[entry.name] = {entry.shape, input.ReadValues<float>((entry.end - entry.begin) / sizeof(float))};
+      checksum.Add(entry.name, entry.shape, Checksum(BytesOf(file.tensors[entry.name])));
+      RequireFinite(entry.name, file.tensors[entry.name]);
     }
-    file.tensors[entry.name] = {entry.shape, input.ReadValues<float>((entry.end - entry.begin) / sizeof(float))};
-    RequireFinite(entry.name, file.tensors[entry.name]);
   }
   if (!input.AtEnd()) throw Error("it is damaged: there are bytes after its last tensor");
+  if ((stored && stored != checksum.Finish(file.metadata)) || (stored_crc && stored_crc.mapped() != Crc32(file)))
+    throw Error("it is damaged: its checksum is wrong. Copy it again");
+  file.metadata.erase(kWriterKey);
+  std::erase_if(file.tensors, [&](const auto& entry) { return is_skipped(entry.first); });
   return file;
 }
 
-void Safetensors::Write(const std::string& wxfilename, Output::Readers readers) const {
+void Safetensors::Write(const std::string& wxfilename, FileKind kind, Output::Readers readers) const {
+  std::map<std::string, std::string> fields = metadata;
+  fields[kWriterKey] = ProgramName();
+  ContentChecksum checksum;
+  for (const auto& [name, tensor] : tensors) checksum.Add(name, tensor.shape, Checksum(BytesOf(tensor)));
+  // The writer comes first, where a look at the file's start finds it.
+  json::object stored = {{kWriterKey, ProgramName()}, {kChecksumKey, checksum.Finish(fields)}};
+  for (const auto& [key, text] : metadata) stored[key] = text;
   json::object header;
-  header[kMetadataKey] = json::value_from(metadata);
+  header[kMetadataKey] = std::move(stored);
   size_t position = 0;
   for (const auto& [name, tensor] : tensors) {
     RequireFinite(name, tensor);
@@ -114,11 +176,16 @@ void Safetensors::Write(const std::string& wxfilename, Output::Readers readers) 
                 Quote(wxfilename), text.size(), kMaxHeaderBytes);
   }
 
-  Output output(wxfilename, Output::Links::kFollow, readers);
+  Output output(wxfilename, std::move(kind), Output::Links::kFollow, readers);
   output.WriteValue<uint64_t>(text.size());
   output.Write(text);
   for (const auto& [name, tensor] : tensors) output.WriteValues(tensor.values.data(), tensor.values.size());
   output.Commit();
+}
+
+FileKind OwnSafetensorsFile(const std::string& what) {
+  return {Format("marked as {} from {}", what, ProgramName()),
+          Format(R"([\s\S]{{8}}\{{"{}":\{{"{}":"{}")", kMetadataKey, kWriterKey, ProgramName())};
 }
 
 std::string DescribeShape(const std::vector<int64_t>& shape) { return json::serialize(json::value_from(shape)); }

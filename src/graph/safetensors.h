@@ -38,16 +38,21 @@ struct SafetensorsHeader {
   static SafetensorsHeader Read(Input& input);
 };
 
-// A safetensors file of 32-bit floats. The same content always gives the same bytes.
+// A safetensors file of 32-bit floats. The same content from the same tool always gives the same bytes.
+// The file also holds a checksum and the name of the tool, which are no part of `metadata`.
 struct Safetensors {
   std::map<std::string, std::string> metadata;
   TensorMap tensors;
 
-  // Both throw on NaN or infinity.
+  // Both throw on NaN or infinity. Read throws for damage, also in the tensors that it skips.
   static Safetensors Read(Input& input, std::string_view skipped_prefix = {});
   // Also throws, and writes nothing, if the header would be too long to be read back.
-  void Write(const std::string& wxfilename, Output::Readers readers = Output::Readers::kByUmask) const;
+  void Write(const std::string& wxfilename, FileKind kind = {},
+             Output::Readers readers = Output::Readers::kByUmask) const;
 };
+
+// The safetensors files that this tool writes. `what` is for messages: "a model".
+FileKind OwnSafetensorsFile(const std::string& what);
 
 std::string DescribeShape(const std::vector<int64_t>& shape);
 

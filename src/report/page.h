@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/overwrite.h"
+
 namespace timbre {
 
 // Any text as HTML that shows it, in an element or in a quoted attribute.
@@ -56,5 +58,9 @@ class Plot {
 
 // Round numbers from `low` to `high`.
 std::vector<double> RoundTicks(double low, double high);
+
+inline FileKind PageFile() {
+  return {"a report from Timbre", "<!doctype html>\n<html lang=en><head><meta charset=utf-8>"};
+}
 
 }  // namespace timbre

@@ -73,7 +73,7 @@ void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std
   // The command has all the settings.
   fs::remove(dir_ / "train.conf");
   if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
-  model.Write(dir_ / "init.mdl");
+  model.ToFile().Write(dir_ / "init.mdl");
   WriteWholeFile(dir_ / "train.sh",
                  Format("cd {} && exec {}\n", ShellQuote(fs::current_path().string()), ShellWords(command)));
 }

@@ -16,6 +16,7 @@ struct Codec<HtkFeatures> {
   static HtkFeatures Read(Input& input);
   static HtkFeatures Finish(HtkFeatures features, std::string_view range);
   static void Write(Output& output, const HtkFeatures& features, bool binary);
+  static FileKind Kind() { return {"HTK features", R"(\x00[\s\S]{3}\x00)"}; }
 };
 
 // Always 13 values a frame.

@@ -13,7 +13,9 @@ void JobOptions::Register(Options& options) {
 TableJob::TableJob(JobOptions options, const Rspecifier& input, int64_t expected_items)
     : options_(std::move(options)),
       input_name_(input.rxfilename == "-" ? "standard input" : input.rxfilename),
-      bad_list_(options_.bad_list.empty() ? nullptr : std::make_unique<Output>(options_.bad_list)),
+      bad_list_(options_.bad_list.empty()
+                    ? nullptr
+                    : std::make_unique<Output>(options_.bad_list, FileKind{"a list of bad items", R"(\S+ .*: ".*: )"})),
       progress_(expected_items),
       pool_(PoolThreads(options_.num_threads)) {
   options_.skip_bad |= input.permissive;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/output.h"
+#include "table/keys.h"
 #include "table/matrix.h"
 
 namespace timbre {
@@ -21,6 +22,7 @@ class NpyWriter {
 
  private:
   std::string name_;
+  WrittenKeys written_;
   std::unique_ptr<Output> array_;
   std::unique_ptr<Output> keys_;
   int64_t rows_ = 0;

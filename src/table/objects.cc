@@ -300,18 +300,20 @@ bool AtMatrixOrVector(Input& input) {
   return next.starts_with(kBinaryMark) || Trim(next).starts_with('[');
 }
 
-void RefuseWholeArchive(Input& input) {
+bool AtArchive(Input& input) {
   const std::string_view start = input.Peek(kLookAhead);
   const auto* key_end = std::ranges::find_if(start, [](unsigned char byte) { return byte <= ' ' || byte == '['; });
-  if (key_end == start.begin() || key_end == start.end() || *key_end != ' ') return;
+  if (key_end == start.begin() || key_end == start.end() || *key_end != ' ') return false;
   const std::string_view object(key_end + 1, start.end());
   // A WAV file's size field may hold the same bytes by chance.
-  if (start.starts_with("RIFF")) return;
-  if (object.starts_with(kBinaryMark) || object.starts_with("RIFF") || Trim(object).starts_with("[\n") ||
-      Trim(object).starts_with("[ ")) {
-    throw Error("{0} is a whole archive, so it needs an offset, as in {1}:{2}. Or read it as ark:{1}",
-                Quote(input.Name()), input.Name(), key_end + 1 - start.begin());
-  }
+  return !start.starts_with("RIFF") && (object.starts_with(kBinaryMark) || object.starts_with("RIFF") ||
+                                        Trim(object).starts_with("[\n") || Trim(object).starts_with("[ "));
+}
+
+void RefuseWholeArchive(Input& input) {
+  if (!AtArchive(input)) return;
+  throw Error("{0} is a whole archive, so it needs an offset, as in {1}:{2}. Or read it as ark:{1}",
+              Quote(input.Name()), input.Name(), input.Peek(kLookAhead).find(' ') + 1);
 }
 
 void RefuseRange(std::string_view range) {

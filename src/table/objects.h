@@ -19,6 +19,7 @@ namespace timbre {
 //   static T Finish(T, std::string_view range);      // Applies an scp entry's "[range]" and checks the values.
 // and one that can be written has
 //   static void Write(Output&, const T&, bool binary);
+//   static FileKind Kind();                          // How a file with one such object starts.
 // A failure in Finish spoils one item; a failure in Read also spoils the rest of its archive.
 template <class T>
 struct Codec;
@@ -29,6 +30,7 @@ struct Codec<BasicMatrix<Real>> {
   static BasicMatrix<Real> Read(Input& input);
   static BasicMatrix<Real> Finish(BasicMatrix<Real> matrix, std::string_view range);
   static void Write(Output& output, const BasicMatrix<Real>& matrix, bool binary);
+  static FileKind Kind() { return {"a matrix", R"(\x00B[FDC]M| \[(\n| \]))"}; }
   // As a part of a larger object, which has the one mark of a binary file.
   static BasicMatrix<Real> ReadBody(Input& input, bool binary);
   static void WriteBody(Output& output, const BasicMatrix<Real>& matrix, bool binary);
@@ -39,6 +41,7 @@ struct Codec<std::vector<Real>> {
   static std::vector<Real> Read(Input& input);
   static std::vector<Real> Finish(std::vector<Real> vector, std::string_view range);
   static void Write(Output& output, const std::vector<Real>& vector, bool binary);
+  static FileKind Kind() { return {"a vector", R"(\x00B[FD]V| \[ )"}; }
   static std::vector<Real> ReadBody(Input& input, bool binary);
   static void WriteBody(Output& output, const std::vector<Real>& vector, bool binary);
 };
@@ -48,6 +51,7 @@ struct Codec<int32_t> {
   static int32_t Read(Input& input);
   static int32_t Finish(int32_t value, std::string_view range);
   static void Write(Output& output, int32_t value, bool binary);
+  static FileKind Kind() { return {"a whole number", R"(\x00B\x04|-?\d+ \n)"}; }
 };
 
 template <>
@@ -55,6 +59,7 @@ struct Codec<float> {
   static float Read(Input& input);
   static float Finish(float value, std::string_view range);
   static void Write(Output& output, float value, bool binary);
+  static FileKind Kind() { return {"a number", R"(\x00B\x04|[-+.e\d]+ \n)"}; }
 };
 
 // A matrix to be written compressed. In text it is written as it is.
@@ -66,12 +71,15 @@ struct CompressedMatrix {
 template <>
 struct Codec<CompressedMatrix> {
   static void Write(Output& output, const CompressedMatrix& value, bool binary);
+  static FileKind Kind() { return Codec<Matrix>::Kind(); }
 };
 
 // Whether a matrix or vector, binary or text, comes next.
 bool AtMatrixOrVector(Input& input);
 
-// Throws if a key and an object come next: the start of an archive where one object is expected.
+// Whether a key and an object come next, as at the start of an archive.
+bool AtArchive(Input& input);
+// Throws if so, where one object is expected.
 void RefuseWholeArchive(Input& input);
 
 // For objects that have no parts to select.

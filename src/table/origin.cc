@@ -63,14 +63,17 @@ void Origin::WriteBeside(const std::string& archive) const {
 void TableOrigin::Add(std::string_view source) {
   if (const size_t colon = source.find_last_not_of("0123456789"); colon < source.size() && source[colon] == ':')
     source = source.substr(0, colon);
-  if (source.empty() || archives_.contains(source)) return;
+  if (archives_.contains(source)) return;
   const std::string& archive = *archives_.emplace(source).first;
-  const std::optional<Origin> origin = Origin::ReadBeside(archive);
-  if (!origin) return;
-  if (!origin_) {
+  const std::optional<Origin> origin = archive.empty() ? std::nullopt : Origin::ReadBeside(archive);
+  is_all_speech_ &= origin && origin->extraction.contains("detect-speech");
+  if (origin && !origin_) {
     origin_ = origin;
     first_archive_ = archive;
   }
+  if (origin_ && !is_all_speech_) origin_->extraction.erase("detect-speech");
+  if (!origin) return;
+  if (origin->extraction.contains("transformed")) origin_->extraction["transformed"] = "true";
   if (const std::string mismatch = origin_->DescribeMismatch(*origin); !mismatch.empty()) {
     throw Error("different networks made {} and {}: {}. Extract both with one model", Quote(first_archive_),
                 Quote(archive), mismatch);

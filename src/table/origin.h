@@ -30,12 +30,13 @@ class TableOrigin {
  public:
   // `source` is an archive, or a place in one. Throws if another network made an earlier source.
   void Add(std::string_view source);
-  // Nothing if no archive has a record.
+  // Nothing if no archive has a record. It says that speech was detected only if every archive's record does.
   const std::optional<Origin>& Get() const { return origin_; }
 
  private:
   std::set<std::string, std::less<>> archives_;
   std::string first_archive_;
+  bool is_all_speech_ = true;
   std::optional<Origin> origin_;
 };
 

@@ -20,6 +20,7 @@ class RandomAccessReader {
   explicit RandomAccessReader(const std::string& rspecifier) : specifier_(Rspecifier::Parse(rspecifier)) {
     if (specifier_.is_script) {
       script_ = std::make_unique<Script>(specifier_.rxfilename);
+      checker_.emplace(specifier_.rxfilename);
       return;
     }
     archive_ = std::make_unique<Input>(specifier_.rxfilename);
@@ -54,13 +55,17 @@ class RandomAccessReader {
       while (current_ && current_->key < key) ReadNext();
       if (current_ && current_->key == key) return [object = current_->object] { return Codec<T>::Finish(object, {}); };
     } else if (const ScriptLine* line = script_ ? script_->Find(key) : nullptr) {
+      checker_->Check(*line);
       return [this, line] {
         return WithContext(script_->Where(*line), [&] { return ReadObject<T>(std::string(line->value)); });
       };
     } else if (const auto found = offsets_.find(key); found != offsets_.end()) {
       return [where = Format("{}:{}", archive_->Path(), found->second)] { return ReadObject<T>(where); };
     }
-    return [this, key]() -> T { throw Error("{} has no entry for {}", Quote(Name()), Quote(key)); };
+    // The rest of a stream is unread, and may hold the key.
+    const char* doubt =
+        streamed_ && current_ ? " at its place in sorted order. If the keys are not sorted, remove the s and cs" : "";
+    return [this, key, doubt]() -> T { throw Error("{} has no entry for {}{}", Quote(Name()), Quote(key), doubt); };
   }
 
   // Throws if the command behind the table failed.
@@ -93,6 +98,7 @@ class RandomAccessReader {
 
   Rspecifier specifier_;
   std::unique_ptr<Script> script_;
+  std::optional<IndexChecker> checker_;
   std::unique_ptr<Input> archive_;
   std::unordered_map<std::string, int64_t> offsets_;
   bool streamed_ = false;

@@ -2,12 +2,11 @@
 
 #include <filesystem>
 
-#include "table/writer.h"
+#include "table/keys.h"
 
 namespace timbre {
 
 std::optional<std::string> ReadArchiveKey(Input& archive) {
-  constexpr size_t kMaxKeyBytes = 4096;
   if (archive.Tell() == 0) SkipByteOrderMark(archive);
   while (!archive.AtEnd() && kWhitespace.find(archive.PeekSome()[0]) != std::string_view::npos) archive.Skip(1);
   if (archive.AtEnd()) return std::nullopt;

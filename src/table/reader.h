@@ -8,9 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/index_checker.h"
 #include "table/objects.h"
 #include "table/origin.h"
 #include "table/script.h"
+#include "table/shard_checksums.h"
 #include "table/specifier.h"
 
 namespace timbre {
@@ -20,7 +22,7 @@ template <class T>
 T ReadObject(const std::string& where) {
   const Location location = Location::Parse(where);
   Input input(location.rxfilename);
-  if (input.Tell() == 0) RefuseWholeArchive(input);
+  input.Tell() == 0 ? RefuseWholeArchive(input) : CheckShardItem(input.Path(), input.Tell());
   T object = Codec<T>::Read(input);
   input.Close();
   return Codec<T>::Finish(std::move(object), location.range);
@@ -48,6 +50,7 @@ class TableReader {
   explicit TableReader(const std::string& rspecifier) : specifier_(Rspecifier::Parse(rspecifier)) {
     if (specifier_.is_script) {
       script_ = std::make_unique<LineReader>(specifier_.rxfilename);
+      checker_.emplace(specifier_.rxfilename);
     } else {
       archive_ = std::make_unique<Input>(specifier_.rxfilename);
     }
@@ -71,6 +74,7 @@ class TableReader {
     if (archive_) return NextInArchive();
     if (!script_ || !script_->Next()) return std::nullopt;
     const ScriptLine line = ParseScriptLine(*script_);
+    checker_->Check(line);
     return Item<T>{std::string(line.key), script_->Where(),
                    [where = std::string(line.value)] { return ReadObject<T>(where); }, std::string(line.value)};
   }
@@ -80,6 +84,7 @@ class TableReader {
     if (!key) return std::nullopt;
     Item<T> item{*key, archive_->Name(), {}, archive_->IsFile() ? archive_->Path() : ""};
     try {
+      CheckShardItem(archive_->Path(), archive_->Tell());
       item.load = [object = Codec<T>::Read(*archive_)]() mutable { return Codec<T>::Finish(std::move(object), {}); };
     } catch (const Error& error) {
       // The next key cannot be found. Only "p" accepts losing an unknown number of items.
@@ -94,6 +99,7 @@ class TableReader {
 
   Rspecifier specifier_;
   std::unique_ptr<LineReader> script_;
+  std::optional<IndexChecker> checker_;
   std::unique_ptr<Input> archive_;
   TableOrigin origin_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "table/keys.h"
 #include "table/objects.h"
 #include "table/origin.h"
 #include "table/script.h"
@@ -12,13 +13,9 @@
 
 namespace timbre {
 
-// A binary archive in a pipe ends with this key and no object if its writer failed, so that the next program
-// fails too instead of taking a part for the whole.
-inline constexpr std::string_view kFailedWriterKey = "TIMBRE-WRITER-FAILED";
-
 template <class T>
 void WriteObject(const std::string& wxfilename, const T& object, bool binary) {
-  Output output(wxfilename);
+  Output output(wxfilename, Codec<T>::Kind());
   Codec<T>::Write(output, object, binary);
   output.Commit();
 }
@@ -30,7 +27,7 @@ class TableWriter {
 
   template <class T>
   void Write(const std::string& key, const T& object) {
-    WriteWith(key, [&](Output& output) { Codec<T>::Write(output, object, specifier_.binary); });
+    WriteWith(key, Codec<T>::Kind, [&](Output& output) { Codec<T>::Write(output, object, specifier_.binary); });
   }
 
   // Empty unless the table is an archive in a file.
@@ -42,10 +39,11 @@ class TableWriter {
   void Commit(const std::optional<Origin>& origin = {});
 
  private:
-  void WriteWith(const std::string& key, const std::function<void(Output&)>& write);
-  void WriteToListedFile(const std::string& key, const std::function<void(Output&)>& write) const;
+  void WriteWith(const std::string& key, FileKind (*object_kind)(), const std::function<void(Output&)>& write);
+  void WriteToListedFile(const std::string& key, FileKind kind, const std::function<void(Output&)>& write) const;
 
   Wspecifier specifier_;
+  WrittenKeys keys_;
   std::string archive_name_;
   std::unique_ptr<Output> archive_;
   std::unique_ptr<Output> index_;

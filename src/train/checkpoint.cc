@@ -1,6 +1,5 @@
 #include "train/checkpoint.h"
 
-#include <boost/crc.hpp>
 #include <boost/describe.hpp>
 
 #include "base/json.h"
@@ -21,22 +20,9 @@ BOOST_DESCRIBE_STRUCT(RunState, (),
 
 namespace {
 
-constexpr int kFormatVersion = 2;
+constexpr int kFormatVersion = 3;
 constexpr const char* kVersionKey = "timbre_checkpoint_version";
 constexpr const char* kStateKey = "run_state";
-constexpr const char* kChecksumKey = "crc32";
-
-std::string Checksum(const Safetensors& file) {
-  boost::crc_32_type crc;
-  for (const auto& [key, text] : file.metadata) {
-    if (key != kChecksumKey) crc.process_bytes(text.data(), text.size());
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    crc.process_bytes(name.data(), name.size());
-    crc.process_bytes(tensor.values.data(), tensor.values.size() * sizeof(float));
-  }
-  return Format("{:08x}", crc.checksum());
-}
 
 RunState ParseState(const std::string& text, int version) {
   const json::value stored = ParseJson(text);
@@ -61,8 +47,6 @@ Checkpoint Checkpoint::Read(const std::string& path) {
     if (!file.metadata.contains(kVersionKey)) throw Error("it is not a checkpoint");
     version = ParseNumber<int>(file.metadata[kVersionKey]);
     if (version > kFormatVersion) return;
-    if (version > 1 && file.metadata[kChecksumKey] != Checksum(file))
-      throw Error("it is damaged: its checksum is wrong");
     checkpoint = FromFile(file);
   });
   if (version > kFormatVersion)
@@ -80,7 +64,6 @@ Safetensors Checkpoint::ToFile() const {
   file.metadata[kVersionKey] = std::to_string(kFormatVersion);
   file.metadata[kStateKey] = json::serialize(json::value_from(state));
   file.tensors.insert(optimizer.begin(), optimizer.end());
-  file.metadata[kChecksumKey] = Checksum(file);
   return file;
 }
 

@@ -50,7 +50,7 @@ ChunkMaker::ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, Ch
     throw Error("{} gives stored features, but {} can be applied only to audio. Train on audio, or turn that off",
                 Quote(data.path), asked.empty() ? "--dither" : "waveform augmentation (" + asked + ")");
   }
-  CheckStoredFeatures(data.path + "/feats.scp", front_end.features);
+  CheckStoredFeatures({true, data.path + "/feats.scp"}, front_end.features);
 }
 
 // Decodes only what the chunk needs.

@@ -16,7 +16,7 @@ std::string ModelKeeper::FreeName(const std::string& stem) const {
 
 void ModelKeeper::AddLast(const std::string& name, const Model& model) {
   if (keep_last_ == 0) return;
-  model.Write(experiment_.Path(name));
+  model.ToFile().Write(experiment_.Path(name));
   names_.last.insert(names_.last.begin(), name);
   for (; names_.last.size() > keep_last_; names_.last.pop_back()) names_.dropped.push_back(names_.last.back());
 }
@@ -25,7 +25,7 @@ void ModelKeeper::OfferScored(const std::string& name, double score, const Model
   std::vector<ScoredModel>& best = names_.best;
   const auto place = std::ranges::upper_bound(best, score, {}, &ScoredModel::score);
   if (std::cmp_greater_equal(place - best.begin(), keep_best_)) return;
-  model.Write(experiment_.Path(name));
+  model.ToFile().Write(experiment_.Path(name));
   best.insert(place, {name, score});
   for (; best.size() > keep_best_; best.pop_back()) names_.dropped.push_back(best.back().name);
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "table/shard_checksums.h"
 
 namespace timbre {
 
@@ -43,13 +44,15 @@ bool ShardBuffer::IsBuffered(int32_t item) const {
 
 std::shared_ptr<const std::string> ShardBuffer::Read(const Utterance& utterance) {
   const std::string& path = data_.shards[utterance.shard];
-  return WithContext(path, [&] {
+  auto item = WithContext(path, [&] {
     if (!shard_ || shard_->Path() != path) shard_.emplace(Input::OpenFile(path));
     if (shard_->Tell() != utterance.offset) shard_->Seek(utterance.offset);
     auto bytes = std::make_shared<std::string>(utterance.size, '\0');
     shard_->Read(bytes->data(), bytes->size());
     return bytes;
   });
+  CheckShardItem(path, utterance.offset, *item);
+  return item;
 }
 
 }  // namespace timbre

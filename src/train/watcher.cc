@@ -78,7 +78,7 @@ void Watcher::Rank(const Validation& validation, const Model& model, const std::
   state_.plateau.Observe(improved, all_options_.schedule);
   if (improved) {
     state_.best_score = validation.score;
-    model.Write(experiment_.Path("best.mdl"));
+    model.ToFile().Write(experiment_.Path("best.mdl"));
   }
   keeper_.OfferScored(name, validation.score, model);
   since_validation_ = {};
@@ -127,7 +127,7 @@ void Watcher::Finish() {
   if (!std::exchange(state_.reset_by, {}).empty()) saved_at_.first = -1;
   SaveCheckpoint();
   keeper_.Tidy();
-  ModelToKeep().Write(experiment_.Path("final.mdl"));
+  ModelToKeep().ToFile().Write(experiment_.Path("final.mdl"));
   Log("wrote {}", experiment_.Path("final.mdl"));
 }
 

@@ -43,5 +43,5 @@ make-stand-in-corpus --verbose=-1 corpus
 make-data-dir --verbose=-1 "$(dirname "$(find corpus -name 'id1*' -type d -print -quit)")" voices
 make-conversations --verbose=-1 --num-conversations=1 --min-speakers=6 voices talk
 write-nnet-config --arch=resnet34 --set=channels=16 --set=blocks=1,1,1 --set=stem-stride-time=2 --set=stem-stride-freq=2 - | nnet-init - small.mdl
-"$root/tools/media/bin/ffmpeg" -nostdin -v error -stream_loop -1 -i talk/wav/conversation00001.wav -t 14400 long.wav
+"$root/tools/ffmpeg/bin/ffmpeg" -nostdin -v error -stream_loop -1 -i talk/wav/conversation00001.wav -t 14400 long.wav
 measure "diarize, four hours of speech" diarize --segments=<(echo all long 0 -1) small.mdl long.wav -

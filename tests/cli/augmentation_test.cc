@@ -72,8 +72,9 @@ TEST_F(Augmentation, ATableDependsOnTheSeedAndKeysAlone) {
   Ok(augment + "--num-threads=1 scp:wav.scp ark:one.ark;" + augment + "--num-threads=3 scp:wav.scp ark:three.ark");
   Ok("cmp one.ark three.ark; tail -n 9 wav.scp | " + augment +
      "scp:- ark:end.ark; tail -c $(wc -c <end.ark) one.ark | cmp - end.ark");
-  const std::string clean = Ok("mkdir out; sed 's|\\(.*\\) .*|\\1 out/\\1.wav|' wav.scp >out.scp;" + augment +
-                               "scp:wav.scp scp:out.scp; for f in out/*; do ! cmp -s $f in.wav || echo; done | wc -l");
+  const std::string clean =
+      Ok("mkdir out; sed 's|\\(.*\\) .*|\\1 out/\\1.wav|' wav.scp >out.scp;" + augment +
+         "scp:wav.scp scp:out.scp; for f in out/*; do ! cmp -s -i 72:44 $f in.wav || echo; done | wc -l");
   EXPECT_NEAR(std::stoi(clean), 80, 21);  // Three standard deviations.
 }
 

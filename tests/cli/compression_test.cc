@@ -14,8 +14,9 @@ using Prune = Training;
 
 TEST_F(Prune, RemovingNothingChangesNothing) {
   Ok(Train("", "a") + "; nnet-quantize a/final.mdl scp:train/wav.scp int8.mdl");
-  Ok("nnet-prune --keep=1 --write-mask=ark:mask int8.mdl same.mdl; cmp int8.mdl same.mdl");
-  Ok("nnet-prune --mask=ark:mask int8.mdl same.mdl; cmp int8.mdl same.mdl");
+  Ok("nnet-prune --keep=1 --write-mask=ark:mask int8.mdl same.mdl; cmp <(nnet-import int8.mdl -) <(nnet-import "
+     "same.mdl -)");
+  Ok("nnet-prune --mask=ark:mask int8.mdl same.mdl; cmp <(nnet-import int8.mdl -) <(nnet-import same.mdl -)");
   EXPECT_THAT(Log("nnet-prune --keep=0.5 int8.mdl half.mdl"), HasSubstr("not calibrated for int8"));
 }
 

@@ -104,6 +104,19 @@ class Conformance : public Sandbox {
     ExpectFailure(call, call.With(input, "blank.txt"), HasSubstr("blank.txt"));
   }
 
+  // For each file that the call names as an output.
+  void ReplacesOnlyItsOwnFiles(const Call& call) {
+    for (const std::string_view word : Split(call.line, " :=,")) {
+      const std::string file(word);
+      if (!file.starts_with("out/") || !std::filesystem::is_regular_file(file)) continue;
+      std::filesystem::rename(file, "own-file");
+      std::filesystem::copy_file("in/one.wav", file);
+      EXPECT_THAT(Fails(call.line), HasSubstr(file));
+      EXPECT_EQ(Get(file), Get("in/one.wav"));
+      std::filesystem::rename("own-file", file);
+    }
+  }
+
   // A finished run that has nothing more to write may succeed.
   void KeepsOutputsWhenItCannotWrite(const Call& call) {
     // The limit would hit the file of messages too. Root passes over permissions unless it gives that up.
@@ -111,7 +124,9 @@ class Conformance : public Sandbox {
     const std::string locked = Format("trap 'chmod -R u+w out' EXIT; chmod -R a-w out; {} {}",
                                       geteuid() == 0 ? "setpriv --bounding-set=-dac_override" : "", call.line);
     for (const std::string& command : {full, locked}) {
-      EXPECT_THAT(Shell(command).status, AnyOf(0, 1)) << command;
+      const Outcome outcome = Shell(command);
+      EXPECT_THAT(outcome.status, AnyOf(0, 1)) << command;
+      EXPECT_THAT(outcome.err, Not(HasSubstr("--overwrite"))) << "a tool must know its own files: " << command;
       EXPECT_EQ(Outputs(), earlier_) << command;
     }
     Ok("rm -rf out; mkdir out");
@@ -151,6 +166,7 @@ TEST_F(Conformance, EveryToolKeepsEarlierOutputsAndGivesTheRightStatus) {
       EndsOnASignal(call, input);
     }
     FailsOnAClosedPipe(call);
+    ReplacesOnlyItsOwnFiles(call);
     if (call.WritesFiles()) KeepsOutputsWhenItCannotWrite(call);
   }
 }

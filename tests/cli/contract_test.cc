@@ -34,7 +34,7 @@ TEST_F(Tools, ABadItemIsAnErrorThatLeavesTheEarlierOutput) {
   Put("text.wav", "This is not audio, though it is long enough to be.");
   Put("empty.wav", "");
   Put("cut.wav", Get("d/s0-0.wav").substr(0, 5000));
-  Put("x.ark", "earlier");
+  const std::string earlier = Ok("compute-features scp:d/wav.scp ark:- | tee x.ark");
   for (const auto& [entry, cause] :
        {std::pair("absent.wav", "No such file"), std::pair("short.wav", "too short"),
         std::pair("text.wav", "not audio"), std::pair("empty.wav", "empty"), std::pair("cut.wav", "cut short"),
@@ -42,7 +42,7 @@ TEST_F(Tools, ABadItemIsAnErrorThatLeavesTheEarlierOutput) {
     Put("wav.scp", Format("{}bad {}\n", Get("d/wav.scp"), entry));
     EXPECT_THAT(Fails("compute-features scp:wav.scp ark,scp:x.ark,x.scp"),
                 testing::AllOf(HasSubstr("wav.scp:3: \"bad\""), HasSubstr(cause)));
-    EXPECT_EQ(Get("x.ark"), "earlier");
+    EXPECT_EQ(Get("x.ark"), earlier);
     EXPECT_FALSE(Exists("x.scp"));
   }
 }
@@ -84,16 +84,6 @@ TEST_F(Tools, ResamplingIsSaidOnce) {
   Put("wav.scp", "a 8k.wav\nb 8k.wav\n");
   EXPECT_EQ(Ok("compute-features scp:wav.scp ark:x.ark 2>&1 | grep -c resampling; feat-to-len ark:x.ark ark,t:-"),
             "1\na 98 \nb 98 \n");
-}
-
-TEST_F(Tools, M4aGoesThroughFfmpegOrSaysThatItIsMissing) {
-  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
-  WriteWav("a.wav", Tone(440, 1));
-  Put("wav.scp", "a it's $HOME.m4a\n");
-  EXPECT_EQ(
-      Ok(R"(ffmpeg -v error -i a.wav "it's \$HOME.m4a"; compute-features scp:wav.scp ark:- | feat-to-dim ark:- -)"),
-      "23\n");
-  EXPECT_THAT(Fails("PATH=$TIMBRE_BIN compute-features scp:wav.scp ark:x.ark"), HasSubstr("needs FFmpeg"));
 }
 
 }  // namespace

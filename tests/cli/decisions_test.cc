@@ -27,9 +27,10 @@ TEST_F(Deployed, ScoresAlikeInEveryWay) {
        {"--scoring=plda --lda-dim=10 --qualities=magnitude,cohort-mean --cohort-size=30 --cohort-top=10",
         "--train-vectors='ark:nnet-extract-xvector final.mdl scp:train/wav.scp ark:- |' --cohort-size=-1", ""}) {
     // Stored embeddings do not show their bandwidth, so this takes chains with one threshold for all.
-    Ok(Format(
-        "nnet-deploy --precision=fp32 --matched-audio --false-accept-rate=0.125 {} final.mdl train dev deploy.mdl",
-        options));
+    Ok(
+        Format("nnet-deploy --overwrite --precision=fp32 --matched-audio --false-accept-rate=0.125 {} final.mdl train "
+               "dev deploy.mdl",
+               options));
     Model model = Model::Read("deploy.mdl");
     model.chain = std::regex_replace(model.chain, std::regex(R"("margins":\{[^}]*\})"),
                                      R"("margins":{"narrow":0,"medium":0,"wide":0})");
@@ -56,9 +57,9 @@ TEST_F(Deployed, ScoresAlikeInEveryWay) {
     EXPECT_THAT(ErrorOf([&] { embedder.Compare(a, 2, UnitLength(b), 2); }), HasSubstr("--normalize-length"));
     EXPECT_THAT(ErrorOf([&] { embedder.Compare(a, 2, b, 0.2); }), HasSubstr("too little speech"));
   }
-  EXPECT_THAT(
-      Fails("score-deployed deploy.mdl trials ark:- ark:- - < <(transform-vectors --length=one ark:x.ark ark:-)"),
-      HasSubstr("length"));
+  EXPECT_THAT(Fails("score-deployed --allow-whole-audio deploy.mdl trials ark:- ark:- - < <(transform-vectors "
+                    "--length=one ark:x.ark ark:-)"),
+              HasSubstr("length"));
   for (const std::string name : {"deploy.mdl", "final.mdl"}) {
     TimbreModel* model = timbre_load(name.c_str(), nullptr);
     double score = 0;
@@ -223,8 +224,8 @@ TEST_F(Deployed, EmbeddingsOfAnotherNetworkAreRefused) {
   // A record says nothing of an archive that has been replaced.
   Ok("cp own.ark other.ark; score-cosine trials ark:own.ark ark:other.ark -");
   Ok("nnet-extract-xvector final.mdl scp:dev/wav.scp ark:whole.ark");
-  EXPECT_THAT(Ok("score-deployed deploy.mdl trials ark:whole.ark ark:whole.ark - 2>&1"),
-              HasSubstr("without --detect-speech=true"));
+  EXPECT_THAT(Fails("score-deployed deploy.mdl trials ark:whole.ark ark:whole.ark -"),
+              HasSubstr("--detect-speech=true"));
 }
 
 TEST_F(Deployed, AChainKeepsTheVoiceActivityThatItWasFittedWith) {
@@ -232,7 +233,7 @@ TEST_F(Deployed, AChainKeepsTheVoiceActivityThatItWasFittedWith) {
      "nnet-deploy --vad=true --matched-audio --false-accept-rate=0.125 final.mdl dev deploy.mdl");
   const std::string score = "echo s100-0 s100-1 | score-deployed deploy.mdl - ark:x.ark ark:x.ark -";
   EXPECT_THAT(Fails(score), HasSubstr("vad: true -> false"));
-  EXPECT_THAT(Ok("rm x.ark.origin;" + score + " 2>&1"), HasSubstr("--vad=true"));
+  EXPECT_THAT(Ok("rm x.ark.origin;" + score + " --allow-whole-audio 2>&1"), HasSubstr("--vad=true"));
   EXPECT_THAT(Fails("verify-speaker --vad=false deploy.mdl dev/s100-0.wav dev/s100-1.wav"),
               HasSubstr("vad: true -> false"));
   Ok("enroll-speakers --vad=true final.mdl dev g; identify-speaker deploy.mdl g dev; diarize --gallery=g final.mdl "

@@ -35,7 +35,6 @@ TEST_F(Egs, GoOnAfterAFailureWithTheFinishedShards) {
 }
 
 TEST_F(Egs, TakeM4aAndLeaveOutBadAudioOnRequest) {
-  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
   Ok("ffmpeg -i train/s0-0.wav -ar 48000 a.m4a; sed -i 's/^s0-0 .*/s0-0 a.m4a/' train/wav.scp; echo junk "
      ">train/s1-1.wav");
   EXPECT_THAT(Fails("nnet-get-egs train egs"), HasSubstr("\"s1-1\""));

@@ -105,11 +105,11 @@ TEST_F(Extraction, DitherDoesNotHideDigitalSilence) {
   EXPECT_THAT(Fails("head -c 96000 /dev/zero | nnet-stream-xvector m - ark:-"), HasSubstr("no speech"));
 }
 
-TEST_F(Extraction, WarnsOfRepeatedKeysAndIdleOptions) {
+TEST_F(Extraction, RefusesRepeatedKeysAndWarnsOfIdleOptions) {
   WriteVoices("d", 1, 1);
   WriteFreshModel("m");
-  EXPECT_THAT(Ok("cat d/wav.scp d/wav.scp | nnet-extract-xvector --vad-energy-threshold=9 m scp:- ark:x.ark 2>&1"),
-              testing::AllOf(HasSubstr("\"s0-0\" comes again"), HasSubstr("without --vad=true")));
+  EXPECT_THAT(Fails("cat d/wav.scp d/wav.scp | nnet-extract-xvector --vad-energy-threshold=9 m scp:- ark:x.ark"),
+              testing::AllOf(HasSubstr("\"s0-0\" comes twice"), HasSubstr("without --vad=true")));
 }
 
 TEST_F(Extraction, VadGivesWhatTheToolsGiveInAPipe) {

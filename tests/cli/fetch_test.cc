@@ -96,6 +96,32 @@ TEST_F(Fetching, ADownloadThatIsCutOrChangedIsNotKept) {
               HasSubstr("config.yaml: what came has the hash"));
 }
 
+TEST_F(Fetching, ADownloadIsTriedAgainAndGoesOnWhereItBrokeAlsoInALaterRun) {
+  const std::string file = Get("hub/avg_model.pt");
+  const size_t third = file.size() / 3;
+  std::atomic<bool> is_down = true;
+  const Server* self = nullptr;
+  // It gives a third of the file at a time, and while it is down, only the first.
+  const Server flaky([&](const std::string&) {
+    const std::string request = self->Requests().back();
+    const size_t range = request.find("Range: bytes=");
+    const size_t first = range == std::string::npos ? 0 : std::stoul(request.substr(range + 13));
+    if (first > 0 && is_down) return Server::Reply(503);
+    const std::string headers =
+        Format("ETag: \"one\"\r\nContent-Range: bytes {}-{}/{}\r\n", first, file.size() - 1, file.size());
+    const std::string reply = Server::Reply(first > 0 ? 206 : 200, headers, file.substr(first));
+    return reply.substr(0, reply.size() - (first < 2 * third ? file.size() - first - third : 0));
+  });
+  self = &flaky;
+  const std::string fetch = Run(Format("cmp hub/avg_model.pt $(fetch-file {}/avg_model.pt)", flaky.Url()));
+  EXPECT_THAT(Shell(fetch).err, HasSubstr("HTTP 503"));
+  const size_t requests = flaky.Requests().size();
+  is_down = false;
+  Ok(fetch);
+  EXPECT_EQ(flaky.Requests().size(), requests + 2);
+  EXPECT_THAT(flaky.Requests().back(), HasSubstr("If-Range: \"one\""));
+}
+
 TEST_F(Fetching, AUrlMayPinItsHash) {
   const std::string url = hub_.Url() + "/files/avg_model.pt#sha256=";
   EXPECT_THAT(Fails(Run("nnet-info " + url + std::string(64, '0'))), HasSubstr("what came has the hash"));

@@ -37,9 +37,9 @@ class Journal : public Sandbox {
 };
 
 TEST_F(Journal, AKilledJobGoesOnAndTheEarlierOutputStaysUntilThen) {
-  Put("x.ark", "earlier");
+  Put("x.ark", "earlier  [ 1 ]\n");
   Kill();
-  EXPECT_EQ(Get("x.ark"), "earlier");
+  EXPECT_EQ(Get("x.ark"), "earlier  [ 1 ]\n");
   EXPECT_EQ(ReadVectors("ark:x.ark.partial").size(), 7);
   EXPECT_THAT(Resume(), HasSubstr("going on after the 7 items"));
   EXPECT_EQ(Get("read"), "s1-3\ns2-0\ns2-1\ns2-2\ns2-3\n");
@@ -100,7 +100,7 @@ TEST_F(Journal, ServesEveryKindOfFile) {
     Ok(Extract("", output) + "; mv x.out whole.out; mv x.index whole.index");
     Kill("", output);
     EXPECT_THAT(Ok(Extract("", output)), HasSubstr("after the 7 items"));
-    Ok("cmp x.out whole.out && cmp x.index whole.index");
+    Ok("cmp x.out whole.out && cmp x.index whole.index && rm x.out x.index");
   }
 }
 

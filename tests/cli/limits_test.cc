@@ -84,11 +84,5 @@ TEST_F(Strangers, CommandsInListsRunUnlessPipesAreForbidden) {
   Ok("compute-features scp:d/wav.scp ark:x.ark; test -e ran");
 }
 
-TEST_F(Strangers, M4aNeedsNoPipes) {
-  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
-  WriteWav("a.wav", Tone(440, 1));
-  Ok("ffmpeg -v error -i a.wav a.m4a; compute-features --allow-pipes=false scp:<(echo a a.m4a) ark:x.ark");
-}
-
 }  // namespace
 }  // namespace timbre

@@ -53,7 +53,7 @@ TEST_F(Search, AFailedTrialIsRecordedAndTheChosenOneIsTrainedInFull) {
       Ok("cut -d, -f2,4,9,10 a/results.csv | sort | xargs"),
       "done,1,2,0.1 done,2,2,0.1 failed,,0,0.1 failed,,0,x failed,,2,x status,epochs,net.channels,train.margin\n");
   Ok(R"sh(grep -xF "train.noise = $(pwd -P)/noise$(readlink a/chosen | sed s/final-//)" a/chosen/trial.conf)sh");
-  Ok("nnet-init a/chosen/nnet.config again.mdl; cmp again.mdl a/chosen/init.mdl");
+  Ok("cmp <(nnet-init a/chosen/nnet.config - | nnet-import - -) <(nnet-import a/chosen/init.mdl -)");
   EXPECT_THAT(Log(Run("--num-trials=9", "a")), Not(HasSubstr("LOG: training")));
   EXPECT_THAT(Fails(Run("--num-trials=9 --seed=1", "a")), HasSubstr("was trained with other settings"));
 }

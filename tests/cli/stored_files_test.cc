@@ -7,6 +7,11 @@
 namespace timbre {
 namespace {
 
+// Whether two models have the same content, whichever tool or release wrote them.
+std::string SameModel(const std::string& a, const std::string& b) {
+  return Format("nnet-import {} a.mdl; nnet-import {} b.mdl; cmp a.mdl b.mdl", a, b);
+}
+
 class StoredFiles : public Sandbox {
  protected:
   void SetUp() override { Ok(R"(cp -r "$ROOT"/tests/stored/v1/* .)"); }
@@ -19,18 +24,19 @@ TEST_F(StoredFiles, AModelOfVersion1GivesTheEmbeddingsThatItGave) {
 
 TEST_F(StoredFiles, ACheckpointOfVersion1Resumes) {
   const std::string train = "nnet-train --batch-size=2 --chunk-frames=20 ";
-  Ok("mkdir exp; cp checkpoint.ckpt exp;" + train + "--num-epochs=2 final.mdl data exp; cmp final.mdl exp/final.mdl");
+  Ok("mkdir exp; cp checkpoint.ckpt exp;" + train + "--num-epochs=2 final.mdl data exp; " +
+     SameModel("final.mdl", "exp/final.mdl"));
   EXPECT_THAT(Ok(train + "--num-epochs=3 final.mdl data exp 2>&1"), HasSubstr("after step 2"));
 }
 
 TEST_F(StoredFiles, AConfigOfVersion1MakesTheSameNetwork) {
-  EXPECT_THAT(Ok("nnet-init --from=final.mdl nnet.config copy.mdl 2>&1; cmp copy.mdl final.mdl"),
+  EXPECT_THAT(Ok("nnet-init --from=final.mdl nnet.config copy.mdl 2>&1; " + SameModel("copy.mdl", "final.mdl")),
               HasSubstr("0 tensors are fresh"));
 }
 
 TEST_F(StoredFiles, AnExperimentWithACheckpointOfVersion2ResumesFromItsEgsAndSettings) {
   Ok(R"(cp -r "$ROOT"/tests/stored/v2/* .)");
-  Ok("nnet-train --max-steps=3 final.mdl egs exp; cmp exp/final.mdl average.mdl");
+  Ok("nnet-train --max-steps=3 final.mdl egs exp; " + SameModel("exp/final.mdl", "average.mdl"));
   EXPECT_THAT(Ok("nnet-train final.mdl egs exp 2>&1"),
               testing::AllOf(HasSubstr("after step 3"), HasSubstr("epoch 5 of 5")));
 }
@@ -72,10 +78,19 @@ TEST_F(StoredFiles, AChainAndAGalleryOfVersion2AndARecordOfVersion1GiveTheAnswer
   Ok(R"(cp "$ROOT"/tests/stored/decisions/* .; echo a b >trials; printf 'a 3\nb 8\n' >utt2dur)");
   Ok("score-deployed --allow-whole-audio --durations=utt2dur guarded.mdl trials ark:x.ark ark:x.ark got");
   EXPECT_LT(LargestScoreError("got", "guarded.txt"), 2e-3);
-  EXPECT_THAT(Ok("identify-speaker --threshold=-1000 --top=0 guarded.mdl gallery ark:x.ark"), "a a\nb b\n");
+  EXPECT_THAT(Ok("identify-speaker --allow-whole-audio --threshold=-1000 --top=0 guarded.mdl gallery ark:x.ark"),
+              "a a\nb b\n");
   Ok("nnet-extract-xvector final.mdl scp:data/wav.scp ark:other.ark");
-  EXPECT_THAT(Fails("{ echo a x.ark:2; echo b other.ark:2; } | copy-vector scp:- ark:/dev/null"),
+  EXPECT_THAT(Fails("{ echo a x.ark:2; echo copy other.ark:2; } | copy-vector scp:- ark:/dev/null"),
               HasSubstr("different networks"));
+}
+
+TEST_F(StoredFiles, FilesWithChecksumsGiveTheAnswersThatTheyGaveAndResume) {
+  Ok(R"(cp -r "$ROOT"/tests/stored/checksums/* .)");
+  Ok("nnet-extract-xvector --precision=fp32 exp/checkpoint.ckpt ark:egs/shard-00000.ark ark:x.ark");
+  EXPECT_GT(LowestCosine("ark:x.ark", "ark:shard.txt"), 0.999999);
+  EXPECT_EQ(Ok("enroll-speakers --list gallery"), "a 1 0.3\nb 1 0.3\n");
+  EXPECT_THAT(Ok("nnet-train final.mdl egs exp 2>&1"), HasSubstr("after step 1"));
 }
 
 }  // namespace

@@ -20,6 +20,6 @@ cuda=ON
 mkdir -p "$build/deps"
 tar --extract --file "$bundle" --directory "$build/deps"
 cmake -S . -B "$build" -G Ninja -DTIMBRE_TESTS=OFF -DTIMBRE_FETCH=OFF -DTIMBRE_ONNX=OFF -DTIMBRE_ONEDNN=OFF \
-  "-DTIMBRE_CUDA=$cuda" "-DCMAKE_PREFIX_PATH=$build/deps" "-DTIMBRE_LIBTORCH=$libtorch"
+  -DTIMBRE_FFMPEG=OFF "-DTIMBRE_CUDA=$cuda" "-DCMAKE_PREFIX_PATH=$build/deps" "-DTIMBRE_LIBTORCH=$libtorch"
 cmake --build "$build" -j "$(nproc)"
 PATH=$build/bin:$PATH exec tests/gpu/run.sh "${DEVICE:-cuda}"

@@ -229,6 +229,41 @@ class OtherToolkits(Peer):
                 loaded = Model.from_pretrained("peer/pytorch_model.bin").eval()
                 self.compare(lambda batch, loaded=loaded: loaded(batch[:, None]))
 
+    def test_pyannote_as_published(self):
+        """Its script for WeSpeaker's models saves no hyper_parameters."""
+        import lightning
+        from pyannote.audio import Model
+        from pyannote.audio.core.task import Problem, Resolution, Specifications
+        from pyannote.audio.models.embedding import WeSpeakerResNet34
+
+        network = WeSpeakerResNet34()
+        make_non_trivial(network, lambda batch: network(batch[:, None]))
+        network.specifications = Specifications(Problem.REPRESENTATION, Resolution.CHUNK, 5)
+        checkpoint = {"state_dict": network.state_dict(), "pytorch-lightning_version": lightning.__version__}
+        network.on_save_checkpoint(checkpoint)
+        torch.save(checkpoint, "peer/pytorch_model.bin")
+        loaded = Model.from_pretrained("peer/pytorch_model.bin").eval()
+        self.compare(lambda batch: loaded(batch[:, None]))
+
+    def test_wespeakers_copies_of_3d_speaker(self):
+        """Their configs have no number of classes, and their weights no classifier."""
+        fbank = peer_module("speakerlab.process.processor").FBank(80, 16000, mean_nor=True)
+        arguments = {"feat_dim": 80, "embed_dim": 192, "pooling_func": "TSTP"}
+        for name in ("CAMPPlus", "ERes2Net34_aug"):
+            with self.subTest(name):
+                network = wespeaker_network(name, **arguments)
+
+                def embed(batch, network=network):
+                    outputs = network(torch.stack([fbank(samples) for samples in batch]))
+                    return outputs[-1] if isinstance(outputs, tuple) else outputs
+
+                make_non_trivial(network, embed)
+                config = {"model": name, "model_args": arguments, "projection_args": {"project_type": "arc_margin"}}
+                config["dataset_args"] = {"resample_rate": 16000, "fbank_args": {"num_mel_bins": 80, "dither": 1.0}}
+                Path("peer/config.yaml").write_text(yaml.dump(config))
+                torch.save(network.state_dict(), "peer/avg_model.pt")
+                self.compare(embed)
+
     def test_speechbrain(self):
         from hyperpyyaml import load_hyperpyyaml
         from speechbrain.inference.classifiers import EncoderClassifier
@@ -262,6 +297,7 @@ modules:
         Path("peer/configuration.json").write_text(json.dumps({"model": {"pretrained_model": "weights.ckpt"}}))
         for file, name, arguments in (
             ("campplus.DTDNN", "CAMPPlus", {"embedding_size": 192, "memory_efficient": False}),
+            ("ecapa_tdnn.ECAPA_TDNN", "ECAPA_TDNN", {"input_size": 80, "channels": [1024, 1024, 1024, 1024, 3072]}),
             ("eres2net.ERes2Net", "ERes2Net", {"embedding_size": 512}),
             ("eres2net.ERes2Net_huge", "ERes2Net", {}),
             ("eres2net.ERes2NetV2", "ERes2NetV2", {}),

@@ -45,7 +45,6 @@ TEST_F(Recipe, VoxCelebListsMayComeFromWindowsButNotLackAudio) {
 }
 
 TEST_F(Recipe, VoxCelebTakesM4a) {
-  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
   Ok("for file in corpus/vox2/dev/aac/*/*/*.wav; do ffmpeg -nostdin -v error -i $file ${file%.wav}.m4a; rm $file; "
      "done");
   EXPECT_THAT(FirstRun(), HasSubstr("EER"));

@@ -107,7 +107,6 @@ TEST_F(Recipe, CustomFindsAListWithoutAHeaderAndPrefersMusanToSyntheticNoise) {
 }
 
 TEST_F(Recipe, CustomTrainsOnTheSecondChannelFromShardsAndDrawsLongRecordingsOften) {
-  if (Shell("command -v ffmpeg").status != 0) GTEST_SKIP() << "needs ffmpeg";
   Ok("n=0; for f in $(find corpus -name '*.wav' | sort | sed 8q); do mkdir -p calls/$((n / 2));"
      "ffmpeg -nostdin -stream_loop -1 -i $f -t 8 -ac 2 calls/$((n / 2))/$n.wav; n=$((n + 1)); done");
   Put("few.conf",

@@ -33,6 +33,10 @@ class Installed : public Sandbox {
         test -s "$PREFIX/share/man/man1/diarize.1" -a -s "$PREFIX/share/bash-completion/completions/diarize"
         ! readelf -d "$PREFIX"/bin/nnet-train "$PREFIX"/lib/libtimbre*.so | grep -F "$ROOT")sh");
     ExpectToEmbed(prefix, "own");
+    Ok(R"(ffmpeg -v error -y -i "$ROOT"/tests/stored/v1/data/a.wav a.m4a a.mp4 a.webm a.mp3
+          printf '#!AMR\n' >a.amr; printf '<%031d' {1..50} >>a.amr; ls a.* | sed 's/.*/& &/' >formats.scp)");
+    EXPECT_THAT(Without(prefix, "PATH=$PREFIX/bin decode-audio scp:formats.scp ark:/dev/null 2>&1"),
+                HasSubstr("5 done"));
     if (RealSpeech().empty()) GTEST_SKIP() << kNoRealSpeech;
     EXPECT_THAT(Without(prefix, Format(R"(echo train.num-epochs = 1 >short.conf
         "$PREFIX/share/timbre/egs/speechocean762/run.sh" --corpus {} --work-dir real --config short.conf)",
@@ -82,7 +86,7 @@ TEST_F(Sandbox, TheReadmesTwoCommandsWorkInABareDebian) {
 TEST_F(Sandbox, AProjectTakesTheLibraryByGitUrl) {
   Ok(R"(PATH=$ROOT/tools/build/bin:$PATH; host=$(uname -m)-conda-linux-gnu
         CC=$host-gcc CXX=$host-g++ cmake -G Ninja -S "$ROOT/examples" -B own "-DTIMBRE_URL=file://$ROOT" \
-          "-DCMAKE_PREFIX_PATH=$ROOT/tools/build" -DCMAKE_BUILD_TYPE=Plain >&2
+          "-DCMAKE_PREFIX_PATH=$ROOT/tools/build;$ROOT/tools/ffmpeg" -DCMAKE_BUILD_TYPE=Plain >&2
         cmake --build own >&2)");
   EXPECT_EQ(Ok(R"(cd "$ROOT/tests/stored/v1"; "$OLDPWD/own/compare" final.mdl data/a.wav data/a.wav)"), "1.0000\n");
 }

@@ -28,7 +28,7 @@ Sandbox::~Sandbox() {
 
 Outcome Shell(const std::string& command) {
   const std::string line = Format(
-      R"(export ROOT={} TIMBRE_BIN={}; KALDI="$ROOT/tools/kaldi/bin" PATH="$TIMBRE_BIN:$PATH:$ROOT/tools/media/bin" )"
+      R"(export ROOT={} TIMBRE_BIN={}; KALDI="$ROOT/tools/kaldi/bin" PATH="$TIMBRE_BIN:$PATH:$ROOT/tools/ffmpeg/bin" )"
       "bash -e -o pipefail -c {} </dev/null >.out 2>.err",
       ShellQuote(TIMBRE_ROOT), ShellQuote(TIMBRE_BIN), ShellQuote(command));
   const int status = std::system(line.c_str());

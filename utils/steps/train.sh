@@ -20,8 +20,8 @@ mkdir -p "$dir"
 if [[ -n $from ]]; then
   save "$dir/init.mdl" cat "$from"
 else
-  write-nnet-config "${network[@]}" "--num-targets=$(wc -l <"$egs/train/spk2utt")" "$dir/nnet.config"
-  nnet-init "$seed" "$dir/nnet.config" "$dir/init.mdl"
+  write-nnet-config --overwrite=true "${network[@]}" "--num-targets=$(wc -l <"$egs/train/spk2utt")" "$dir/nnet.config"
+  nnet-init --overwrite=true "$seed" "$dir/nnet.config" "$dir/init.mdl"
 fi
 
 [[ ! -d $egs/shards ]] || egs+=/shards

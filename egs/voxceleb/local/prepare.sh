@@ -105,9 +105,6 @@ if [[ ! -s $lists/train ]]; then
   [[ -s $lists/train ]] || fail "$corpus holds only test speakers. Add the dev set of VoxCeleb 2 or 1"
 fi
 with_keys <(utterances_in "$lists"/vox1-?) "$lists/index" >"$lists/test"
-if grep -qi '\.m4a$' "$lists/train" "$lists/test" && ! command -v ffmpeg >/dev/null; then
-  fail "the corpus holds m4a files, which need FFmpeg. Install it and put ffmpeg on PATH"
-fi
 
 write_data_dir train
 write_data_dir test

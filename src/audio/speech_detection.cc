@@ -1,10 +1,10 @@
-#include "diarize/speech_detection.h"
+#include "audio/speech_detection.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
-#include "backend/cosine.h"
-#include "base/log.h"
+#include "table/dot.h"
 
 namespace timbre {
 
@@ -115,7 +115,7 @@ void SpeechOptions::Register(Options& options) {
   options.Add("pad-seconds", &pad_seconds, "Added at both ends of speech", {0});
 }
 
-std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOptions& options) {
+SpeechActivity SpeechActivity::Of(const AudioView& audio, const SpeechOptions& options) {
   const int64_t frame = static_cast<int64_t>(audio.rate) / 100;
   const double step = static_cast<double>(frame) / audio.rate;
   const auto [levels, pitched] = Measure(audio, frame, options.pitch_correlation);
@@ -136,30 +136,15 @@ std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOptions& 
     start = std::floor(1000 * start * step + 1e-6) / 1000;
     end = std::floor(1000 * end * step + 1e-6) / 1000;
   }
-  return speech;
+  return {speech, levels, step};
 }
 
-AudioView SpeechIn(const AudioView& audio) {
+AudioView SpeechIn(const AudioView& audio, const std::vector<TimeSpan>& speech) {
   std::vector<std::pair<int64_t, int64_t>> spans;
-  for (const auto& [start, end] : DetectSpeech(audio, {}))
+  for (const auto& [start, end] : speech)
     spans.emplace_back(std::llround(start * audio.rate),
                        std::min<int64_t>(std::llround(end * audio.rate), audio.num_samples));
   return audio.Join(std::move(spans));
-}
-
-void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, const ChannelOptions& channels,
-                         const JobOptions& job, const std::string& wxfilename) {
-  TableReader<AudioSource> reader(rspecifier);
-  Output output(wxfilename);
-  const auto detect = [&](const std::string&, const AudioSource& source) {
-    Decoder audio(source, channels);
-    return DetectSpeech(AudioView::Of(audio), options);
-  };
-  ForEachItem(reader, job, detect, [&](const std::string& recording, const std::vector<TimeSpan>& speech) {
-    if (speech.empty()) Warn("{} has no speech", Quote(recording));
-    WriteSegments(output, recording, speech);
-  });
-  output.Commit();
 }
 
 }  // namespace timbre

@@ -1,0 +1,117 @@
+#include "audio/sample_store.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr int64_t kBlockSamples = 1 << 16;
+constexpr int64_t kMostSamplesInMemory = 1 << 24;
+
+// What all stores share.
+struct Room {
+  std::mutex mutex;
+  int64_t samples_in_memory = 0;
+  Descriptor file;
+  int64_t file_bytes = 0;
+  std::vector<int64_t> free_offsets;
+};
+
+// Never destroyed, since cached recordings give their blocks back as the process ends.
+Room& SharedRoom() {
+  static Room& room = *new Room;
+  return room;
+}
+
+}  // namespace
+
+class SampleStore::Block {
+ public:
+  explicit Block(Vector samples) {
+    Room& room = SharedRoom();
+    const std::scoped_lock lock(room.mutex);
+    if (room.samples_in_memory + std::ssize(samples) <= kMostSamplesInMemory) {
+      room.samples_in_memory += std::ssize(samples);
+      samples_ = std::move(samples);
+      return;
+    }
+    if (room.file.Get() < 0) room.file = OpenTemporaryFile();
+    if (room.free_offsets.empty())
+      room.free_offsets.push_back(
+          std::exchange(room.file_bytes, room.file_bytes + kBlockSamples * int64_t{sizeof(float)}));
+    offset_ = room.free_offsets.back();
+    const auto bytes = static_cast<ssize_t>(samples.size() * sizeof(float));
+    if (pwrite(room.file.Get(), samples.data(), bytes, offset_) != bytes)
+      throw Error("there is no room for its decoded audio. Point TMPDIR at a disk with more");
+    room.free_offsets.pop_back();
+  }
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  ~Block() {
+    Room& room = SharedRoom();
+    const std::scoped_lock lock(room.mutex);
+    room.samples_in_memory -= std::ssize(samples_);
+    if (samples_.empty()) room.free_offsets.push_back(offset_);
+  }
+
+  void Read(int64_t first, std::span<float> destination) const {
+    if (!samples_.empty()) {
+      std::copy_n(samples_.begin() + first, destination.size(), destination.begin());
+    } else if (pread(SharedRoom().file.Get(), destination.data(), destination.size_bytes(),
+                     offset_ + first * int64_t{sizeof(float)}) != static_cast<ssize_t>(destination.size_bytes())) {
+      throw Error("cannot read its decoded audio back from TMPDIR: {}", SystemErrorText());
+    }
+  }
+
+ private:
+  Vector samples_;  // Empty if they are in the file.
+  int64_t offset_ = 0;
+};
+
+void SampleStore::Append(std::span<const float> samples) {
+  size_ += std::ssize(samples);
+  while (!samples.empty()) {
+    const std::span part = samples.first(std::min(samples.size(), kBlockSamples - unfinished_.size()));
+    unfinished_.insert(unfinished_.end(), part.begin(), part.end());
+    samples = samples.subspan(part.size());
+    if (unfinished_.size() == kBlockSamples) Finish();
+  }
+}
+
+void SampleStore::AppendZeros(int64_t count) {
+  while (count > 0) {
+    const int64_t part = std::min(count, kBlockSamples - std::ssize(unfinished_));
+    if (part == kBlockSamples) {
+      blocks_.emplace_back();
+      size_ += part;
+    } else {
+      Append(Vector(part));
+    }
+    count -= part;
+  }
+}
+
+void SampleStore::Finish() {
+  if (!unfinished_.empty()) blocks_.push_back(std::make_shared<const Block>(std::exchange(unfinished_, {})));
+}
+
+void SampleStore::Read(int64_t first, std::span<float> destination) const {
+  while (!destination.empty()) {
+    const std::span part = destination.first(std::min(std::ssize(destination), kBlockSamples - first % kBlockSamples));
+    if (const auto& block = blocks_.at(first / kBlockSamples)) {
+      block->Read(first % kBlockSamples, part);
+    } else {
+      std::ranges::fill(part, 0.0F);
+    }
+    first += std::ssize(part);
+    destination = destination.subspan(part.size());
+  }
+}
+
+}  // namespace timbre

@@ -1,0 +1,40 @@
+// Speech by its energy, against the recording's own quiet and loud levels, and by its pitch. Music passes for speech.
+#pragma once
+
+#include <vector>
+
+#include "audio/time_span.h"
+#include "audio/view.h"
+#include "base/options.h"
+
+namespace timbre {
+
+struct SpeechOptions {
+  double level = 0.3;
+  double pitch_correlation = 0.6;
+  double min_pause_seconds = 0.5;
+  double min_speech_seconds = 0.15;
+  double pad_seconds = 0.1;
+
+  void Register(Options& options);
+};
+
+struct SpeechActivity {
+  std::vector<TimeSpan> speech;
+  std::vector<double> levels;  // Of each frame, in decibels above one step of 16-bit audio.
+  double frame_seconds = 0;    // About 10 ms.
+
+  // Holds a number for each frame, and not the audio.
+  static SpeechActivity Of(const AudioView& audio, const SpeechOptions& options = {});
+};
+
+inline std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOptions& options) {
+  return SpeechActivity::Of(audio, options).speech;
+}
+
+// The audio of `speech`, joined. It may be empty.
+AudioView SpeechIn(const AudioView& audio, const std::vector<TimeSpan>& speech);
+// The same for what the default options detect.
+inline AudioView SpeechIn(const AudioView& audio) { return SpeechIn(audio, DetectSpeech(audio, {})); }
+
+}  // namespace timbre

@@ -1,0 +1,104 @@
+#include "table/shard_checksums.h"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <sstream>
+
+#include "base/checksum.h"
+#include "base/output.h"
+#include "base/text.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr std::string_view kFormat = "timbre-checksums";
+
+struct KnownShard {
+  ShardChecksums checksums;
+  std::vector<std::atomic<bool>> is_checked;
+};
+
+// Null for a shard with no checksums.
+KnownShard* FindShard(const std::string& archive) {
+  static std::mutex mutex;
+  static std::map<uint64_t, std::unique_ptr<KnownShard>> shards;
+  const uint64_t version = FileVersion(archive);
+  const std::scoped_lock lock(mutex);
+  if (!shards.contains(version)) {
+    std::optional<ShardChecksums> stored = ShardChecksums::ReadBeside(archive);
+    const size_t count = stored ? stored->ends.size() : 0;
+    shards[version] =
+        stored ? std::make_unique<KnownShard>(KnownShard{std::move(*stored), std::vector<std::atomic<bool>>(count)})
+               : nullptr;
+  }
+  return shards[version].get();
+}
+
+bool IsWhole(const std::string& archive, KnownShard& shard, size_t stretch) {
+  if (shard.is_checked[stretch]) return true;
+  const std::vector<int64_t>& ends = shard.checksums.ends;
+  Input input = Input::OpenFile(archive);
+  input.Seek(stretch == 0 ? 0 : ends[stretch - 1]);
+  return shard.is_checked[stretch] =
+             input.Size() == ends.back() &&
+             ChecksumOfNext(input, ends[stretch] - input.Tell()) == shard.checksums.sums[stretch];
+}
+
+}  // namespace
+
+std::string ShardChecksums::PathBeside(const std::string& archive) {
+  return std::filesystem::path(archive).replace_extension(".sums");
+}
+
+ShardChecksums ShardChecksums::Compute(const std::string& archive, std::vector<int64_t> offsets, uint64_t sources) {
+  ShardChecksums checksums{sources, std::move(offsets)};
+  Input input = Input::OpenFile(archive);
+  checksums.ends.push_back(input.Size());
+  for (const int64_t end : checksums.ends) checksums.sums.push_back(ChecksumOfNext(input, end - input.Tell()));
+  return checksums;
+}
+
+std::optional<ShardChecksums> ShardChecksums::ReadBeside(const std::string& archive) {
+  const std::string path = PathBeside(archive);
+  if (!std::filesystem::exists(path)) return std::nullopt;
+  std::istringstream text(Input::OpenFile(path).ReadRest());
+  ShardChecksums checksums;
+  std::string format;
+  text >> format >> std::hex >> checksums.sources;
+  for (uint64_t end = 0, sum = 0; text >> end >> sum;) {
+    checksums.ends.push_back(static_cast<int64_t>(end));
+    checksums.sums.push_back(sum);
+  }
+  if (format != kFormat || !text.eof() || checksums.ends.empty() || checksums.ends[0] < 0 ||
+      !std::ranges::is_sorted(checksums.ends))
+    throw Error("{} is damaged. Copy it again, or remove the egs and run nnet-get-egs", Quote(path));
+  return checksums;
+}
+
+void ShardChecksums::WriteBeside(const std::string& archive) const {
+  std::string text = Format("{} {:x}\n", kFormat, sources);
+  for (size_t i = 0; i < ends.size(); ++i) text += Format("{:x} {:016x}\n", ends[i], sums[i]);
+  WriteWholeFile(PathBeside(archive), text);
+}
+
+void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes) {
+  if (!std::string_view(archive).substr(archive.rfind('/') + 1).starts_with("shard-")) return;
+  KnownShard* shard = FindShard(archive);
+  if (shard == nullptr) return;
+  const std::vector<int64_t>& ends = shard->checksums.ends;
+  const size_t stretch = std::ranges::upper_bound(ends, offset) - ends.begin();
+  // The first stretch is the first key.
+  if (stretch > 0 && stretch < ends.size() && ends[stretch - 1] == offset &&
+      (stretch > 1 || IsWhole(archive, *shard, 0)) &&
+      (bytes.empty() ? IsWhole(archive, *shard, stretch) : Checksum(bytes) == shard->checksums.sums[stretch]))
+    return;
+  throw Error("{} is damaged: the item at byte {} does not match its checksum. Copy it again, or run nnet-get-egs",
+              Quote(archive), offset);
+}
+
+}  // namespace timbre

@@ -13,11 +13,13 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     VadOptions vad;
     bool omit_unvoiced = false;
+    std::string counts_out;
     JobOptions job;
     vad.Register(line);
     line.Add("omit-unvoiced-utts", &omit_unvoiced, "Leave out utterances with no voiced frame");
+    line.Add("write-utt2voiced", &counts_out, "Wspecifier for the number of voiced frames");
     job.Register(line);
     const auto [feats_in, vad_out] = line.Parse<2>();
-    DetectVoiceInTable(vad, omit_unvoiced, job, feats_in, vad_out);
+    DetectVoiceInTable(vad, omit_unvoiced, job, feats_in, vad_out, counts_out);
   });
 }

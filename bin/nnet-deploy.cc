@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     DeploymentOptions options;
     options.Register(line);
+    line.AddTooFewOption();
     std::vector<std::string> arguments = line.Parse(3, 4);
     if (arguments.size() == 3) arguments.insert(arguments.begin() + 1, "");
     Deploy(LoadModel(arguments[0]), options, arguments[1], arguments[2]).Write(arguments[3]);

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     QuantizationOptions options;
     options.Register(line);
+    line.AddTooFewOption();
     const auto [model_in, speech_in, model_out] = line.Parse<3>();
 
     Model model = LoadModel(model_in);

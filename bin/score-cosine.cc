@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
     cohort.Register(line);
     line.Add("cohort-spk2utt", &cohort.spk2utt, "Makes the cohort of its speakers' means");
     options.Register(line);
+    line.AddTooFewOption();
     const auto [trials_in, enroll_in, test_in, scores_out] = line.Parse<4>();
 
     KeepFreedMemory(kUsualTableBytes);

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     line.Add("num-utts", &options.num_utts, "Table that says of how many utterances each enrolled vector is the mean");
     cohort.Register(line);
     options.Register(line);
+    line.AddTooFewOption();
     const auto [plda_in, trials_in, enroll_in, test_in, scores_out] = line.Parse<5>();
 
     KeepFreedMemory(kUsualTableBytes);

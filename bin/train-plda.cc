@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
     line.Add("binary", &binary, "Write in binary");
     AddThreadsOption(line, &job.num_threads);
     job.Register(line);
+    line.AddTooFewOption();
     const auto [spk2utt, vectors_in, plda_out] = line.Parse<3>();
 
     KeepFreedMemory(kUsualTableBytes);

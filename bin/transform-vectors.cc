@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     options.Register(line);
     line.AddChoice("length", &length, {"keep", "one", "root-of-dim"}, "Length to scale to; Kaldi's is the last");
     job.Register(line);
+    line.AddTooFewOption();
     const auto [vectors_in, vectors_out] = line.Parse<2>();
     ProjectTable(options.Read(length), vectors_in, vectors_out, job);
   });

@@ -35,6 +35,7 @@ add_layer(engine ON convert)
 add_layer(extract ON engine diarize)
 add_layer(decide ON extract USES eigen)
 add_layer(search ON decide report)
+add_layer(recipe ON convert)
 add_layer(api ON decide)
 add_layer(dist ON base)
 
@@ -75,7 +76,7 @@ function(add_library_of_layers name)
 endfunction()
 
 add_library_of_layers(timbre base table audio corpus feat backend diarize report graph arch convert engine extract
-                      decide search api dist)
+                      decide search recipe api dist)
 target_include_directories(timbre INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
 # What another project links. It also builds the parts that the library opens at run time.

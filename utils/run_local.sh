@@ -8,22 +8,16 @@
 #   --max-jobs-run N   jobs at a time (default: as many as the cores hold, or one with --gpu)
 #   --mem SIZE, --gpu N   as for run_slurm.sh; nothing is reserved here
 source "$(dirname "$(realpath "$0")")/job_array.sh"
-source "$utils/guarded.sh"
-
-# Under the guard, in a process group that holds all the jobs: <at a time> <first> <last> <job command>...
-if [[ ${1-} == --guarded ]]; then
-  trap 'wait; exit 143' TERM
-  for ((number = $3; number <= $4; number++)); do
-    while (($(jobs -pr | wc -l) >= $2)); do wait -n || true; done
-    "${@:5}" "$number" &
-  done
-  wait
-  exit
-fi
-
-read_array "$@"
+# run-step ends the jobs if it is killed.
+[[ ${1-} == --guarded ]] || exec "$(find_run_step)" - -- "$utils/run_local.sh" --guarded "$@"
+read_array "${@:2}"
 ((${#other_options[@]} == 0)) || wrong_usage "unknown option \"${other_options[0]%%=*}\""
 fitting=$((option[gpu] > 0 ? 1 : $(nproc) / (option[num-threads] * option[num-ranks])))
 prepare_array
-run_guarded "$utils/run_local.sh" --guarded "${option[max-jobs-run]:-$((fitting > 0 ? fitting : 1))}" "$first" "$last" "${job[@]}"
+trap 'wait; exit 143' TERM
+for ((number = first; number <= last; number++)); do
+  while (($(jobs -pr | wc -l) >= ${option[max-jobs-run]:-$((fitting > 0 ? fitting : 1))})); do wait -n || true; done
+  "${job[@]}" "$number" &
+done
+wait
 judge_array "was killed"

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Runs a tool on several ranks: with srun in a Slurm job that has that many tasks, and otherwise with mpirun.
 # Usage: run_ranks.sh <num-ranks> <host file, or ''> <tool> <argument>...
-utils=$(dirname "$(realpath "$0")")
-source "$utils/common.sh"
+source "$(dirname "$(realpath "$0")")/common.sh"
 ranks=$1 hosts=$2 tool=$(command -v "$3")
 
 if [[ -z $hosts && ${SLURM_NTASKS:-0} -ge $ranks && $(srun --mpi=list 2>&1) == *pmix* ]]; then
@@ -12,12 +11,8 @@ else
   [[ -L $mpirun ]] || fail "this build has no Open MPI, which several ranks need. See INSTALL"
   launcher=("$(cd "${mpirun%/*}" && realpath --no-symlinks "$(readlink mpirun)")" --allow-run-as-root --oversubscribe --bind-to none -np "$ranks"
     -x PATH ${TIMBRE_GPU_PARTS:+-x TIMBRE_GPU_PARTS} ${TIMBRE_ALLOW_PIPES:+-x TIMBRE_ALLOW_PIPES}
-    ${hosts:+--hostfile "$hosts"})
+    ${TIMBRE_FILE_REPORTS:+-x TIMBRE_FILE_REPORTS} ${hosts:+--hostfile "$hosts"})
 fi
 
 # On SIGTERM either launcher kills its ranks at once. They pass SIGUSR1 on, which leaves time for a checkpoint.
-# shellcheck disable=SC2034  # The guard watches it.
-exec {lifeline}> >(exec setsid "$utils/guard.sh" "${launcher[@]}" "$tool" "${@:4}")
-job=$!
-trap 'kill -USR1 "$job"; wait "$job"; exit' TERM INT
-wait "$job"
+exec "$(find_run_step)" --stop-by-usr1 - -- "${launcher[@]}" "$tool" "${@:4}"

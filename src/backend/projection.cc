@@ -67,7 +67,7 @@ Matrix Projection::Apply(Matrix rows, std::span<const std::string> names, int nu
       try {
         projector.Scale(result.Row(row));
       } catch (const Error& error) {
-        throw Error("{}{}: {}", Quote(names[row]), mean.empty() ? "" : " without the mean", error.what());
+        throw TooFewError("{}{}: {}", Quote(names[row]), mean.empty() ? "" : " without the mean", error.what());
       }
     }
   });

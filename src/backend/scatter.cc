@@ -34,16 +34,17 @@ int64_t CountRepeats(const Matrix& rows, const Groups& classes) {
 }
 
 void CheckClasses(const Matrix& rows, const Groups& classes, int64_t spare) {
-  if (classes.Size() < 2) throw Error("there is only one speaker. It takes at least two, with two utterances each");
+  if (classes.Size() < 2)
+    throw TooFewError("there is only one speaker. It takes at least two, with two utterances each");
   if (spare == 0) {
-    throw Error(
+    throw TooFewError(
         "each of the {} speakers has one utterance, so nothing shows how a speaker varies. It takes speakers with two "
         "or more; --segments can cut long recordings",
         classes.Size());
   }
   const int64_t repeats = CountRepeats(rows, classes);
   if (repeats == spare)
-    throw Error(
+    throw TooFewError(
         "all vectors of a speaker are the same, so nothing shows how a speaker varies. Use different utterances");
   if (repeats > 0)
     Warn("{} vectors repeat another of their speaker, which makes speakers seem to vary less. Remove them", repeats);

@@ -88,8 +88,8 @@ Points Scorer::Place(Matrix rows, std::span<const std::string> names, const std:
       points.offsets[row] =
           factor * factor * WeightedSquares(values, terms.enroll) + terms.constant - single.constant / 2;
       if (!std::isfinite(points.offsets[row]))
-        throw Error("{} lies at the PLDA model's mean, or far off its scale, so it cannot be scored",
-                    Quote(names[row]));
+        throw TooFewError("{} lies at the PLDA model's mean, or far off its scale, so it cannot be scored",
+                          Quote(names[row]));
       for (size_t i = 0; i < values.size(); ++i)
         values[i] = static_cast<float>(factor * values[i] * terms.cross[i] * inverse_roots[i]);
       for (int64_t i = 0; i < points.square_weights.Cols(); ++i)

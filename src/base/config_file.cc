@@ -16,6 +16,8 @@ constexpr size_t kMaxFiles = 256;
 
 class ConfigReader {
  public:
+  explicit ConfigReader(std::function<std::string(const std::string&)> expand) : expand_(std::move(expand)) {}
+
   void Read(const std::string& name, const std::string& default_file) {
     const Place place = Place::Of(name, default_file);
     const std::string path = place.IsRemote() ? place.Require() : name;
@@ -33,6 +35,7 @@ class ConfigReader {
       if (place.IsRemote()) line.where = name + line.where.substr(line.where.rfind(':'));
       if (place.IsRemote() && line.value && line.value->find('|') != std::string::npos)
         throw Error("{}: a fetched config may not hold a command. Copy it, and read it first", line.where);
+      if (expand_ && line.value) line.value = expand_(*line.value);
       if (line.name == "include") WithContext(line.where, [&] { Include(place, line.value.value_or("")); });
     }
     chain_.pop_back();
@@ -51,6 +54,7 @@ class ConfigReader {
     Read(target, {});
   }
 
+  std::function<std::string(const std::string&)> expand_;
   std::vector<std::string> chain_;
   std::set<std::string> done_;
   std::vector<Assignment> all_;
@@ -58,8 +62,9 @@ class ConfigReader {
 
 }  // namespace
 
-std::vector<Assignment> ReadConfigFile(const std::string& name, const std::string& default_file) {
-  ConfigReader reader;
+std::vector<Assignment> ReadConfigFile(const std::string& name, const std::string& default_file,
+                                       const std::function<std::string(const std::string&)>& expand) {
+  ConfigReader reader(expand);
   reader.Read(name, default_file);
   return reader.All();
 }

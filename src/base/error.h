@@ -21,11 +21,19 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// The data are sound, but too few or too alike for the method. A recipe may go on without that method.
+class TooFewError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Calls `function`, and puts "`where`: " before the message of any Error that it throws.
 template <class Function>
 auto WithContext(const std::string& where, Function function) {
   try {
     return function();
+  } catch (const TooFewError& error) {
+    throw TooFewError("{}: {}", where, error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", where, error.what());
   }

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/file_report.h"
 #include "base/overwrite.h"
 #include "base/pipes.h"
 #include "base/text.h"
@@ -28,6 +29,7 @@ Input::Input(const std::string& rxfilename) : name_(rxfilename) {
   } else if (trimmed.ends_with('|')) {
     const std::string command(Trim(trimmed.substr(0, trimmed.size() - 1)));
     RequirePipesAllowed(command);
+    ReportCommand(command);
     StartCommand(command);
   } else if (colon < rxfilename.size() - 1 && rxfilename[colon] == ':') {
     Open(rxfilename.substr(0, colon));
@@ -65,6 +67,7 @@ Input Input::FromBytes(std::string name, std::string_view bytes) {
 
 void Input::Open(const std::string& path) {
   path_ = path;
+  ReportInput(path);
   file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   source_ = file_.Get();
   struct stat status{};

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/file_report.h"
 #include "base/pipes.h"
 #include "base/text.h"
 
@@ -147,6 +148,7 @@ void Output::Commit() {
   Sync();
   if (IsFile() && rename(temporary_path_.c_str(), path_.c_str()) != 0) Fail();
   committed_ = true;
+  if (IsFile()) ReportOutput(name_);
   file_ = Descriptor();
   if (pipe_ != nullptr) CheckCommandStatus(command_, pclose(std::exchange(pipe_, nullptr)));
 }

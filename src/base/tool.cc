@@ -96,6 +96,10 @@ void CommandLine::RequireCount(const std::vector<std::string>& arguments, size_t
                    too_few ? fewest : most, arguments.size());
 }
 
+void CommandLine::AddTooFewOption() {
+  Add("too-few-status", &too_few_status_, "Exit status if the data are too few or too alike for the method", {1, 125});
+}
+
 void CommandLine::AnswerHelp(const Assignment& request) {
   if (request.value == "man") Answer(ManPage(ProgramName(), TIMBRE_VERSION, usage_, *this));
   if (request.value == "bash") Answer(BashCompletion(ProgramName(), *this));
@@ -106,8 +110,8 @@ void CommandLine::AnswerHelp(const Assignment& request) {
 int RunTool(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& body) {
   SetProgramName(std::filesystem::path(argv[0]).filename());
   SurviveWriteSignals();
+  CommandLine line({argv + 1, argv + argc}, usage);
   try {
-    CommandLine line({argv + 1, argv + argc}, usage);
     body(line);
     return line.ExitStatus();
   } catch (const Answered&) {
@@ -115,6 +119,9 @@ int RunTool(int argc, char** argv, std::string_view usage, const std::function<v
   } catch (const UsageError& error) {
     WriteLog("ERROR", error.what());
     return 2;
+  } catch (const TooFewError& error) {
+    WriteLog(line.TooFewStatus() == 1 ? "ERROR" : "WARNING", error.what());
+    return line.TooFewStatus();
   } catch (const std::bad_alloc&) {
     WriteLog("ERROR", "out of memory. Use smaller batches, fewer threads or shorter segments");
   } catch (const std::exception& error) {

@@ -32,6 +32,10 @@ class CommandLine : public Options {
   void SetExitStatus(int status) { exit_status_ = status; }
   int ExitStatus() const { return exit_status_; }
 
+  // Adds --too-few-status, for a tool that may throw a TooFewError.
+  void AddTooFewOption();
+  int TooFewStatus() const { return too_few_status_; }
+
  private:
   // Prints the help in the form that `request` asks for, if any, and then ends the tool.
   void AnswerHelp(const Assignment& request);
@@ -51,6 +55,7 @@ class CommandLine : public Options {
   std::vector<std::string> words_;
   std::string_view usage_;
   int exit_status_ = 0;
+  int too_few_status_ = 1;
 };
 
 // Runs `body` as a tool's main function, and returns the exit status: 0, 1 on failure, 2 on wrong usage.

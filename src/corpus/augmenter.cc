@@ -144,6 +144,12 @@ std::string Augmenter::Describe() const {
   return Join(kinds);
 }
 
+uint64_t Augmenter::ContentChecksum() const {
+  uint64_t hash = responses_ ? responses_->ContentChecksum() : 0;
+  for (const Additive& kind : additives_) hash = Random(hash, kind.bank ? kind.bank->ContentChecksum() : 0).Next();
+  return hash;
+}
+
 uint64_t Augmenter::Fingerprint() const {
   uint64_t hash = reverberates_ ? Random(responses_ ? responses_->Fingerprint() : 0).Next() : 0;
   for (const Additive& kind : additives_)

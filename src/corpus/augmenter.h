@@ -62,6 +62,7 @@ class Augmenter {
   std::string Describe() const;
   // Of the sources' recordings; 0 if there are none.
   uint64_t Fingerprint() const;
+  uint64_t ContentChecksum() const;
 
  private:
   struct Additive {

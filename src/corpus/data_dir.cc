@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "base/file_report.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "corpus/data_lists.h"
@@ -58,6 +59,7 @@ void LocateInLists(const Script* utt2spk, InputKind kind, DataDir& data) {
   const Script sources(dir / (data.holds_features ? "feats.scp" : "wav.scp"));
   IndexChecker checker(sources.Name());
   for (const ScriptLine& line : sources.Lines()) checker.Check(line);
+  ReportInput(dir / "segments");
   const auto segments =
       !data.holds_features && fs::exists(dir / "segments") ? std::make_unique<Script>(dir / "segments") : nullptr;
   const Script& list = segments ? *segments : sources;

@@ -8,6 +8,7 @@
 
 #include "audio/recording.h"
 #include "base/csv.h"
+#include "base/file_report.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -211,6 +212,7 @@ std::vector<std::string> FindAudioFiles(const std::string& dir) {
                                                  ".aiff", ".au",   ".caf",  ".w64", ".m4a",  ".mp4", ".aac", ".wma",
                                                  ".amr",  ".3gp",  ".webm", ".mka", ".mkv",  ".mov"};
   if (!fs::is_directory(dir)) throw Error("{} is not a directory", Quote(dir));
+  ReportInput(dir);
   const fs::path root = fs::path(dir) / "";
   std::vector<std::string> paths;
   std::vector<std::string> others;

@@ -5,6 +5,7 @@
 #include <list>
 #include <set>
 
+#include "base/file_report.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -80,6 +81,7 @@ DataLists DataLists::Read(const std::string& dir, bool lenient) {
   }
   if (!fs::exists(root / "utt2spk"))
     throw Error("{} is not a data directory: it has no utt2spk. make-data-dir makes one", Quote(dir));
+  ReportInput(root / "segments");
   DataLists data;
   data.dir_ = dir;
   for (const std::string& name : ListNamesIn(root)) {

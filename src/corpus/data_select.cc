@@ -82,6 +82,7 @@ void SubsetOptions::Register(Options& options) {
   options.Add("num-speakers", &num_speakers, "Keep this many speakers, chosen at random; 0 for all", {0});
   options.Add("per-speaker", &per_speaker, "Keep at most this many utterances of each; 0 for all", {0});
   options.Add("num-utterances", &num_utterances, "Keep this many utterances, chosen at random; 0 for all", {0});
+  options.Add("spread", &spread, "Keep at most this many utterances, evenly spaced in the list; 0 for all", {0});
   options.Add("seed", &seed, "Seed of the choices");
 }
 
@@ -97,7 +98,21 @@ DataLists Subset(DataLists data, const SubsetOptions& options) {
     data.Keep([&](const ScriptLine& line) { return wanted.contains(line.key); });
   }
   if (options.num_utterances > 0) KeepSome(data, KeyKind::kUtterance, options.num_utterances, options.seed);
+  if (options.spread > 0) {
+    const Keys keys = SpreadOver(data.KeysInUse(KeyKind::kUtterance), options.spread);
+    data.Keep([&](const ScriptLine& line) { return std::ranges::binary_search(keys, line.key); });
+  }
   return data;
+}
+
+Keys SpreadOver(const Keys& keys, int64_t count) {
+  const int64_t total = std::ssize(keys);
+  const auto share_of = [&](int64_t first) { return (2 * first * std::min(count, total) + total) / (2 * total); };
+  Keys chosen;
+  for (int64_t i = 0; i < total; ++i) {
+    if (share_of(i + 1) > share_of(i)) chosen.push_back(keys[i]);
+  }
+  return chosen;
 }
 
 DataLists Complement(DataLists whole, const DataLists& part) {

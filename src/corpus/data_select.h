@@ -17,11 +17,15 @@ struct SubsetOptions {
   int64_t num_speakers = 0;
   int64_t per_speaker = 0;
   int64_t num_utterances = 0;
+  int64_t spread = 0;
   int64_t seed = 0;
 
   void Register(Options& options);
 };
 DataLists Subset(DataLists data, const SubsetOptions& options);
+
+// At most `count` of the keys, evenly spaced.
+std::vector<std::string_view> SpreadOver(const std::vector<std::string_view>& keys, int64_t count);
 
 // The utterances of `whole` that `part` lacks.
 DataLists Complement(DataLists whole, const DataLists& part);

@@ -6,6 +6,7 @@
 #include "audio/decoder.h"
 #include "audio/effects.h"
 #include "audio/resample.h"
+#include "base/checksum.h"
 #include "corpus/data_dir.h"
 #include "corpus/data_import.h"
 #include "corpus/egs.h"
@@ -42,6 +43,26 @@ SoundBank::SoundBank(const std::string& dir) {
 void SoundBank::Add(std::string_view name, Sound sound) {
   fingerprint_ = StableHash(name, fingerprint_);
   sounds_.push_back(std::move(sound));
+}
+
+uint64_t SoundBank::ContentChecksum() const {
+  constexpr size_t kMostSounds = 100'000;
+  constexpr int64_t kBlockBytes = 1 << 20;
+  const size_t step = (sounds_.size() - 1) / kMostSounds + 1;
+  uint64_t hash = 0;
+  for (size_t i = 0; i < sounds_.size(); i += step) {
+    const auto& [location, excerpt] = sounds_[i];
+    hash = Checksum(Format("{} {}", excerpt.start_seconds, excerpt.end_seconds), hash);
+    if (i > 0 && location == sounds_[i - step].location) continue;
+    try {
+      const SourceBytes bytes(ReadObject<AudioSource>(location));
+      for (int64_t at = 0; at < bytes.Size(); at += kBlockBytes)
+        hash = Checksum(bytes.Text(at, std::min(kBlockBytes, bytes.Size() - at)), hash);
+    } catch (const Error&) {
+      continue;  // Whoever draws the sound gets the error.
+    }
+  }
+  return hash;
 }
 
 // Silence is drawn again: it would leave the speech clean, or as a response, wipe it out.

@@ -24,6 +24,8 @@ class SoundBank {
 
   // Of the recordings' names, wherever they are kept.
   uint64_t Fingerprint() const { return fingerprint_; }
+  // Of their bytes, which it reads. Of a bank as large as a corpus, it reads a sample.
+  uint64_t ContentChecksum() const;
 
  private:
   struct Sound {

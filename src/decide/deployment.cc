@@ -64,12 +64,11 @@ void RequireSupport(double rate, const TrialCounts& counts) {
   const std::string what =
       Format("{} target and {} non-target trials of {} held-out speakers cannot support", targets, others, speakers);
   if (targets < kErrorsToTrust || lowest >= 0.5)
-    throw Error("{} a threshold. Hold out more speakers, with more utterances", what);
+    throw TooFewError("{} a threshold. Hold out more speakers, with more utterances", what);
   if (rate >= lowest * (1 - 1e-9)) return;
-  throw Error(
+  throw TooFewError(
       "{} a false-accept rate of {}: it takes {:.0f} non-target trials and {:.0f} speakers. Hold out more, or if you "
-      "can "
-      "let in so many impostors, give --false-accept-rate={:.2g}",
+      "can let in so many impostors, give --false-accept-rate={:.2g}",
       what, rate, std::ceil(kErrorsToTrust / rate), std::ceil(0.5 + std::sqrt(0.25 + 2 / rate)), lowest * 1.05);
 }
 

@@ -47,7 +47,7 @@ void ThresholdFitter::Calibrate(const std::vector<std::string>& quality_names, S
   }
   chain.calibration = TrainCalibration(scores, labels, qualities, 0.5);
   if (chain.calibration->weights[0] <= 0)
-    throw Error(
+    throw TooFewError(
         "the scores cannot support a threshold: they do not tell the held-out speakers apart. Train the network first");
 }
 

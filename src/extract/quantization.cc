@@ -103,7 +103,7 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
     (hold ? held_out.emplace_back() : seen).push_back(std::move(features));
   }
   model.calibration = engine::Calibrate(FoldForInference(model, {}), seen, engine::ChosenKernels());
-  if (model.calibration.empty()) throw Error("the network has no layer that int8 would serve");
+  if (model.calibration.empty()) throw TooFewError("the network has no layer that int8 would serve");
 
   const std::vector<Vector> wanted = exact.Embed(held_out, 1);
   const std::vector<Vector> got = Extractor(model, OnCpu(Precision::kInt8)).Embed(held_out, 1);
@@ -115,7 +115,7 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
       "least",
       model.calibration.size(), seen.size(), cosines.size(), mean, std::ranges::min(cosines));
   if (!(mean >= options.min_cosine)) {
-    throw Error(
+    throw TooFewError(
         "the mean cosine {:.5f} is below --min-cosine={}, so no model is written. Calibrate on more speech, or lower "
         "that limit and check the error rate",
         mean, options.min_cosine);

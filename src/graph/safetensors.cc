@@ -153,6 +153,12 @@ Safetensors Safetensors::Read(Input& input, std::string_view skipped_prefix) {
   return file;
 }
 
+bool Safetensors::HasContentOf(const Safetensors& other) const {
+  return metadata == other.metadata && std::ranges::equal(tensors, other.tensors, [](const auto& a, const auto& b) {
+           return a.first == b.first && a.second.shape == b.second.shape && a.second.values == b.second.values;
+         });
+}
+
 void Safetensors::Write(const std::string& wxfilename, FileKind kind, Output::Readers readers) const {
   std::map<std::string, std::string> fields = metadata;
   fields[kWriterKey] = ProgramName();

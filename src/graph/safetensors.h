@@ -49,6 +49,9 @@ struct Safetensors {
   // Also throws, and writes nothing, if the header would be too long to be read back.
   void Write(const std::string& wxfilename, FileKind kind = {},
              Output::Readers readers = Output::Readers::kByUmask) const;
+
+  // Releases and tools write the same content with other bytes.
+  bool HasContentOf(const Safetensors& other) const;
 };
 
 // The safetensors files that this tool writes. `what` is for messages: "a model".

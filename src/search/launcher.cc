@@ -58,6 +58,7 @@ void Launcher::Run(const std::vector<std::string>& names) const {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     fcntl(lock_.Get(), F_SETFD, 0);
+    setenv("TIMBRE_BIN", Tool("").c_str(), 1);
     if (getppid() == parent) execv(arguments[0], arguments.data());
     _exit(1);
   }

@@ -31,16 +31,18 @@ void TableJob::Add(std::string key, std::string where, OrderedPool::Work work) {
         CountDone();
       };
     } catch (const Error& error) {
-      return [this, key, message = Format("{}: {}: {}", where, Quote(key), error.what())] { NoteBad(key, message); };
+      return [this, key, message = Format("{}: {}: {}", where, Quote(key), error.what()),
+              is_too_few = dynamic_cast<const TooFewError*>(&error) != nullptr] { NoteBad(key, message, is_too_few); };
     }
   });
 }
 
-void TableJob::NoteBad(const std::string& key, const std::string& message) {
+void TableJob::NoteBad(const std::string& key, const std::string& message, bool is_too_few) {
   if (bad_list_) bad_list_->Write(Format("{} {}\n", key, message));
   if (!options_.skip_bad) {
     if (bad_list_) bad_list_->Commit();
-    throw Error("{} (--skip-bad=true goes on without bad items)", message);
+    const std::string text = message + " (--skip-bad=true goes on without bad items)";
+    is_too_few ? throw TooFewError("{}", text) : throw Error("{}", text);
   }
   Warn("skipped {}", message);
   ++num_bad_;

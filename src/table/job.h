@@ -40,7 +40,7 @@ class TableJob {
   void Finish();
 
  private:
-  void NoteBad(const std::string& key, const std::string& message);
+  void NoteBad(const std::string& key, const std::string& message, bool is_too_few = false);
 
   JobOptions options_;
   std::string input_name_;

@@ -65,8 +65,10 @@ Wspecifier Wspecifier::Parse(const std::string& text) {
       result.flush = word == "f";
     } else if (word == "p") {
       result.permissive = true;
+    } else if (word == "abs") {
+      result.absolute = true;
     } else {
-      throw UsageError("{} in {} is not a writing option (b, t, f, nf, p)", Quote(word), Quote(text));
+      throw UsageError("{} in {} is not a writing option (b, t, f, nf, p, abs)", Quote(word), Quote(text));
     }
   }
   if (result.archive && result.script) {

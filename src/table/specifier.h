@@ -25,6 +25,7 @@ struct Wspecifier {
   bool binary = true;       // b, t
   bool flush = false;       // f: after each item.
   bool permissive = false;  // p: with "scp:", drop keys that the list lacks.
+  bool absolute = false;    // abs: the index names the archive by its whole path.
 
   static Wspecifier Parse(const std::string& text);
 };

@@ -1,5 +1,7 @@
 #include "table/writer.h"
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -36,6 +38,7 @@ TableWriter::TableWriter(const std::string& wspecifier) : specifier_(Wspecifier:
   if (specifier_.script) {
     if (!archive_->IsFile())
       throw UsageError("{}: an scp can point only into an archive that is a file", Quote(wspecifier));
+    if (specifier_.absolute) archive_name_ = std::filesystem::absolute(archive_name_);
     index_ = std::make_unique<Output>(*specifier_.script, FileKind{"the index of an archive", R"(\S+ .+:\d+\n)"});
   }
 }

@@ -47,6 +47,13 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
                        step_seconds * (start.state.total_steps - start.state.step) / 3600);
 }
 
+bool CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+                 const std::string& exp_dir) {
+  const Model model = LoadModel(model_in);
+  Experiment experiment(exp_dir);
+  return CanResume(model, TrainingData(data_dir, model, options), options, experiment);
+}
+
 std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir) {
   ChooseDevice(options);
   Experiment experiment(exp_dir);

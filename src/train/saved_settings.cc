@@ -84,7 +84,8 @@ TrainOptions LayerOptions(const Options& given, const std::string& exp_dir, cons
   Settings line = given.Values();
   std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
   line.emplace("num-threads", std::to_string(ranks.ShareOfCores()));
-  const std::vector<Assignment> saved = ShareSaved(PathIn(exp_dir), ranks);
+  const std::vector<Assignment> saved =
+      given.Values().at("saved-settings") == "true" ? ShareSaved(PathIn(exp_dir), ranks) : std::vector<Assignment>();
   TrainOptions options;
   ranks.Together([&] { options = Layer(saved, line, exp_dir); });
   return options;

@@ -1,5 +1,6 @@
 #include "train/start.h"
 
+#include "base/file_report.h"
 #include "base/log.h"
 #include "graph/weights.h"
 
@@ -47,20 +48,26 @@ Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& 
   return {.model = std::move(model), .state = {.step = std::max<int64_t>(options.schedule.initial_step, 0)}};
 }
 
-// What has changed since `checkpoint` that would make it another run, and the cure; empty if nothing.
-std::string DescribeChange(const Checkpoint& checkpoint, const Model& model, const TrainingData& data,
-                           const TrainOptions& options) {
+std::string SoundContent(const TrainingData& data) { return Format("{:x}", data.Augmentation().ContentChecksum()); }
+
+struct Change {
+  std::string what;  // Empty if there is none.
+  std::string cure = "Undo that";
+};
+
+// What has changed since `checkpoint` that would make it another run.
+Change FindChange(const Checkpoint& checkpoint, const Model& model, const TrainingData& data,
+                  const TrainOptions& options) {
   const Settings before = WithDefaults(checkpoint.state.settings);
   std::vector<std::string> differences = Differences(before, TaskOf(options, data));
-  if (!differences.empty()) return Format("settings have changed ({}). Undo that", Join(differences, "; "));
+  if (!differences.empty()) return {Format("settings have changed ({})", Join(differences, "; "))};
   if (checkpoint.state.data_fingerprint != Format("{:x}", data.Dir().Fingerprint()) ||
       (!data.Labels().empty() && checkpoint.model.labels != data.Labels()))
-    return Format("the utterances or speakers of {} have changed. Undo that", Quote(data.Dir().path));
-  if (const std::string mismatch = DescribeMismatch(checkpoint.model, model); !mismatch.empty())
-    return mismatch + ". Undo that";
+    return {Format("the utterances or speakers of {} have changed", Quote(data.Dir().path))};
+  if (const std::string mismatch = DescribeMismatch(checkpoint.model, model); !mismatch.empty()) return {mismatch};
   differences = Differences(before, SettingsOf<UpdateSettings>(options));
   if (differences.empty() || options.call.reset_optimizer) return {};
-  return Format("settings have changed ({}). Undo that, give --reset-optimizer", Join(differences, "; "));
+  return {Format("settings have changed ({})", Join(differences, "; ")), "Undo that, give --reset-optimizer"};
 }
 
 // A call that is repeated after a kill must not reset again.
@@ -102,14 +109,31 @@ void LogNewLength(const RunState& state, int64_t total_steps, const TrainOptions
 
 }  // namespace
 
+bool CanResume(const Model& model, const TrainingData& data, const TrainOptions& options, Experiment& experiment) {
+  const std::optional<Checkpoint> last = experiment.ReadCheckpoint();
+  std::string obstacle;
+  if (!last) {
+    if (std::filesystem::exists(experiment.Path("final.mdl"))) obstacle = "it has no checkpoint";
+  } else if (last->state.step > data.StepsPerEpoch() * options.num_epochs) {
+    obstacle = Format("it is past --num-epochs={}", options.num_epochs);
+  } else {
+    obstacle = FindChange(*last, model, data, options).what;
+    const Settings& before = last->state.settings;
+    if (obstacle.empty() && before.contains(kSoundContent) && before.at(kSoundContent) != SoundContent(data))
+      obstacle = Format("{} has changed", kSoundContent);
+  }
+  if (!obstacle.empty()) Log("cannot go on in {}: {}", experiment.Dir(), obstacle);
+  return obstacle.empty();
+}
+
 Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& options, Experiment& experiment) {
   const int64_t total_steps = data.StepsPerEpoch() * options.num_epochs;
   if (options.schedule.initial_step >= total_steps)
     throw UsageError("--initial-step must be below the run's {} steps", total_steps);
   std::optional<Checkpoint> start = experiment.ReadCheckpoint();
   if (start) {
-    if (const std::string change = DescribeChange(*start, model, data, options); !change.empty())
-      throw Error("cannot resume from {}: {}, or choose another directory", experiment.ReadFrom(), change);
+    if (const auto [what, cure] = FindChange(*start, model, data, options); !what.empty())
+      throw Error("cannot resume from {}: {}. {}, or choose another directory", experiment.ReadFrom(), what, cure);
     Log("resuming from {} after step {}; the given model's weights are not used", experiment.ReadFrom(),
         start->state.step);
     if (options.call.reset_optimizer) ResetOptimizer(options, *start);
@@ -130,6 +154,7 @@ Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& 
   state.total_steps = total_steps;
   state.settings = TaskOf(options, data);
   state.settings.merge(SettingsOf<UpdateSettings>(options));
+  if (ReportsFiles()) state.settings[kSoundContent] = SoundContent(data);
   state.data_fingerprint = Format("{:x}", data.Dir().Fingerprint());
   state.reset_by = ResetMark(options);
   return std::move(*start);

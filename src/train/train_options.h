@@ -140,6 +140,8 @@ struct CallOptions {
   bool reset_optimizer = false;
   bool dry_run = false;
   bool valid_only = false;
+  bool check_resume = false;
+  bool saved_settings = true;
   int num_threads = 1;
   int num_loader_threads = 0;
   std::vector<int> gpus;

@@ -74,7 +74,9 @@ class Trainer {
         function();
       });
     } catch (const Error&) {
-      ranks_.OnLeader([&] { watcher_->SaveCheckpoint(); });
+      // The cause may be a bad sound, which the user will replace.
+      const bool has_changed = !StopWasAsked() && state_.settings.erase(kSoundContent) > 0;
+      ranks_.OnLeader([&] { watcher_->SaveCheckpoint(has_changed); });
       if (Join(ranks_.Gather(StopWasAsked() ? "stop" : ""), "").empty()) throw;
       SetStatusLine({});
       const std::string message = Format(

@@ -113,8 +113,8 @@ void Watcher::WriteLogRow(double learning_rate, double margin, const std::option
   since_log_ = {};
 }
 
-void Watcher::SaveCheckpoint() {
-  if (saved_at_ == std::pair(state_.step, state_.duties_due)) return;
+void Watcher::SaveCheckpoint(bool even_at_same_step) {
+  if (!even_at_same_step && saved_at_ == std::pair(state_.step, state_.duties_due)) return;
   state_.seconds = Seconds();
   state_.counts = learner_.Counts();
   experiment_.WriteCheckpoint({learner_.CurrentModel(), learner_.OptimizerState(), state_});
@@ -124,8 +124,7 @@ void Watcher::SaveCheckpoint() {
 }
 
 void Watcher::Finish() {
-  if (!std::exchange(state_.reset_by, {}).empty()) saved_at_.first = -1;
-  SaveCheckpoint();
+  SaveCheckpoint(/*even_at_same_step=*/!std::exchange(state_.reset_by, {}).empty());
   keeper_.Tidy();
   ModelToKeep().ToFile().Write(experiment_.Path("final.mdl"));
   Log("wrote {}", experiment_.Path("final.mdl"));

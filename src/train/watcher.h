@@ -24,7 +24,7 @@ class Watcher {
   void AfterStep(double learning_rate, double margin);
 
   // Does nothing if the last checkpoint holds this state.
-  void SaveCheckpoint();
+  void SaveCheckpoint(bool even_at_same_step = false);
   // Writes a checkpoint and final.mdl.
   void Finish();
 

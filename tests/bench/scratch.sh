@@ -9,3 +9,8 @@ speech=$root/../shared/data/speechocean762
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
+
+# evenly COUNT LIST: COUNT lines, spread over the whole of LIST.
+evenly() {
+  awk -v count="$1" -v total="$(wc -l <"$2")" 'int(NR * count / total + 0.5) > int((NR - 1) * count / total + 0.5)' "$2"
+}

@@ -140,7 +140,7 @@ TEST_F(Diarization, TheRecipeTakesRecordingsOrBuildsThem) {
   Put("few.conf", "conversations.num-conversations = 1\nconversations.max-speakers = 2\ndiarize.num-speakers = 2\n");
   EXPECT_THAT(Ok(run + "--corpus d --model m --work-dir built --config few.conf"), HasSubstr("missed 0.00%"));
   EXPECT_THAT(Ok("echo conversations.sample-frequency = 8000 >>few.conf;" + run + "--work-dir built 2>&1"),
-              HasSubstr("default.given (stale"));
+              HasSubstr("default.given: stale"));
   EXPECT_THAT(Fails("echo train.margin = 1 >>few.conf;" + run + "--work-dir built"), HasSubstr("unknown key"));
 }
 

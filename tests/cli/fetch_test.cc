@@ -169,7 +169,7 @@ TEST_F(Fetching, ARecipeTakesItsModelAndConfigByName) {
   Ok(R"(sed -i "s| | $PWD/|" voices/wav.scp)");
   Ok(Run(
       R"("$ROOT/egs/custom/run.sh" --nj 1 --work-dir work --corpus voices --model hf:owner/model --config hf:owner/model/recipe.conf)"));
-  EXPECT_EQ(Get("work/exp/default.start/start.mdl"), Get("local.mdl"));
+  Ok("nnet-import work/exp/default.start/start.mdl - | cmp - local.mdl");
   EXPECT_THAT(
       Ok(Run(
           R"(HF_HUB_OFFLINE=1 "$ROOT/egs/custom/run.sh" --work-dir work --model hf:owner/model --stop-stage 3 2>&1)")),

@@ -19,14 +19,14 @@ TEST_F(Recipe, CompressionTakesAModelAndABudgetToATable) {
     EXPECT_THAT(table, ContainsRegex(Format(R"({}( +[0-9.]+){{6}} \([0-9.]+ to [0-9.]+\))", row)));
   Ok("awk '$2 == \"fp32\" { size[$1] = $3 } END { exit !(size[\"student\"] < size[\"teacher\"] && "
      "size[\"student\"] == size[\"scratch\"]) }' small/RESULTS; test -s small/exp/default/model.onnx");
-  EXPECT_EQ(Ok(compress + "2>&1 | grep 'stage ' | grep -vc 'up to date' || true"), "0\n");
+  EXPECT_EQ(Ok(compress + "2>&1 | grep '^run-step' | grep -vc 'up to date' || true"), "0\n");
   EXPECT_THAT(Fails(compress + "--exp other --model work/exp/default/final.mdl --budget fast"),
               HasSubstr("budget must be"));
 
   Put("space.conf", "prune.keep = {0.1|0.15}\ntrain.num-epochs = 1\n");
   Put("search.conf", training + "method = search\nvalid-speakers = 2\nsearch.include = {work-dir}/../space.conf\n");
   EXPECT_THAT(Ok(compress + "--exp searched --model work/exp/default/final.mdl --budget 0.01x --config search.conf"),
-              HasSubstr("no exp/searched.int8/int8.mdl"));
+              HasSubstr("no int8.mdl for exp/searched.int8"));
   Ok("cd small/exp; cmp searched/init.mdl searched.search/chosen/init.mdl; grep -e --teacher=exp "
      "searched.search/trial-2/train.sh");
 }

@@ -23,8 +23,7 @@ TEST_F(Recipe, Stage6SaysWhyTooFewSpeakersGiveNoDecisionsAndLeavesResultsAlone) 
 TEST_F(Recipe, Stage6FailsOnNothingThatStage5Takes) {
   Ok("echo mean-utterances = 1 >>tiny.conf");
   FirstRun("--stop-stage 0");
-  Ok("sed -i 's/^/other-/' work/data/test/utt2spk");
-  EXPECT_THAT(Log(""), AllOf(HasSubstr("# no plda"), HasSubstr("names none of its audio")));
+  EXPECT_THAT(Log(""), HasSubstr("# no plda"));
   WriteWav("corpus/vox2/dev/aac/id00012/v-1/00001.wav", {Vector(19200), 16000});
   Ok("sed -i '/mean-utt/d; /valid-utt/d' tiny.conf; echo 'min-voiced-frames = 0\nextract.skip-bad = true' >>tiny.conf");
   EXPECT_THAT(Log(""), AllOf(HasSubstr("1 skipped"), HasSubstr("vox1-O  plda  EER")));
@@ -84,15 +83,12 @@ TEST_F(ManySpeakers, TheBetterOfTheGivenAndTheFineTunedNetworkIsDeployed) {
   EXPECT_EQ(Ok("nnet-info work/exp/spoilt/deploy.mdl | grep fingerprint"), fingerprint("trained.mdl"));
 }
 
-TEST_F(ManySpeakers, AutoTakesNoSpeakersFromAnExperimentThatWasTrainedOnAll) {
+TEST_F(ManySpeakers, AutoTakesAFifthWhateverTheDirectoryHeldBefore) {
   Prepare(77, 2, "test-speakers = 2\ncalibration-speakers = 0\n");
   Run("--model start.mdl --stop-stage 3");
   Ok("sed -i /calibration/d few.conf");
-  EXPECT_THAT(Run("--stop-stage 3"), HasSubstr("train is up to date"));
-  EXPECT_THAT(Run("--model start.mdl --exp new --stop-stage 2"), HasSubstr("egs is up to date"));
-  Run("--model start.mdl --work-dir fresh --stop-stage 3");
-  EXPECT_THAT(Run("--work-dir fresh --stop-stage 3"), HasSubstr("train is up to date"));
-  EXPECT_EQ(Ok("wc -l <fresh/data/egs/calibration/spk2utt"), "15\n");
+  Run("--model start.mdl --exp new --stop-stage 2");
+  EXPECT_EQ(Ok("wc -l <work/data/egs/calibration/spk2utt"), "15\n");
 }
 
 }  // namespace

@@ -51,9 +51,9 @@ TEST_F(Recipe, JobsGiveTheResultsOfOneProcess) {
   // Neither the shell nor the launcher may read a name.
   Ok(R"(mv corpus 'c JOB $(touch x);')");
   Log(R"(--corpus c\ JOB* --config tiny.conf --exp JOB --cmd run_local.sh --nj 3 --threads-per-rank 1)");
-  Ok("for file in data/train/{audio.sha256,utt2dur,utt2voiced}; do cmp plain/$file work/$file; done; "
+  Ok("for file in data/train/{energy.ark,utt2dur,utt2voiced}; do cmp plain/$file work/$file; done; "
      "cmp plain/exp/default/final.mdl work/exp/JOB/final.mdl; diff -r plain/exp/default/scores work/exp/JOB/scores; "
-     "test -f work/log/vad-train.3.log -a -f work/log/job_xvectors_test.3.log -a ! -e work/x");
+     "test -f work/log/energy-train.3.log -a -f work/log/job.extract-test.3.log -a ! -e work/x");
   EXPECT_THAT(Log("--cmd none --nj 1"), HasSubstr("JOB.extract-test is up to date"));
 }
 

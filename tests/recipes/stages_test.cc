@@ -9,13 +9,14 @@ using testing::AllOf;
 
 TEST_F(Recipe, GoesOnFromAnyStageWithWhatItRemembers) {
   EXPECT_THAT(FirstRun("--stage 3 --stop-stage 3"),
-              HasSubstr("stage 0: corpus (runs before stage 3, since its output is missing)"));
+              AllOf(HasSubstr("corpus: it has not run yet"), HasSubstr("\n  nnet-train --seed=0")));
   EXPECT_FALSE(Exists("work/RESULTS"));
   EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("default.train is up to date"), Not(HasSubstr("stage 0")),
                                       HasSubstr("vox1-O  cosine  EER")));
   EXPECT_THAT(Log(""), Not(HasSubstr("LOG:")));
   Ok("rm -r work/exp/default/xvectors");
-  EXPECT_THAT(Log("--stage=5"), AllOf(HasSubstr("extract-test (runs before stage 5"), Not(HasSubstr("nnet-train"))));
+  EXPECT_THAT(Log("--stage=5"), AllOf(HasSubstr("extract-test: exp/default/xvectors/test/xvector.ark is missing"),
+                                      Not(HasSubstr("nnet-train"))));
 }
 
 TEST_F(Recipe, RedoesStaleWorkAndSetsTheModelAside) {
@@ -28,16 +29,16 @@ TEST_F(Recipe, RedoesStaleWorkAndSetsTheModelAside) {
   EXPECT_THAT(Get("work/exp/default.old-1/xvectors/test/xvector.scp"), HasSubstr("/default.old-1/"));
 
   Ok("rm corpus/vox2/dev/aac/id00011/v-0/00001.wav");
-  EXPECT_THAT(Log("--stop-stage 3"), AllOf(HasSubstr("corpus-files changed"), HasSubstr("aside as exp/default.old-2")));
+  EXPECT_THAT(Log("--stop-stage 3"), AllOf(HasSubstr("/corpus changed"), HasSubstr("aside as exp/default.old-2")));
   EXPECT_FALSE(Exists("work/RESULTS"));
   EXPECT_THAT(Log("--stage 3 --stop-stage 3 --force"),
-              AllOf(HasSubstr("aside as exp/default.old-3"), Not(HasSubstr("stage 2"))));
+              AllOf(HasSubstr("aside as exp/default.old-3"), Not(HasSubstr("split-training-data"))));
 }
 
 TEST_F(Recipe, MoreEpochsGoOnFromTheCheckpoint) {
   FirstRun();
   Ok("sed -i 's/num-epochs = 3/num-epochs = 4/' tiny.conf");
-  EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("--num-epochs: 3 -> 4"), HasSubstr("resuming"),
+  EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("--num-epochs=3 is now --num-epochs=4"), HasSubstr("resuming"),
                                       HasSubstr("taking exp/default/epoch-4.mdl, exp/default/epoch-3.mdl"),
                                       HasSubstr("aside as exp/default/final.mdl.old-1")));
 }
@@ -55,7 +56,7 @@ TEST_F(Recipe, KeepsExperimentsSideBySide) {
 TEST_F(Recipe, KeepsAHandEditOfTheDataAndFollowsIt) {
   FirstRun("--stop-stage 2");
   Ok("sed -i /^id00011/d work/data/train/utt2spk");
-  EXPECT_THAT(Log("--stop-stage 3"), AllOf(HasSubstr("data/train/utt2spk changed"), HasSubstr("of 3 speakers")));
+  EXPECT_THAT(Log("--stop-stage 3"), AllOf(HasSubstr("egs: stale"), HasSubstr("of 3 speakers")));
 }
 
 TEST_F(Recipe, KeepsEditsAndTheModelWhileTheAudioIsTheSame) {
@@ -64,11 +65,9 @@ TEST_F(Recipe, KeepsEditsAndTheModelWhileTheAudioIsTheSame) {
   EXPECT_THAT(Log(""), AllOf(HasSubstr("kept 12 of 12"), HasSubstr("mine  cosine")));
   Ok("cp -r corpus copy; touch copy/notes.txt; rm -r corpus work/data/train/spk2utt; echo skip-bad = true >>tiny.conf");
   EXPECT_THAT(Log("--corpus copy"),
-              AllOf(HasSubstr("train is up to date"), HasSubstr("mine  cosine"), Not(HasSubstr("aside"))));
+              AllOf(Not(HasSubstr("epoch 1 of")), HasSubstr("mine  cosine"), Not(HasSubstr("aside"))));
   Ok("cd copy/vox2/dev/aac/id00012; cp v-1/00001.wav v-0");
-  Log("--stage 1 --stop-stage 1 --force");
-  EXPECT_THAT(Log("--stage 5"),
-              HasSubstr("default.train (runs before stage 5, since stale: data/train/audio.sha256 changed)"));
+  EXPECT_THAT(Log("--stage 5"), HasSubstr("default.train: stale: data/train/energy.ark changed"));
 }
 
 TEST_F(Recipe, RefusesToTrainOnATestSpeaker) {

@@ -57,13 +57,13 @@ TEST_F(Recipe, ACopyRunsFromAnywhereAndMayMove) {
   EXPECT_THAT(Fails("copy-recipe vox new"), HasSubstr("voxceleb"));
 }
 
-TEST_F(Recipe, ForbiddenPipesStayForbiddenInLaterRunsAndInJobs) {
+TEST_F(Recipe, ACorpusRunsCommandsOnlyOnceItIsAllowedTo) {
   Ok(R"(make-data-dir corpus/vox2/dev/aac lists; sed -i -E "1s| (.*)| touch $PWD/ran; cat \1 \||" lists/wav.scp)");
   const std::string run = R"("$ROOT/egs/custom/run.sh" --work-dir work --stop-stage 1 )";
-  for (const char* options : {"--corpus lists --allow-pipes false", "", "--cmd run_local.sh"})
+  for (const char* options : {"--corpus lists", "--allow-pipes false", "--cmd run_local.sh"})
     EXPECT_THAT(Fails(run + options), HasSubstr("was not run"));
   EXPECT_FALSE(Exists("ran"));
-  Ok(run + "--allow-pipes true; test -e ran");
+  Ok(run + "--allow-pipes true; rm ran;" + run + "--force; test -e ran");
 }
 
 TEST_F(Recipe, OddSpeakersAndFileNamesStayTextInJobsAndReports) {

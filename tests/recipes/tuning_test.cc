@@ -21,7 +21,7 @@ TEST_F(Recipe, SaysWhenMusanAndRirsWereAbsentAndLetsThemMove) {
   EXPECT_THAT(Fails(Command("--musan rirs")), HasSubstr("none of the folders"));
   EXPECT_THAT(Log("--musan musan --rirs rirs"), AllOf(HasSubstr("stale"), HasSubstr("noise, reverberation")));
   EXPECT_THAT(Get("work/RESULTS"), Not(HasSubstr("MUSAN")));
-  EXPECT_THAT(Ok("mv musan moved;" + Command("--musan moved 2>&1")), HasSubstr("train is up to date"));
+  EXPECT_THAT(Ok("mv musan moved;" + Command("--musan moved 2>&1")), Not(HasSubstr("epoch 1 of")));
   Ok("echo 'train.augment-probability = 0.0' >>tiny.conf;" + Command(""));
   EXPECT_THAT(Get("work/RESULTS"), HasSubstr("MUSAN"));
 }

@@ -25,7 +25,7 @@ class Speechocean : public Sandbox {
   static double Eer(const std::string& experiment) { return Figure(experiment, "EER"); }
 };
 
-TEST_F(Recipe, TheDemoSurvivesManyKillsOnAllCores) { ExpectKillsToChangeNothing("", 8); }
+TEST_F(Recipe, TheDemoSurvivesManyKillsOnAllCores) { ExpectKillsToChangeNothing("", 20); }
 
 TEST_F(Recipe, TheGpuChecksPassOnTheCpu) { Ok(R"("$ROOT/tests/gpu/run.sh" cpu)"); }
 

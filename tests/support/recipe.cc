@@ -42,7 +42,7 @@ void Recipe::ExpectKillsToChangeNothing(const std::string& options, int kills_pe
     // Runs until the stage starts a piece of work, in the background.
     const auto start = [&](const std::string& dir) {
       return Format(
-          "rm -f log; {} --work-dir {} 2>log & until grep -s 'stage {}: ' log | grep -v 'up to date' || ! kill -0 $!; "
+          ": >log; {} --work-dir {} 2>log & until sed -n '/stage {}: /,$p' log | grep '^  ' || ! kill -0 $!; "
           "do sleep 0.005; done;",
           command, dir, stage);
     };

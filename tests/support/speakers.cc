@@ -45,7 +45,9 @@ void Population::Write(const std::string& dir) const {
 }
 
 void WriteAllPairs(const std::string& utt2spk, const std::string& path) {
-  Ok(Format(R"(source "$ROOT/utils/common.sh"; all_pairs {} >{})", utt2spk, path));
+  Ok(Format(R"(awk '{{ for (i = 1; i < NR; i++) print key[i], $1, (speaker[i] == $2 "" ? "target" : "nontarget")
+                       key[NR] = $1; speaker[NR] = $2 "" }}' {} >{})",
+            utt2spk, path));
 }
 
 double NumberAfter(const std::string& text, const std::string& key) {

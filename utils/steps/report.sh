@@ -1,49 +1,45 @@
 #!/usr/bin/env bash
-# Scores the trial lists with <exp-dir>/deploy.mdl, and gathers all back ends' figures in <exp-dir>/report: RESULTS,
-# and a page for each list, of which index.html is the first.
-# Usage: report.sh <title> <notes> <exp-dir> <start-exp-dir|''> <embeddings-dir> <utt2spk> <utt2dur> <trials>...
+# Scores the trial lists with <exp-dir>/deploy.mdl, if it is there, and gathers all figures in <exp-dir>/report: RESULTS,
+# and a page for each list, of which index.html is the first. Each file of scores is EXP/backend/scores/LIST/METHOD.
+# Usage: report.sh --num-threads=N <title> <notes> <exp-dir>/deploy.mdl <held-out-dir> <embeddings> <utt2spk> <utt2dur> <trials>... -- <scores>...
 source "$(dirname "$0")/../common.sh"
-title=$1 notes=$2 dir=$3 start=$4 embeddings=$5 utt2spk=$6 durations=$7
-lists=("${@:8}")
-out=$dir/report
-
-mkdir -p "$out"
-threshold=()
-[[ ! -f $dir/deploy.mdl ]] || threshold=("--threshold=$(nnet-info "$dir/deploy.mdl" | sed -n 's/^chain.threshold: //p')")
+threads=$1 title=$2 notes=$3 model=$4 held_out=$5 embeddings=$6 utt2spk=$7 durations=$8
+dir=${model%/*} out=${model%/*}/report lists=() threshold=() map=()
+shift 8
+while [[ $1 != -- ]]; do lists+=("$1") && shift; done
+shift
+[[ ! -f $model ]] || threshold=("--threshold=$(nnet-info --json "$model" | json_number threshold)")
 
 results() {
-  local trials scores line
-  echo "# $title"
-  sed -n '/./s/^/# /p' <<<"$notes"
-  if [[ -n $start ]]; then
-    echo "# $start is the starting model. All but its first line adapt the back end alone, and not the network"
-    cat "$start/backend/RESULTS"
-  fi
-  cat "$dir"/{backend/RESULTS,deploy.txt}
-  [[ -f $dir/deploy.mdl ]] || return 0
+  local file trials figures
+  printf '%s\n' "$title" "$notes" | sed -n '/./s/^/# /p'
+  [[ $1 == "$dir"/* ]] || echo "# ${1%%/backend/*} is the starting model. All its lines but \"unadapted\" adapt the back end alone, and not the network"
+  for trials in "${lists[@]}"; do
+    for file in "$@"; do
+      [[ $file == */scores/"${trials##*/}"/* ]] || continue
+      figures=$(compute-metrics "$trials" "$file")
+      echo "${file%%/backend/*}  ${trials##*/}  ${file##*/}  $figures"
+    done
+  done
+  [[ -f $model ]] || return 0
+  echo "# deploy.mdl, fitted on $held_out: threshold ${threshold[0]#*=}. The log of its step has its error rates there"
   echo "# the deploy lines are of whole utterances. evaluate-decisions measures on detected speech, and on degraded copies"
   for trials in "${lists[@]}"; do
-    scores=$out/scores/${trials##*/}/deploy
-    mkdir -p "${scores%/*}"
-    score-deployed --allow-whole-audio "--num-threads=$TIMBRE_NJ" "--durations=$durations" "$dir/deploy.mdl" "$trials" \
-      "ark:$embeddings/xvector.ark" "ark:$embeddings/xvector.ark" "$scores"
-    compute-metrics --llr "${threshold[@]}" "$trials" "$scores" | while IFS= read -r line; do echo "$dir  ${trials##*/}  deploy  $line"; done
+    file=$out/scores/${trials##*/}/deploy
+    mkdir -p "${file%/*}"
+    score-deployed --allow-whole-audio "$threads" "--durations=$durations" "$model" "$trials" "ark:$embeddings" "ark:$embeddings" "$file"
+    compute-metrics --llr "${threshold[@]}" "$trials" "$file" | while IFS= read -r figures; do echo "$dir  ${trials##*/}  deploy  $figures"; done
   done
 }
-save "$out/.results" results
+save "$out/RESULTS" results "$@"
 
-with_keys <(clean_list "$utt2spk") "$embeddings/xvector.scp" >"$out/.labelled.scp"
-map=()
+with_keys <(clean_list "$utt2spk") "${embeddings%.ark}.scp" >"$out/.labelled.scp"
 [[ ! -s $out/.labelled.scp ]] || map=("--vectors=scp:$out/.labelled.scp" "--utt2spk=$utt2spk")
 for trials in "${lists[@]}"; do
   name=${trials##*/} page=$out/list-${trials##*/}.html scores=()
   [[ $trials != "${lists[0]}" ]] || page=$out/index.html
-  for file in "$dir/backend/scores/$name"/{cosine,as-norm,plda} "$out/scores/$name/deploy"; do
-    [[ ! -f $file ]] || scores+=("$file")
-  done
-  own="$start  $name  " awk 'NR > 1 && (sub(/^# /, "") || index($0, ENVIRON["own"]) == 1)' "$out/.results" |
-    write-report --verbose=-1 "--title=$title: $dir on $name" --notes=- "--train-log=$dir/log/train.csv" "${threshold[@]}" \
-      "${map[@]}" "$trials" "${scores[@]}" "$page"
+  for file in "$@" "$out/scores/$name/deploy"; do [[ $file != "$dir"/*/scores/"$name"/* || ! -f $file ]] || scores+=("$file"); done
+  start="$dir.start  $name  " awk 'NR > 1 && (sub(/^# /, "") || index($0, ENVIRON["start"]) == 1)' "$out/RESULTS" |
+    write-report --verbose=-1 "--title=$title: $dir on $name" --notes=- "--train-log=$dir/log/train.csv" "${threshold[@]}" "${map[@]}" "$trials" "${scores[@]}" "$page"
 done
 rm "$out/.labelled.scp"
-mv "$out/.results" "$out/RESULTS"

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Writes <out-dir>/fresh.mdl, the student's network with untrained weights, and baseline-epochs, the epochs on speaker
 # labels that take here as long as the student's training did.
-# Usage: plan_baseline.sh <student-exp-dir> <out-dir> --seed=N [option of nnet-train]...
+# Usage: plan_baseline.sh --num-threads=N --egs=DIR <student-exp-dir> <out-dir> --seed=N [option of nnet-train]...
 source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
+threads=$1 egs=${2#*=}
+shift 2
 student=$1 dir=$2
 
 nnet-prune --verbose=-1 --keep=1 --fresh-weights=true "$3" "$student/final.mdl" "$dir/fresh.mdl"
-egs=data/egs
-[[ ! -d $egs/shards ]] || egs+=/shards
-estimate=$(nnet-train --verbose=-1 --join-ranks=false --dry-run=true "--num-threads=$TIMBRE_NJ" "${@:3}" \
+estimate=$(nnet-train --verbose=-1 --join-ranks=false --dry-run=true "$threads" "${@:3}" \
   "$dir/fresh.mdl" "$egs/train" "$dir/dry-run")
 seconds=$(awk -F, 'END { print $10 }' "$student/log/train.csv")
 # shellcheck disable=SC2016  # awk expands these.

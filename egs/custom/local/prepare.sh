@@ -3,7 +3,6 @@
 # cross sessions, <data-dir>/.caveat says so.
 # Usage: prepare.sh <corpus> <data-dir> test-speakers=N
 #        prepare.sh --check <corpus>          only says whether it can be read
-#        prepare.sh --describe <corpus>       prints something that changes when the corpus does
 source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 work=$(mktemp -d)
@@ -19,7 +18,7 @@ import() {
   fi
   for file in "$source"/*.[cC][sS][vV]; do
     [[ -f $file ]] || continue
-    if head -c 4096 "$file" | tr -d '\0' | grep -aiE 'path.*speaker|speaker.*path|\.(wav|flac|ogg|opus|mp3|m4a|sph)\b' >/dev/null; then
+    if head -c 4096 "$file" | tr -d '\0' | grep -aiE 'path.*speaker|speaker.*path|\.(wav|flac|og[ag]|opus|mp[34]|m4a|sph|webm|amr|aac|3gp|wma)\b' >/dev/null; then
       tables+=("$file")
     elif (($# == 1)); then
       say "ignoring $file, which names no audio"
@@ -38,18 +37,10 @@ choose_candidates() {
   (($(wc -l <"$work/candidates") >= 2))
 }
 
-case $1 in
-  --check)
-    import "$2" --verbose=-1
-    exit
-    ;;
-  --describe)
-    import "$2" --verbose=-1
-    cat "$all"/*
-    cut -d ' ' -f 2- "$all/wav.scp" | xargs -d '\n' stat -L -c '%s %Y' 2>/dev/null
-    exit
-    ;;
-esac
+if [[ $1 == --check ]]; then
+  import "$2" --verbose=-1
+  exit
+fi
 corpus=$1 data=$2 wanted=${3#*=}
 import "$corpus"
 speakers=$(wc -l <"$all/spk2utt")

@@ -3,7 +3,6 @@
 # of conversations built from its speakers.
 # Usage: prepare.sh <corpus> <data-dir> [option of make-conversations]...
 #        prepare.sh --check <corpus>                  only says whether it can be read
-#        prepare.sh --describe <corpus> <work-dir>    prints something that changes when the corpus does
 source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 scratch=$(mktemp -d)
@@ -39,7 +38,7 @@ take_recordings() {
   save "$data/ref.rttm" joined rttm
   [[ -z $(files uem) ]] || save "$data/uem" joined uem
   awk 'toupper($1) == "SPEAKER" && !seen[$2]++ { print $2 }' "$data/ref.rttm" >"$scratch/names"
-  if [[ -f $corpus/wav.scp ]]; then listed_audio; else files 'wav|flac|ogg|opus|mp3|m4a|sph' | stems; fi >"$scratch/audio"
+  if [[ -f $corpus/wav.scp ]]; then listed_audio; else files 'wav|flac|og[ag]|opus|mp[34]|m4a|sph|web[am]|mk[av]|mov|amr|aac|3gp|wma|aiff?|caf' | stems; fi >"$scratch/audio"
   absent=$(without_keys "$scratch/audio" "$scratch/names")
   [[ -z $absent ]] || fail "$corpus has no audio for the RTTM's recording \"${absent%%$'\n'*}\". Name its file so, or list it in wav.scp"
   cat "$scratch/silent" >>"$scratch/names"
@@ -65,11 +64,6 @@ case $1 in
   --check)
     corpus=$2
     [[ -n $(files rttm) ]] || import_speakers
-    ;;
-  --describe)
-    corpus=$2 work=$3
-    files 'rttm|uem|wav|flac|ogg|opus|mp3|m4a|sph|scp|csv' -printf '%P %s %T@\n'
-    [[ ! -f $corpus/wav.scp ]] || data_signature "$corpus"
     ;;
   *)
     corpus=$1 data=$2

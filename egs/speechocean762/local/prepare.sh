@@ -24,6 +24,12 @@ read_list() {
     { line[$1] = NR; key = $1; sub(/^[^ \t]+[ \t]+/, ""); print key, (/^\/|\|$/ ? "" : ENVIRON["root"]) $0 }' | sort
 }
 
+# all_pairs UTT2SPK: a trial for each pair of utterances.
+all_pairs() {
+  awk '{ for (i = 1; i < NR; i++) print key[i], $1, (speaker[i] == $2 "" ? "target" : "nontarget")
+         key[NR] = $1; speaker[NR] = $2 "" }' "$1"
+}
+
 if [[ $1 == --check ]]; then
   find_corpus "$2"
   exit

@@ -1,0 +1,200 @@
+#include "recipe/guarded_command.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <optional>
+#include <tuple>
+
+#include "base/file.h"
+#include "base/file_report.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace timbre::recipe {
+
+namespace {
+
+constexpr int kKilledBy = 128;
+
+template <class Result>
+Result Checked(Result result) {
+  if (result < 0) throw Error("cannot start the command: {}", SystemErrorText());
+  return result;
+}
+
+struct Pipe {
+  Descriptor from;
+  Descriptor to;
+
+  static Pipe Plain() {
+    std::array<int, 2> ends{};
+    Checked(pipe2(ends.data(), O_CLOEXEC));
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+  }
+
+  // A terminal if our standard error is one, so that tools still draw their progress.
+  static Pipe LikeStandardError() {
+    winsize size{};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) return Plain();
+    termios raw{};
+    cfmakeraw(&raw);
+    std::array<int, 2> ends{};
+    Checked(openpty(ends.data(), &ends[1], nullptr, &raw, &size));
+    for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+  }
+};
+
+// A process group, whose leader kills all of it when a pipe from this process closes.
+class GuardedGroup {
+ public:
+  GuardedGroup() : leader_(Checked(fork())) {
+    setpgid(leader_, 0);
+    if (leader_ != 0) return;
+    lifeline_.to = Descriptor();
+    char byte = 0;
+    std::ignore = read(lifeline_.from.Get(), &byte, 1);
+    kill(0, SIGKILL);
+  }
+  GuardedGroup(const GuardedGroup&) = delete;
+  GuardedGroup& operator=(const GuardedGroup&) = delete;
+  ~GuardedGroup() {
+    kill(-leader_, SIGKILL);
+    waitpid(leader_, nullptr, 0);
+  }
+
+  pid_t Id() const { return leader_; }
+
+ private:
+  Pipe lifeline_ = Pipe::Plain();
+  pid_t leader_;
+};
+
+// Holds signals back while it lives, to be read from a descriptor.
+class Signals {
+ public:
+  Signals() {
+    sigset_t held{};
+    sigemptyset(&held);
+    sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGCHLD);
+    // A shell's background job ignores Ctrl-C.
+    if (struct sigaction action{}; sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+      sigaddset(&held, SIGINT);
+    sigprocmask(SIG_BLOCK, &held, &before_);
+    file_ = Descriptor(Checked(signalfd(-1, &held, SFD_CLOEXEC)));
+  }
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals() { Release(); }
+
+  int File() const { return file_.Get(); }
+  int Next() const {
+    signalfd_siginfo info{};
+    return read(File(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : SIGCHLD;
+  }
+  void Release() const { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+  Descriptor file_;
+};
+
+// Copies a command's messages to our standard error, and to a log, which leaves out the progress bars.
+class Relay {
+ public:
+  Relay(Descriptor from, const std::string& log_path) : from_(std::move(from)), log_(log_path, std::ios::app) {}
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay() { log_ << line_; }
+
+  // Below 0 once all writers have gone.
+  int File() const { return from_.Get(); }
+
+  void CopySome() {
+    std::array<char, 4096> bytes{};
+    const ssize_t count = read(File(), bytes.data(), bytes.size());
+    if (count <= 0) from_ = Descriptor();
+    const std::string_view text(bytes.data(), std::max<ssize_t>(count, 0));
+    std::cerr << text;
+    for (const char letter : text) {
+      line_ += letter;
+      if (letter == '\n') log_ << line_ << std::flush;
+      if (letter == '\n' || line_.ends_with("\r\033[K")) line_.clear();
+    }
+  }
+
+ private:
+  Descriptor from_;
+  std::ofstream log_;
+  std::string line_;
+};
+
+[[noreturn]] void Become(const GuardedCommand& command, int messages) {
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (messages >= 0) dup2(messages, STDERR_FILENO);
+  if (!command.stdout_path.empty()) dup2(open(command.stdout_path.c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+  if (!command.reports_dir.empty()) setenv(kFileReportsVariable, command.reports_dir.c_str(), 1);
+  std::vector<std::string> words = command.words;
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  execvp(arguments[0], arguments.data());
+  WriteLog("ERROR", Format("cannot run {}: {}", Quote(words[0]), SystemErrorText()));
+  _exit(1);
+}
+
+}  // namespace
+
+int GuardedCommand::Run() const {
+  std::optional<int> status;
+  int stop_signal = 0;
+  {
+    const Signals signals;
+    const GuardedGroup group;
+    Pipe messages = log_path.empty() ? Pipe() : Pipe::LikeStandardError();
+    const pid_t child = Checked(fork());
+    setpgid(child, group.Id());
+    if (child == 0) {
+      signals.Release();
+      Become(*this, messages.to.Get());
+    }
+    messages.to = Descriptor();
+    Relay relay(std::move(messages.from), log_path);
+    while (true) {
+      // After a stop, a script may end before the tool under it has saved its work.
+      const bool waits = !status || (stop_signal != 0 && relay.File() >= 0);
+      std::array<pollfd, 2> files = {{{signals.File(), POLLIN, 0}, {relay.File(), POLLIN, 0}}};
+      if (poll(files.data(), files.size(), waits ? -1 : 0) == 0) break;
+      if (files[1].revents != 0) relay.CopySome();
+      if (files[0].revents == 0) continue;
+      const int signal = signals.Next();
+      if (signal == SIGCHLD) {
+        if (int result = 0; !status && waitpid(child, &result, WNOHANG) == child)
+          status = WIFSIGNALED(result) ? kKilledBy + WTERMSIG(result) : WEXITSTATUS(result);
+      } else if (stop_signal == 0) {
+        stop_signal = signal;
+        stops_by_usr1 ? kill(child, SIGUSR1) : kill(-group.Id(), SIGTERM);
+      } else if (signal == SIGINT) {
+        break;
+      }
+    }
+  }
+  if (stop_signal != 0) std::raise(stop_signal);
+  return status.value_or(kKilledBy + stop_signal);
+}
+
+void DieWithParent(int parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) throw Error("the process {} did not start this one, or has ended", parent);
+}
+
+}  // namespace timbre::recipe

@@ -1,0 +1,44 @@
+// A recipe's config: "key = value" lines, read as text and never run. docs/recipes.md explains the keys.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+
+namespace timbre::recipe {
+
+class RecipeConfig {
+ public:
+  explicit RecipeConfig(std::string work_dir) : work_dir_(std::move(work_dir)) {}
+
+  // `keys_file` has "KEY = DEFAULT|OTHER VALUES" for each key, as a regular expression; a number alone stands for any
+  // whole number. With "GROUP.* = TOOL", each key GROUP.NAME is that tool's option.
+  void AddKeys(const std::string& keys_file);
+
+  // A `file` that names no network changes `defaults`, and one that does stands alone. It may be empty.
+  void Read(const std::string& file, const std::string& defaults);
+  void Set(const Assignment& key);
+
+  bool Has(const std::string& key) const { return values_.contains(key); }
+  // These give "" and 0 for a key that is not set.
+  std::string Text(const std::string& key) const { return Has(key) ? values_.at(key) : ""; }
+  int64_t Number(const std::string& key) const { return Has(key) ? ParseNumber<int64_t>(Text(key)) : 0; }
+  const Settings& Values() const { return values_; }
+
+  // The tool of each group.
+  const Settings& Groups() const { return groups_; }
+  // The keys of one, without its name.
+  Settings Group(const std::string& group) const;
+
+ private:
+  std::vector<Assignment> ReadKeys(const std::string& file) const;
+
+  std::string work_dir_;
+  Settings values_;
+  Settings patterns_;
+  Settings groups_;
+};
+
+}  // namespace timbre::recipe

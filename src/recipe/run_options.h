@@ -1,0 +1,49 @@
+// The command line of a recipe's run.sh, and what its work directory remembers of earlier ones.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "recipe/work_dir.h"
+
+namespace timbre::recipe {
+
+// An empty text is an option that is not set.
+struct RunOptions {
+  std::string corpus;
+  int stage = 0;
+  std::string stop_stage;
+  std::string work_dir;
+  std::string exp;
+  std::string config;
+  std::string model;
+  std::string musan;
+  std::string rirs;
+  std::string nj;
+  std::string cmd;
+  std::string num_ranks;
+  std::string hostfile;
+  std::string threads_per_rank;
+  std::string allow_pipes;
+  bool force = false;
+  bool dry_run = false;
+  bool help = false;
+  std::map<std::string, std::string> keys;  // Config keys that this recipe also takes as options.
+
+  bool model_is_given = false;  // And not only remembered.
+
+  void Register(Options& options);
+  // Takes "--name value" and "--name=value". Makes paths absolute, and throws for what cannot be used.
+  void Parse(const std::vector<std::string>& words, const fs::path& recipe_dir);
+
+  // Sets what was not given from the work directory's memory, and clears what was given as "none".
+  void Recall(const std::string& recipe_name);
+  // Also corrects the indexes of a work directory that has moved.
+  void Remember(const std::string& recipe_name) const;
+
+  fs::path StateFile(const std::string& name) const { return fs::path(work_dir) / ".state" / name; }
+};
+
+}  // namespace timbre::recipe

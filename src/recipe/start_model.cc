@@ -1,0 +1,28 @@
+#include "recipe/start_model.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/remote.h"
+#include "convert/import.h"
+
+namespace timbre::recipe {
+
+StartModel::StartModel(const RunOptions& run) : work_(run.work_dir), folder_(Format("exp/{}.start", run.exp)) {
+  const fs::path copy = work_.PathOf(folder_) / "start.mdl";
+  is_wanted_ = !run.model.empty() || (!run.model_is_given && fs::exists(copy));
+  const bool copy_serves =
+      !run.model_is_given && fs::exists(copy) && (IsRemoteName(run.model) || !fs::exists(run.model));
+  if (run.model.empty() || copy_serves) return;
+  Model model = WithContext("correct --model", [&] { return LoadModel(run.model); });
+  if (!fs::exists(copy) || !model.ToFile().HasContentOf(LoadModel(copy).ToFile())) replacement_ = std::move(model);
+}
+
+void StartModel::UpdateCopy() const {
+  if ((replacement_ || !is_wanted_) && fs::exists(work_.PathOf(folder_) / "start.mdl"))
+    Log("--model has changed: set {} aside as {}", folder_, work_.SetAside(folder_));
+  if (!replacement_) return;
+  MakeDirectories(work_.PathOf(folder_));
+  replacement_->Write(work_.PathOf(Path()));
+}
+
+}  // namespace timbre::recipe

@@ -1,0 +1,308 @@
+#include "recipe/step.h"
+
+#include <fcntl.h>
+
+#include <boost/scope/scope_exit.hpp>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <set>
+
+#include "base/file_report.h"
+#include "base/log.h"
+#include "base/output.h"
+#include "base/progress.h"
+#include "recipe/earlier_outputs.h"
+#include "recipe/guarded_command.h"
+#include "recipe/shell_record.h"
+#include "recipe/step_files.h"
+#include "recipe/verdict.h"
+#include "table/specifier.h"
+
+namespace timbre::recipe {
+
+namespace {
+
+// What a check exits with when its answer is no.
+constexpr int kNo = 3;
+
+std::string AsShellLine(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || std::string_view("_-+=:,./@%").find(letter) != std::string_view::npos;
+    });
+    quoted.push_back(is_plain ? word : ShellQuote(word));
+  }
+  return Join(quoted, " ");
+}
+
+// Of options with one name, the last counts.
+Settings InEffect(const std::vector<std::string>& words) {
+  Settings effect;
+  for (const std::string& word : words) effect[word.starts_with("--") ? word.substr(0, word.find('=')) : word] = word;
+  return effect;
+}
+
+class Step {
+ public:
+  Step(const StepOptions& options, std::string name, std::vector<std::string> command)
+      : options_(options), work_(options.work_dir), name_(std::move(name)), command_(std::move(command)) {
+    for (const std::string& path : options.inputs) inputs_.push_back(work_.NameOf(path));
+    for (const std::string& path : options.outputs) outputs_.push_back(work_.NameOf(path));
+    if (!options.stdout_path.empty()) outputs_.push_back(work_.NameOf(options.stdout_path));
+    if (!options.resume_dir.empty()) resume_dir_ = work_.NameOf(options.resume_dir);
+    words_ = Compared(command_);
+    if (!words_.empty()) words_[0] = DescribeProgram(work_, command_[0]);
+    for (const std::string& input : inputs_) words_.push_back("--in=" + input);
+    for (const std::string& output : outputs_) {
+      words_.push_back("--out=" + output);
+      if (IsWithin(work_.Root(), work_.PathOf(output)) ||
+          std::ranges::any_of(inputs_, [&](const std::string& input) { return IsWithin(input, output); }))
+        throw UsageError("--out={} holds an input or the work directory. Give the step a place of its own", output);
+    }
+  }
+
+  int Check() {
+    record_ = StepRecord::Read(StatePath(".step"));
+    if (record_)
+      return Verdict::Of(work_, *record_, record_->words, /*earlier=*/true).kind == Verdict::kUpToDate ? 0 : kNo;
+    const std::optional<ShellRecord> old = ShellRecord::Read(work_, name_);
+    return old && old->is_finished && old->changed_input.empty() ? 0 : kNo;
+  }
+
+  int DryRun() {
+    const Verdict verdict = Judge();
+    std::vector<std::string> pending = LinesOf(options_.pending_list);
+    std::erase(pending, "");
+    if (pending.empty()) RequireInputs();
+    const std::string why = verdict.kind == Verdict::kUpToDate ? DependenceOn(pending) : verdict.why;
+    if (why.empty()) return SayUpToDate();
+
+    std::string text = Format("# {}: {}", name_, why);
+    std::ranges::replace(text, '\n', ' ');
+    if (std::vector<std::string> folders = Folders(); !folders.empty()) text += "\nmkdir -p " + AsShellLine(folders);
+    WriteWholeFile("-", Format("{}\n{}\n", text, Line()));
+    std::ofstream more(options_.pending_list, std::ios::app);
+    for (const std::string& output : outputs_) more << output << "\n";
+    if (!resume_dir_.empty()) more << resume_dir_ << "\n";
+    for (const FileState& output : record_ ? record_->outputs : std::vector<FileState>()) more << output.path << "\n";
+    return 0;
+  }
+
+  int Run() {
+    MakeDirectories(work_.StepsDir());
+    const Descriptor lock(open(StatePath(".lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+    if (!LockAlone(lock.Get())) throw Error("another run is at the step {}. Wait for it", name_);
+    Verdict verdict = Judge();
+    if (verdict.kind != Verdict::kUpToDate && options_.shared_lock >= 0) {
+      if (!LockAlone(options_.shared_lock))
+        throw Error("another run is using what the step {} would write. Wait for it, or give another --work-dir",
+                    name_);
+      verdict = Judge();  // That run may have done the step.
+    }
+    const boost::scope::scope_exit share([&] { ShareLock(options_.shared_lock); });
+    RequireInputs();
+    if (verdict.kind == Verdict::kUpToDate) {
+      SayUpToDate();
+    } else {
+      std::cerr << Format("{}: {}: {}\n  {}\n", ProgramName(), name_, verdict.why, Line());
+      Execute(verdict);
+    }
+    // For a step that this one runs under.
+    for (const auto* files : {&record_->declared, &record_->inputs}) {
+      for (const FileState& file : *files) ReportInput(work_.PathOf(file.path));
+    }
+    if (!record_->opaque_command.empty()) ReportCommand(record_->opaque_command);
+    return record_->status.value_or(0);
+  }
+
+ private:
+  fs::path StatePath(const std::string& ending) const { return work_.StepsDir() / (name_ + ending); }
+
+  std::vector<std::string> Compared(const std::vector<std::string>& words) const {
+    std::vector<std::string> compared;
+    for (const std::string& word : words) {
+      const auto starts = [&](const std::string& start) { return word.starts_with(start); };
+      if (!starts("--num-threads=") && std::ranges::none_of(options_.ignored, starts))
+        compared.push_back(work_.WithoutRoot(word));
+    }
+    return compared;
+  }
+
+  std::vector<std::string> Launched() const {
+    std::vector<std::string> words = options_.launcher;
+    words.insert(words.end(), command_.begin(), command_.end());
+    return words;
+  }
+
+  std::string Line() const {
+    return AsShellLine(Launched()) + (options_.stdout_path.empty() ? "" : " >" + AsShellLine({options_.stdout_path}));
+  }
+
+  // Those that the outputs lie in.
+  std::vector<std::string> Folders() const {
+    std::set<std::string> folders = {fs::path(options_.stdout_path).parent_path()};
+    for (const fs::path output : options_.outputs) folders.insert(output.parent_path());
+    folders.erase("");
+    return {folders.begin(), folders.end()};
+  }
+
+  void RequireInputs() const {
+    for (const std::string& input : inputs_) {
+      const bool may_go = options_.earlier && !WorkDir::IsInside(input) && is_up_to_date_;
+      if (!may_go && !fs::exists(work_.PathOf(input)))
+        throw Error("{}: its input {} does not exist. Restore it, or correct the name", name_, Quote(input));
+    }
+  }
+
+  int SayUpToDate() const {
+    if (!options_.earlier && Verbosity() >= 0) std::cerr << Format("{}: {} is up to date\n", ProgramName(), name_);
+    return record_->status.value_or(0);
+  }
+
+  // Empty if the step does not depend on what earlier steps of a dry run would write.
+  std::string DependenceOn(const std::vector<std::string>& pending) const {
+    for (const auto* files : {&record_->declared, &record_->inputs, &record_->outputs}) {
+      for (const FileState& file : *files) {
+        for (const std::string& written : pending) {
+          if (IsWithin(file.path, written) || IsWithin(written, file.path)) return Format("if {} changes", written);
+        }
+      }
+    }
+    return {};
+  }
+
+  // Sets `record_`.
+  Verdict Judge() {
+    record_ = StepRecord::Read(StatePath(".step"));
+    if (record_ && record_->root != work_.Root() && !options_.dry_run) {
+      for (const FileState& output : record_->outputs) {
+        if (output.path.ends_with(".scp")) RepointIndex(work_.PathOf(output.path), record_->root, work_.Root());
+      }
+    }
+    const std::optional<StepRecord> stored = record_;
+    Verdict verdict = record_ ? Verdict::Of(work_, *record_, words_, options_.earlier) : JudgeByShellRecord();
+    if (options_.force && verdict.kind != Verdict::kUnfinished) verdict = {Verdict::kForced, "forced"};
+    is_up_to_date_ = verdict.kind == Verdict::kUpToDate;
+    if (is_up_to_date_ && !options_.dry_run) {
+      record_->root = work_.Root();
+      if (record_ != stored) record_->Write(StatePath(".step"));
+    }
+    return verdict;
+  }
+
+  // The same command on the same few files need not run again for a new record. A timing would give another result.
+  Verdict JudgeByShellRecord() {
+    const std::optional<ShellRecord> old = ShellRecord::Read(work_, name_);
+    if (!old) return {Verdict::kNew, "it has not run yet"};
+    if (!old->changed_input.empty()) return {Verdict::kStale, Format("stale: {} changed", old->changed_input), true};
+    std::vector<std::string> command = command_;
+    command[0] = fs::path(command[0]).filename();
+    const auto exists = [&](const std::string& name) { return fs::exists(work_.PathOf(name)); };
+    if (!old->is_finished || InEffect(Compared(old->words)) != InEffect(Compared(command)) ||
+        !std::ranges::all_of(old->outputs, exists) || old->inputs.empty() || !inputs_.empty() ||
+        std::ranges::any_of(command_, IsSpecifier))
+      return {Verdict::kNew, "it was last run by an earlier release"};
+    record_ = Begun();
+    record_->status = 0;
+    StepFiles(work_, command_, outputs_, resume_dir_).Fill({}, *record_);
+    for (const std::string& input : old->inputs) record_->inputs.push_back(work_.Describe(input));
+    return {};
+  }
+
+  StepRecord Begun() const {
+    StepRecord record{.root = work_.Root(), .words = words_};
+    for (const std::string& input : inputs_) record.declared.push_back(work_.Describe(input, /*is_named=*/true));
+    return record;
+  }
+
+  bool MustStartOver(const Verdict& verdict) const {
+    bool holds_work = false;
+    ForEachFileUnder(work_.PathOf(resume_dir_),
+                     [&](const fs::path& file) { holds_work |= std::ranges::count(inputs_, work_.NameOf(file)) == 0; });
+    if (!holds_work) return false;
+    if (verdict.kind == Verdict::kForced || verdict.declared_input_changed) return true;
+    if (options_.resume_check.empty()) return verdict.kind == Verdict::kStale;
+    GuardedCommand check{.words = command_, .reports_dir = StatePath(".files")};
+    check.words.push_back(options_.resume_check);
+    const int status = check.Run();
+    if (status != 0 && status != kNo) throw Error("{} failed. Correct the cause above and run again", name_);
+    return status == kNo;
+  }
+
+  void Execute(const Verdict& verdict) {
+    // Work that is resumed does not open again all that it has read.
+    if (verdict.kind != Verdict::kUnfinished) fs::remove_all(StatePath(".files"));
+    MakeDirectories(StatePath(".files"));
+    StepRecord record = Begun();
+    const std::optional<StepRecord> last = record_;
+    EarlierOutputs earlier(work_, last);
+    if (!resume_dir_.empty() && MustStartOver(verdict)) earlier.SetAsideFolder(resume_dir_, record.declared);
+    if (verdict.kind != Verdict::kUnfinished) earlier.Clear(outputs_);
+    record.Write(StatePath(".step"));
+    for (const std::string& folder : Folders()) MakeDirectories(folder);
+
+    const StepFiles files(work_, command_, outputs_, resume_dir_);
+    const std::string log = work_.PathOf("log") / (name_ + ".log");
+    const int status = RunWithLog(log);
+    earlier.Finish();
+    if (status != 0 && status != options_.allowed_status) {
+      throw Error("{} failed with status {}, and its log is {}. Correct the cause and run again: finished work is kept",
+                  name_, status, log);
+    }
+    for (const std::string& output : options_.outputs) {
+      if (status == 0 && !fs::exists(output)) throw Error("{} did not write its output {}", name_, Quote(output));
+      if (output.ends_with('/')) rmdir(output.c_str());  // If it is empty.
+    }
+    record.status = status;
+    files.Fill(StatePath(".files"), record);
+    record.Write(StatePath(".step"));
+    fs::remove_all(StatePath(".files"));
+    record_ = std::move(record);
+  }
+
+  int RunWithLog(const std::string& log) const {
+    MakeDirectories(work_.PathOf("log"));
+    std::string line = Line();
+    std::ranges::replace(line, '\n', ' ');
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    std::ofstream(log, std::ios::app) << std::format("# {}\n# Started at {:%F %T} UTC\n", line, now);
+    std::optional<Output> output;
+    if (!options_.stdout_path.empty()) output.emplace(options_.stdout_path);
+    const Stopwatch clock;
+    const int status = GuardedCommand{Launched(), output ? output->TemporaryPath() : "", log, StatePath(".files"),
+                                      options_.stop_by_usr1}
+                           .Run();
+    std::ofstream(log, std::ios::app) << Format("# Ended with status {} after {:.1f} s\n", status, clock.Seconds());
+    if (output && status == 0) output->Commit();
+    return status;
+  }
+
+  const StepOptions& options_;
+  WorkDir work_;
+  std::string name_;
+  std::vector<std::string> command_;
+  // These three by their names in the record.
+  std::vector<std::string> inputs_;
+  std::vector<std::string> outputs_;
+  std::string resume_dir_;
+  std::vector<std::string> words_;
+  std::optional<StepRecord> record_;
+  bool is_up_to_date_ = false;
+};
+
+}  // namespace
+
+int RunStep(const StepOptions& options, const std::string& name, const std::vector<std::string>& command) {
+  if (options.check != command.empty()) throw UsageError("give a name, and then either -- and a command, or --check");
+  if (name.empty() || name.starts_with('.') || name.find_first_of("/\n") != std::string::npos)
+    throw UsageError("{} cannot name a step's files. Leave out any / and a first dot", Quote(name));
+  if (options.parent > 0) DieWithParent(options.parent);
+  if (name == "-" && !options.check)
+    return GuardedCommand{.words = command, .stops_by_usr1 = options.stop_by_usr1}.Run();
+  Step step(options, name, command);
+  return options.check ? step.Check() : options.dry_run ? step.DryRun() : step.Run();
+}
+
+}  // namespace timbre::recipe

@@ -1,0 +1,111 @@
+#include "recipe/step_files.h"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "base/file_report.h"
+#include "base/input.h"
+#include "base/text.h"
+
+namespace timbre::recipe {
+
+namespace {
+
+bool IsFile(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent) && !IsWithin(path, "/dev/fd") && !IsWithin(path, "/proc") &&
+         !path.string().starts_with("/dev/std");
+}
+
+bool IsFolder(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
+}
+
+// Without the time that a new link or a change of mode moves too.
+std::string SizeAndTime(const std::string& stamp) { return stamp.substr(0, stamp.find('/')); }
+
+struct Reports {
+  std::map<std::string, std::set<std::string>> read;  // With the stamps that each had when it was opened.
+  std::set<std::string> written;
+  std::string opaque_command;
+
+  Reports(const WorkDir& work, const fs::path& dir) {
+    std::error_code absent;
+    for (const fs::directory_entry& report : fs::directory_iterator(dir, absent)) {
+      std::ifstream file(report.path());
+      for (std::string entry; std::getline(file, entry, '\0') && !file.eof();) {
+        const size_t text = entry.find(' ', 2) + 1;
+        if (text == 0) continue;
+        const auto use = static_cast<FileUse>(entry[0]);
+        if (use == FileUse::kOpaqueCommand) opaque_command = entry.substr(text);
+        if (use == FileUse::kWritten) written.insert(work.NameOf(entry.substr(text)));
+        if (use == FileUse::kRead) read[work.NameOf(entry.substr(text))].insert(SizeAndTime(entry.substr(2, text - 3)));
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::string DescribeProgram(const WorkDir& work, const std::string& program) {
+  const std::string name = fs::path(program).filename();
+  const char* search = std::getenv("PATH");
+  for (const std::string_view folder : Split(name != program || search == nullptr ? "." : search, ":")) {
+    const fs::path path = fs::path(folder) / program;
+    if (!IsFile(path) || access(path.c_str(), X_OK) != 0) continue;
+    if (Input::OpenFile(path).Peek(4) == "\177ELF") break;
+    return Format("{}={}", name, work.Describe(work.NameOf(path), /*is_named=*/true).checksum);
+  }
+  return program;
+}
+
+StepFiles::StepFiles(const WorkDir& work, const std::vector<std::string>& command, std::vector<std::string> outputs,
+                     std::string resume_dir)
+    : work_(work), outputs_(std::move(outputs)), resume_dir_(std::move(resume_dir)) {
+  std::vector<std::string> paths;
+  for (const std::string& word : std::span(command).subspan(1))
+    std::ranges::move(PathsInWord(word), std::back_inserter(paths));
+  for (const std::string& path : paths) {
+    if (!IsFolder(path)) stamps_[work.NameOf(path)] = SizeAndTime(work.Stamp(work.NameOf(path)));
+  }
+}
+
+// Of what lies in the folder to resume from, only declared outputs count. A user may clear out the rest.
+bool StepFiles::IsOwnFile(const std::string& name) const {
+  return (!resume_dir_.empty() && IsWithin(name, resume_dir_)) || ("/" + name).find("/.state/") != std::string::npos ||
+         std::ranges::any_of(outputs_, [&](const std::string& output) { return IsWithin(name, output); });
+}
+
+void StepFiles::Fill(const fs::path& reports_dir, StepRecord& record) const {
+  auto [read, written, opaque_command] = Reports(work_, reports_dir);
+  record.opaque_command = opaque_command;
+  for (const auto& [name, before] : stamps_) {
+    if (!IsFile(work_.PathOf(name))) continue;
+    const bool is_input = SizeAndTime(work_.Stamp(name)) == before || (before != kAbsentStamp && read.contains(name));
+    is_input ? void(read[name].insert(before)) : void(written.insert(name));
+  }
+  std::erase_if(written, [&](const std::string& name) { return IsOwnFile(name); });
+  for (const std::string& output : outputs_) {
+    written.insert(output);
+    ForEachFileUnder(work_.PathOf(output), [&](const fs::path& file) { written.insert(work_.NameOf(file)); });
+  }
+  for (const std::string& name : written) {
+    if (IsFile(work_.PathOf(name))) record.outputs.push_back(work_.Describe(name, /*is_named=*/true));
+  }
+
+  for (const auto& [name, stamps] : read) {
+    if (written.contains(name) || IsOwnFile(name) || std::ranges::count(record.declared, name, &FileState::path) > 0)
+      continue;
+    const bool was_absent = stamps.contains(std::string(kAbsentStamp));
+    // What was read and is gone was a temporary file.
+    if (!was_absent && !IsFile(work_.PathOf(name)) && !IsFolder(work_.PathOf(name))) continue;
+    FileState file = work_.Describe(name, stamps_.contains(name));
+    if (!stamps.contains(SizeAndTime(file.stamp)) && !stamps.contains(std::string(kLateStamp)))
+      file = {name, "changed-while-read"};
+    record.inputs.push_back(std::move(file));
+  }
+}
+
+}  // namespace timbre::recipe

@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
     given.Register(line);
     const auto [model_in, data_dir, exp_dir] = line.Parse<3>();
     if (given.call.check_resume)
-      return line.SetExitStatus(CheckResume(LayerOptions(line, exp_dir, {}), model_in, data_dir, exp_dir) ? 0 : 3);
+      return line.SetExitStatus(CheckResume(LayerOptions(line, exp_dir, {}), model_in, data_dir, exp_dir));
     RunOnRanks(given.call.ranks, std::filesystem::absolute(exp_dir), [&](const Ranks& ranks) {
       const TrainOptions options = LayerOptions(line, exp_dir, ranks);
       if (!options.call.dry_run && !options.call.valid_only) return Train(options, model_in, data_dir, exp_dir, ranks);

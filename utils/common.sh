@@ -20,7 +20,8 @@ wrong_usage() {
 header_of() { sed -n '2,/^[^#]/{/^# shellcheck/d;s/^# \?//p}' "$1"; }
 
 # For scripts that must leave PATH as it is.
-find_run_step() (source "$(dirname "${BASH_SOURCE[0]}")/path.sh" && command -v run-step || fail "the tools are not built. Run make")
+# shellcheck source=/dev/null
+find_run_step() (source "$(dirname "${BASH_SOURCE[0]}")/path.sh" && { command -v run-step || fail "the tools are not built. Run make"; })
 
 # save FILE COMMAND...: FILE becomes the command's output, if the command succeeds.
 save() {

@@ -120,8 +120,9 @@ gather_results() {
   for dir in $(printf '%s\n' exp/* | grep -vxF "-e$exp"{.start,,.large-margin} || :) "$exp"{.start,,.large-margin}; do
     [[ ! -f $dir/RESULTS ]] || ! run-step --check "${dir#exp/}.score" || tail -n +2 "$dir/RESULTS"
   done >"$results"
-  if [[ -s $results ]]; then { echo "# ${title-}" && cat "$results"; } >"$results.new" && mv "$results.new" RESULTS; else rm -f RESULTS; fi
-  rm "$results"
+  # One that a user wrote or edited is kept.
+  [[ ! -f RESULTS ]] || cmp -s RESULTS .state/RESULTS || mv --backup=numbered RESULTS RESULTS.old
+  if [[ -s $results ]]; then { echo "# ${title-}" && cat "$results"; } | tee .state/RESULTS >RESULTS; else rm -f RESULTS; fi
 }
 
 show_results() { [[ $dry_run == true || ${step_options[0]} == --earlier ]] || { gather_results && cat RESULTS; }; }

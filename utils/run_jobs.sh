@@ -9,18 +9,20 @@ name=${2##*/} jobs=$3 command=("${@:6}") size=(--num-threads $(($4 * $5))) is_ou
 name=log/${name//[^[:alnum:]._+-]/_} name=${name//JOB/job}
 [[ ${launcher[0]##*/} != run_@(local|slurm).sh ]] || is_ours=true size=(--num-threads "$5" --num-ranks "$4")
 
-# Status 3 is an answer, and no failure.
-job_script() {
-  printf 'cd %q || exit\n' "$from"
-  declare -p PATH "${!TIMBRE_@}"
-  # shellcheck disable=SC2016  # The job expands them.
-  printf 'export TIMBRE_JOB=$1\ntrap : TERM\n%s\nstatus=$?\n((status %% 3 || status > 3)) && exit $status\necho $status >%q"$1"\n' "${command[*]@Q}" "$PWD/$name.done."
-}
-
 cd -- "$(dirname -- "$2")" || exit
 mkdir -p log
 rm -f "$name".[0-9]*.log "$name".done.*
-save "$name.sh" job_script
+# Status 3 is an answer, and no failure.
+cat >"$name.sh" <<END
+cd ${from@Q} || exit
+$(declare -p PATH "${!TIMBRE_@}")
+export TIMBRE_JOB=\$1
+trap : TERM
+${command[*]@Q}
+status=\$?
+((status == 0 || status == 3)) || exit \$status
+echo \$status >${PWD@Q}/$name.done.\$1
+END
 # Kaldi's queue.pl and slurm.pl read this.
 [[ $is_ours == true || -e path.sh ]] || save path.sh printf 'export PATH=%q\n' "$PATH"
 say "the logs of the jobs are $PWD/$name.N.log"

@@ -36,7 +36,7 @@ joined() (cd "$parts" && seq -f "%.0f.$1" "$count" | xargs cat)
 if [[ ${*: -1} == ark:* ]]; then
   save "$archive" joined ark
 else
-  joined ark | (cd "${archive%/*}" && archive=${archive##*/} && copy-vector --verbose=-1 ark:- "ark,scp,abs:$archive,${archive%.ark}.scp")
+  joined ark | (cd "${archive%/*}" && file=${archive##*/} && copy-vector --verbose=-1 ark:- "ark,scp,abs:$file,${file%.ark}.scp")
 fi
 # The archive starts as the first part does, so that part's record of its origin holds for it.
 [[ ! -f $parts/1.ark.origin ]] || cp "$parts/1.ark.origin" "$archive.origin"

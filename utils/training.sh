@@ -24,7 +24,7 @@ use_egs() {
 
 # train_step DIR -- COMMAND...: training starts over if its first weights or its audio changed, or if the trainer cannot go on.
 train_step() {
-  local inputs=("--in=$1/init.mdl" --in=data/train/energy.ark)
+  local inputs=("--in=$1/init.mdl" --in=data/egs/train/audio.checksum)
   [[ ! -f $1/nnet.config ]] || inputs+=("--in=$1/nnet.config")
   step "$1/train" --as=training "--resume=$1" --resume-check=--check-resume --ignore=--join-ranks= "${inputs[@]}" "--out=$1/final.mdl" "${@:2}"
 }
@@ -50,9 +50,9 @@ note_known_speakers() {
     add_note "optimistic, if these are the same people: --model was trained on $(wc -l <<<"$known") of the test speakers' names, first ${known%% *}"
 }
 
-# write_results DIR MODEL NOTES: gathers DIR/metrics in DIR/RESULTS.
+# write_results DIR MODEL NOTES [OPTION]...: gathers DIR/metrics in DIR/RESULTS.
 write_results() {
-  step "$1/score" --in=data/{train,test}/energy.ark "--in=$1/"{metrics,"xvectors/$set/xvector.ark"} "--stdout=$1/RESULTS" -- \
+  step "$1/score" --in=data/{train,test}/energy.ark "--in=$1/"{metrics,"xvectors/$set/xvector.ark"} "--stdout=$1/RESULTS" "${@:4}" -- \
     "$utils/steps/results.sh" "$title" "$3" "$1" "$2" "${lists[@]}"
 }
 

@@ -19,8 +19,8 @@ if stage 1 "Durations, voice activity and stored features"; then
   for set in train test; do
     skip_bad=${conf[skip-bad]} dir=data/$set
     [[ $set == train ]] || skip_bad=false
-    step "energy-$set" --as=array -- compute-features "$threads" "$channel" "--skip-bad=$skip_bad" --type=mfcc --num-ceps=1 \
-      "--write-utt2dur=ark,t:$dir/utt2dur" $(segments "$dir") "scp:$dir/wav.scp" "ark:$dir/energy.ark"
+    step "energy-$set" --as=array "--out=$dir/"{energy.ark,utt2dur} -- compute-features "$threads" "$channel" "--skip-bad=$skip_bad" \
+      --type=mfcc --num-ceps=1 "--write-utt2dur=ark,t:$dir/utt2dur" $(segments "$dir") "scp:$dir/wav.scp" "ark:$dir/energy.ark"
     step "voiced-$set" "--out=$dir/utt2voiced" -- compute-vad --vad-energy-threshold=5.5 --vad-frames-context=2 --vad-proportion-threshold=0.12 \
       "--write-utt2voiced=ark,t:$dir/utt2voiced" "ark:$dir/energy.ark" "ark,scp,abs:$dir/vad.ark,$dir/vad.scp"
   done
@@ -32,7 +32,7 @@ fi
 
 if stage 2 "Hold out validation data, and pack the examples"; then
   step egs --in=data/train --out=data/egs/{train,valid,held-out,calibration,test}/ -- \
-    split-training-data "${split_options[@]}" --test=data/test data/train data/egs
+    split-training-data "${split_options[@]}" --energy=ark:data/train/energy.ark --test=data/test data/train data/egs
   use_egs data/egs
   if needs_shards; then
     for set in train $([[ $has_validation == false ]] || echo valid); do
@@ -122,7 +122,7 @@ if optional_stage 7 "Fine-tune with a large margin" "$tuned"; then
   step "$tuned/init" "--out=$tuned/init.mdl" -- cp "$model" "$tuned/init.mdl"
   train_step "$tuned" -- nnet-train "${run_options[@]}" "${large_margin_options[@]}" "$tuned/init.mdl" "$egs/train" "$tuned"
   extract "$tuned" "$tuned/final.mdl"
-  score "$tuned" "$tuned/final.mdl" "$notes"
+  score "$tuned" "$tuned/final.mdl" "$notes" "--in=$model"
   deploy "$tuned" "$tuned/final.mdl"
   show_results
 fi

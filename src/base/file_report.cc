@@ -7,6 +7,7 @@
 #include <boost/scope/scope_exit.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 
 #include "base/file.h"
@@ -80,6 +81,10 @@ std::vector<ShellWord> SplitCommand(std::string_view command) {
   return words;
 }
 
+bool IsInterpreter(const std::string& program) {
+  return program == "sh" || program == "bash" || program == "perl" || program.starts_with("python");
+}
+
 std::vector<std::string> FilesMatching(const std::string& pattern) {
   if (std::error_code absent; std::filesystem::is_regular_file(pattern, absent)) return {pattern};
   glob_t found{};
@@ -116,15 +121,33 @@ void ReportOutput(const std::string& path) {
 void ReportCommand(const std::string& command) {
   if (!Report::OfProcess().IsNew(FileUse::kOpaqueCommand, command)) return;
   bool names_data = false;
+  bool expects_script = false;
   for (const auto& [word, is_program] : SplitCommand(command)) {
+    if (is_program && !word.empty()) ReportInput(FindScript(word));
+    const bool is_script = expects_script && word.find(' ') == std::string::npos;
+    if (!word.starts_with('-')) expects_script = is_program && IsInterpreter(std::filesystem::path(word).filename());
     for (const std::string& path : PathsInWord(word)) {
       for (const std::string& file : FilesMatching(path)) {
         ReportInput(file);
-        names_data |= !is_program;
+        names_data |= !is_program && !is_script;
       }
     }
   }
   if (!names_data) Report::OfProcess().Add(FileUse::kOpaqueCommand, kLateStamp, command);
+}
+
+std::string FindScript(const std::string& program) {
+  const char* search = std::getenv("PATH");
+  const bool is_path = program.find('/') != std::string::npos || search == nullptr;
+  for (const std::string_view folder : Split(is_path ? "." : search, ":")) {
+    const std::string path = std::filesystem::path(folder) / program;
+    if (std::error_code absent; !std::filesystem::is_regular_file(path, absent) || access(path.c_str(), X_OK) != 0)
+      continue;
+    std::string start(4, '\0');
+    std::ifstream(path).read(start.data(), std::ssize(start));
+    return start == "\177ELF" ? "" : path;
+  }
+  return {};
 }
 
 std::vector<std::string> PathsInWord(std::string_view word) {

@@ -30,6 +30,9 @@ void ReportOutput(const std::string& path);
 // Reports the files that a shell command names, or that it names none.
 void ReportCommand(const std::string& command);
 
+// The file that a shell would run for `program`; empty if there is none, or if it is a compiled program.
+std::string FindScript(const std::string& program);
+
 // The paths that a word such as "ark,scp:a.ark,a.scp" or "--mean=b" may stand for.
 std::vector<std::string> PathsInWord(std::string_view word);
 

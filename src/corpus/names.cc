@@ -28,8 +28,8 @@ std::string KeyFrom(std::string_view text) {
 }
 
 bool IsUtf8(std::string_view text) {
-  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), nullptr, 0, {}) >=
-         0;
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), nullptr, 0,
+                            UTF8PROC_STABLE) >= 0;
 }
 
 std::string WithoutSpaces(std::string_view text) {

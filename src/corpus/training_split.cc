@@ -4,8 +4,10 @@
 #include <filesystem>
 #include <map>
 
+#include "base/checksum.h"
 #include "base/log.h"
 #include "corpus/data_select.h"
+#include "table/reader.h"
 
 namespace timbre {
 
@@ -78,6 +80,19 @@ Keys HoldOutUtterances(int64_t count, DataLists& rest) {
   return utterances;
 }
 
+// Follows the content of the audio that training hears, and not its place or its order.
+std::string ChecksumOfAudio(const std::string& energy_rspecifier, const DataLists& train, const DataLists& valid) {
+  uint64_t sum = 0;
+  TableReader<Matrix> reader(energy_rspecifier);
+  while (const auto item = reader.Next()) {
+    if (!train.At("utt2spk").Has(item->key) && !valid.At("utt2spk").Has(item->key)) continue;
+    const Matrix energy = item->load();
+    const std::span<const float> values = energy.Values();
+    sum += Checksum({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, Checksum(item->key));
+  }
+  return Format("{:x}\n", sum);
+}
+
 void WriteAllPairs(const DataLists& data, const std::string& path) {
   Output output(path);
   const std::vector<ScriptLine>& lines = data.Utterances();
@@ -97,6 +112,7 @@ void TrainingSplitOptions::Register(Options& options) {
   options.Add("calibration-speakers", &calibration_speakers,
               "Speakers to hold out in calibration; auto takes a fifth, if that is 15 or more, and at most 100");
   options.Add("features", &features_dir, "Folder with the feats.scp and feats.conf to add");
+  options.Add("energy", &energy, "Rspecifier of the utterances' energies, from which train/audio.checksum is made");
   options.Add("test", &test_dir, "Data directory whose speakers must be others; it is copied to test");
 }
 
@@ -136,6 +152,9 @@ void WriteTrainingSplit(const TrainingSplitOptions& options, const std::string& 
   for (const auto& [name, part] : parts) {
     if (!is_empty(part)) part.Write(fs::path(to) / name);
   }
+  if (!options.energy.empty())
+    WriteWholeFile(fs::path(to) / "train/audio.checksum",
+                   ChecksumOfAudio(options.energy, parts["train"], parts["valid"]));
   if (options.valid_speakers > 0) WriteAllPairs(parts["held-out"], fs::path(to) / "held-out/valid-speakers");
 }
 

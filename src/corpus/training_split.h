@@ -15,6 +15,7 @@ struct TrainingSplitOptions {
   std::string calibration_speakers = "0";
   std::string features_dir;
   std::string test_dir;
+  std::string energy;
 
   void Register(Options& options);
 };

@@ -41,17 +41,13 @@ void EarlierOutputs::SetAsideFolder(const std::string& dir, const std::vector<Fi
   }
 }
 
-// After an unfinished run, all that lies at a declared output is the step's own.
 void EarlierOutputs::ClearDeclared(const std::string& output, const std::set<std::string>& own) {
   const fs::path path = work_.PathOf(output);
   bool is_worth_keeping = false;
-  const auto clear = [&](const fs::path& file) {
+  for (const fs::path& file : FilesHeldBy(path)) {
     const std::string name = work_.NameOf(file);
-    const bool is_own = own.contains(name) || (record_ && !record_->status);
-    is_own && !IsModel(name) ? void(fs::remove(file)) : void(is_worth_keeping = true);
-  };
-  if (fs::is_regular_file(path)) clear(path);
-  if (fs::is_directory(path)) ForEachFileUnder(path, clear);
+    own.contains(name) && !IsModel(name) ? void(fs::remove(file)) : void(is_worth_keeping = true);
+  }
   if (is_worth_keeping) {
     old_names_[output] = work_.SetAside(output);
   } else if (fs::is_directory(path)) {
@@ -66,20 +62,24 @@ void EarlierOutputs::Clear(const std::vector<std::string>& outputs) {
     const bool is_unchanged = work_.IsUnchanged(file);
     if (is_unchanged) own.insert(file.path);
     if (std::ranges::any_of(outputs, [&](const std::string& output) { return IsWithin(file.path, output); })) continue;
-    if (!is_unchanged) {
-      old_names_[file.path] = work_.SetAside(file.path);
-    } else if (IsModel(file.path)) {
+    if (!is_unchanged || IsModel(file.path))
       fs::copy(work_.PathOf(file.path), work_.PathOf(old_names_[file.path] = work_.FreeOldName(file.path)));
-    }
   }
   for (const std::string& output : outputs) ClearDeclared(output, own);
 }
 
+bool EarlierOutputs::IsRedundant(const std::string& old, const std::string& name) const {
+  return std::ranges::all_of(FilesHeldBy(work_.PathOf(old)), [&](const fs::path& file) {
+    const std::string copy = work_.NameOf(file);
+    return work_.Describe(copy, /*is_named=*/true).checksum ==
+           work_.Describe(name + copy.substr(old.size()), /*is_named=*/true).checksum;
+  });
+}
+
 void EarlierOutputs::Finish() const {
   for (const auto& [name, old] : old_names_) {
-    if (fs::is_regular_file(work_.PathOf(old)) &&
-        work_.Describe(name, /*is_named=*/true).checksum == work_.Describe(old, /*is_named=*/true).checksum) {
-      fs::remove(work_.PathOf(old));
+    if (IsRedundant(old, name)) {
+      fs::remove_all(work_.PathOf(old));
     } else if (AreSameModel(work_.PathOf(name), work_.PathOf(old))) {
       fs::rename(work_.PathOf(old), work_.PathOf(name));  // So that what was made from it stays up to date.
     } else {

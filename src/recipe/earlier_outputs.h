@@ -25,6 +25,8 @@ class EarlierOutputs {
 
  private:
   void ClearDeclared(const std::string& output, const std::set<std::string>& own);
+  // Whether each file that was set aside as `old` is at `name` again.
+  bool IsRedundant(const std::string& old, const std::string& name) const;
 
   const WorkDir& work_;
   const std::optional<StepRecord>& record_;

@@ -54,29 +54,35 @@ struct Pipe {
   }
 };
 
-// A process group, whose leader kills all of it when a pipe from this process closes.
-class GuardedGroup {
+// A process that kills the command's process group when a pipe from this one closes.
+class Guard {
  public:
-  GuardedGroup() : leader_(Checked(fork())) {
-    setpgid(leader_, 0);
-    if (leader_ != 0) return;
+  Guard() : guard_(Checked(fork())) {
+    setpgid(guard_, 0);
+    if (guard_ != 0) return;
     lifeline_.to = Descriptor();
-    char byte = 0;
-    std::ignore = read(lifeline_.from.Get(), &byte, 1);
-    kill(0, SIGKILL);
+    pid_t group = 0;
+    while (read(lifeline_.from.Get(), &group, sizeof group) > 0) continue;
+    if (group > 0) kill(-group, SIGKILL);
+    _exit(0);
   }
-  GuardedGroup(const GuardedGroup&) = delete;
-  GuardedGroup& operator=(const GuardedGroup&) = delete;
-  ~GuardedGroup() {
-    kill(-leader_, SIGKILL);
-    waitpid(leader_, nullptr, 0);
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard() {
+    lifeline_.to = Descriptor();
+    waitpid(guard_, nullptr, 0);
   }
 
-  pid_t Id() const { return leader_; }
+  // The command's process calls this. It leads the group, so that a program such as timeout does not leave it.
+  void Enter() const {
+    setpgid(0, 0);
+    const pid_t self = getpid();
+    std::ignore = write(lifeline_.to.Get(), &self, sizeof self);
+  }
 
  private:
   Pipe lifeline_ = Pipe::Plain();
-  pid_t leader_;
+  pid_t guard_;
 };
 
 // Holds signals back while it lives, to be read from a descriptor.
@@ -159,11 +165,12 @@ int GuardedCommand::Run() const {
   int stop_signal = 0;
   {
     const Signals signals;
-    const GuardedGroup group;
+    Guard guard;
     Pipe messages = log_path.empty() ? Pipe() : Pipe::LikeStandardError();
     const pid_t child = Checked(fork());
-    setpgid(child, group.Id());
+    setpgid(child, 0);
     if (child == 0) {
+      guard.Enter();
       signals.Release();
       Become(*this, messages.to.Get());
     }
@@ -182,7 +189,7 @@ int GuardedCommand::Run() const {
           status = WIFSIGNALED(result) ? kKilledBy + WTERMSIG(result) : WEXITSTATUS(result);
       } else if (stop_signal == 0) {
         stop_signal = signal;
-        stops_by_usr1 ? kill(child, SIGUSR1) : kill(-group.Id(), SIGTERM);
+        stops_by_usr1 ? kill(child, SIGUSR1) : kill(-child, SIGTERM);
       } else if (signal == SIGINT) {
         break;
       }

@@ -68,6 +68,7 @@ void CopyLists(const ListCopyOptions& options, const std::string& from, const st
     MakeDirectories((digests / name).parent_path());
     WriteWholeFile(digests / name, original + "\n");
   }
+  if (is_pending && names.empty()) changed.push_back(to);
   ShareLock(options.shared_lock);
   if (!options.dry_run || (changed.empty() && !is_pending)) return;
   WriteWholeFile(

@@ -25,6 +25,8 @@ namespace {
 
 // What a check exits with when its answer is no.
 constexpr int kNo = 3;
+// What a check of resuming exits with if the work is complete, though nothing is left to resume from.
+constexpr int kComplete = 4;
 
 std::string AsShellLine(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
@@ -42,6 +44,11 @@ Settings InEffect(const std::vector<std::string>& words) {
   Settings effect;
   for (const std::string& word : words) effect[word.starts_with("--") ? word.substr(0, word.find('=')) : word] = word;
   return effect;
+}
+
+bool Touches(const std::vector<std::string>& written, const std::string& name) {
+  return std::ranges::any_of(written,
+                             [&](const std::string& other) { return IsWithin(name, other) || IsWithin(other, name); });
 }
 
 class Step {
@@ -75,18 +82,29 @@ class Step {
     const Verdict verdict = Judge();
     std::vector<std::string> pending = LinesOf(options_.pending_list);
     std::erase(pending, "");
-    if (pending.empty()) RequireInputs();
+    RequireInputs(pending);
     const std::string why = verdict.kind == Verdict::kUpToDate ? DependenceOn(pending) : verdict.why;
     if (why.empty()) return SayUpToDate();
 
     std::string text = Format("# {}: {}", name_, why);
     std::ranges::replace(text, '\n', ' ');
-    if (std::vector<std::string> folders = Folders(); !folders.empty()) text += "\nmkdir -p " + AsShellLine(folders);
+    const bool has_new_input =
+        std::ranges::any_of(inputs_, [&](const std::string& input) { return Touches(pending, input); });
+    if (HoldsWork() && (has_new_input || AskToResume(verdict) == kNo)) text += "\n" + SetAsideLine();
+    if (const std::vector<std::string> folders = Folders(); !folders.empty())
+      text += "\nmkdir -p " + AsShellLine(folders);
     WriteWholeFile("-", Format("{}\n{}\n", text, Line()));
+
     std::ofstream more(options_.pending_list, std::ios::app);
     for (const std::string& output : outputs_) more << output << "\n";
-    if (!resume_dir_.empty()) more << resume_dir_ << "\n";
+    more << resume_dir_ << "\n";
     for (const FileState& output : record_ ? record_->outputs : std::vector<FileState>()) more << output.path << "\n";
+    // Of a first run's outputs, only the command tells.
+    for (const std::string& word : record_ ? std::vector<std::string>() : command_) {
+      for (const std::string& path : PathsInWord(word)) {
+        if (access(path.c_str(), F_OK) != 0) more << work_.NameOf(path) << "\n";
+      }
+    }
     return 0;
   }
 
@@ -140,6 +158,16 @@ class Step {
     return AsShellLine(Launched()) + (options_.stdout_path.empty() ? "" : " >" + AsShellLine({options_.stdout_path}));
   }
 
+  // What SetAsideFolder does, for a shell.
+  std::string SetAsideLine() const {
+    const std::string old = work_.FreeOldName(resume_dir_);
+    std::string line = Format("mv {}; mkdir {}", AsShellLine({resume_dir_, old}), AsShellLine({resume_dir_}));
+    for (const std::string& input : inputs_) {
+      if (IsWithin(input, resume_dir_)) line += "; cp " + AsShellLine({old + input.substr(resume_dir_.size()), input});
+    }
+    return line;
+  }
+
   // Those that the outputs lie in.
   std::vector<std::string> Folders() const {
     std::set<std::string> folders = {fs::path(options_.stdout_path).parent_path()};
@@ -148,10 +176,10 @@ class Step {
     return {folders.begin(), folders.end()};
   }
 
-  void RequireInputs() const {
+  void RequireInputs(const std::vector<std::string>& pending = {}) const {
     for (const std::string& input : inputs_) {
       const bool may_go = options_.earlier && !WorkDir::IsInside(input) && is_up_to_date_;
-      if (!may_go && !fs::exists(work_.PathOf(input)))
+      if (!may_go && !Touches(pending, input) && !fs::exists(work_.PathOf(input)))
         throw Error("{}: its input {} does not exist. Restore it, or correct the name", name_, Quote(input));
     }
   }
@@ -165,9 +193,7 @@ class Step {
   std::string DependenceOn(const std::vector<std::string>& pending) const {
     for (const auto* files : {&record_->declared, &record_->inputs, &record_->outputs}) {
       for (const FileState& file : *files) {
-        for (const std::string& written : pending) {
-          if (IsWithin(file.path, written) || IsWithin(written, file.path)) return Format("if {} changes", written);
-        }
+        if (Touches(pending, file.path)) return Format("if {} changes", file.path);
       }
     }
     return {};
@@ -206,7 +232,7 @@ class Step {
       return {Verdict::kNew, "it was last run by an earlier release"};
     record_ = Begun();
     record_->status = 0;
-    StepFiles(work_, command_, outputs_, resume_dir_).Fill({}, *record_);
+    StepFiles(work_, command_, outputs_, resume_dir_).Fill({}, std::nullopt, *record_);
     for (const std::string& input : old->inputs) record_->inputs.push_back(work_.Describe(input));
     return {};
   }
@@ -217,49 +243,59 @@ class Step {
     return record;
   }
 
-  bool MustStartOver(const Verdict& verdict) const {
-    bool holds_work = false;
-    ForEachFileUnder(work_.PathOf(resume_dir_),
-                     [&](const fs::path& file) { holds_work |= std::ranges::count(inputs_, work_.NameOf(file)) == 0; });
-    if (!holds_work) return false;
-    if (verdict.kind == Verdict::kForced || verdict.declared_input_changed) return true;
-    if (options_.resume_check.empty()) return verdict.kind == Verdict::kStale;
-    GuardedCommand check{.words = command_, .reports_dir = StatePath(".files")};
+  bool HoldsWork() const {
+    return !resume_dir_.empty() &&
+           std::ranges::any_of(FilesHeldBy(work_.PathOf(resume_dir_)), [&](const fs::path& file) {
+             const std::string name = work_.NameOf(file);
+             return std::ranges::count(inputs_, name.substr(0, name.rfind(".old-"))) == 0;
+           });
+  }
+
+  // 0, kNo or kComplete.
+  int AskToResume(const Verdict& verdict) const {
+    if (verdict.kind == Verdict::kForced || verdict.declared_input_changed) return kNo;
+    if (options_.resume_check.empty()) return verdict.kind == Verdict::kStale ? kNo : 0;
+    GuardedCommand check{.words = command_, .reports_dir = options_.dry_run ? "" : StatePath(".files")};
     check.words.push_back(options_.resume_check);
     const int status = check.Run();
-    if (status != 0 && status != kNo) throw Error("{} failed. Correct the cause above and run again", name_);
-    return status == kNo;
+    if (status != 0 && status != kNo && status != kComplete)
+      throw Error("{} failed. Correct the cause above and run again", name_);
+    return status;
   }
 
   void Execute(const Verdict& verdict) {
     // Work that is resumed does not open again all that it has read.
     if (verdict.kind != Verdict::kUnfinished) fs::remove_all(StatePath(".files"));
     MakeDirectories(StatePath(".files"));
-    StepRecord record = Begun();
-    const std::optional<StepRecord> last = record_;
+    const std::optional<StepRecord> last = std::exchange(record_, Begun());
     EarlierOutputs earlier(work_, last);
-    if (!resume_dir_.empty() && MustStartOver(verdict)) earlier.SetAsideFolder(resume_dir_, record.declared);
-    if (verdict.kind != Verdict::kUnfinished) earlier.Clear(outputs_);
-    record.Write(StatePath(".step"));
+    const int answer = HoldsWork() ? AskToResume(verdict) : 0;
+    if (answer == kNo) earlier.SetAsideFolder(resume_dir_, record_->declared);
+    if (answer != kComplete && (verdict.kind != Verdict::kUnfinished || !options_.stdout_path.empty()))
+      earlier.Clear(outputs_);
+    record_->Write(StatePath(".step"));
     for (const std::string& folder : Folders()) MakeDirectories(folder);
 
     const StepFiles files(work_, command_, outputs_, resume_dir_);
     const std::string log = work_.PathOf("log") / (name_ + ".log");
-    const int status = RunWithLog(log);
+    const int status = answer == kComplete ? 0 : RunWithLog(log);
     earlier.Finish();
-    if (status != 0 && status != options_.allowed_status) {
+    const auto missing = std::ranges::find_if(
+        options_.outputs, [&](const std::string& path) { return status == 0 && !fs::exists(path); });
+    if ((status == 0 || status == options_.allowed_status) && missing == options_.outputs.end())
+      record_->status = status;
+    // After a failure too, so that the next run knows which files it may clear.
+    files.Fill(StatePath(".files"), last, *record_);
+    record_->Write(StatePath(".step"));
+    if (missing != options_.outputs.end()) throw Error("{} did not write its output {}", name_, Quote(*missing));
+    if (!record_->status) {
       throw Error("{} failed with status {}, and its log is {}. Correct the cause and run again: finished work is kept",
                   name_, status, log);
     }
     for (const std::string& output : options_.outputs) {
-      if (status == 0 && !fs::exists(output)) throw Error("{} did not write its output {}", name_, Quote(output));
       if (output.ends_with('/')) rmdir(output.c_str());  // If it is empty.
     }
-    record.status = status;
-    files.Fill(StatePath(".files"), record);
-    record.Write(StatePath(".step"));
     fs::remove_all(StatePath(".files"));
-    record_ = std::move(record);
   }
 
   int RunWithLog(const std::string& log) const {

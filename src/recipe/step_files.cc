@@ -5,12 +5,13 @@
 #include <set>
 
 #include "base/file_report.h"
-#include "base/input.h"
 #include "base/text.h"
 
 namespace timbre::recipe {
 
 namespace {
+
+constexpr const char* kChangedWhileRead = "changed-while-read";
 
 bool IsFile(const fs::path& path) {
   std::error_code absent;
@@ -50,15 +51,10 @@ struct Reports {
 }  // namespace
 
 std::string DescribeProgram(const WorkDir& work, const std::string& program) {
-  const std::string name = fs::path(program).filename();
-  const char* search = std::getenv("PATH");
-  for (const std::string_view folder : Split(name != program || search == nullptr ? "." : search, ":")) {
-    const fs::path path = fs::path(folder) / program;
-    if (!IsFile(path) || access(path.c_str(), X_OK) != 0) continue;
-    if (Input::OpenFile(path).Peek(4) == "\177ELF") break;
-    return Format("{}={}", name, work.Describe(work.NameOf(path), /*is_named=*/true).checksum);
-  }
-  return program;
+  const std::string script = FindScript(program);
+  if (script.empty()) return program;
+  return Format("{}={}", fs::path(program).filename().string(),
+                work.Describe(work.NameOf(script), /*is_named=*/true).checksum);
 }
 
 StepFiles::StepFiles(const WorkDir& work, const std::vector<std::string>& command, std::vector<std::string> outputs,
@@ -78,18 +74,21 @@ bool StepFiles::IsOwnFile(const std::string& name) const {
          std::ranges::any_of(outputs_, [&](const std::string& output) { return IsWithin(name, output); });
 }
 
-void StepFiles::Fill(const fs::path& reports_dir, StepRecord& record) const {
+void StepFiles::Fill(const fs::path& reports_dir, const std::optional<StepRecord>& last, StepRecord& record) const {
   auto [read, written, opaque_command] = Reports(work_, reports_dir);
   record.opaque_command = opaque_command;
   for (const auto& [name, before] : stamps_) {
     if (!IsFile(work_.PathOf(name))) continue;
-    const bool is_input = SizeAndTime(work_.Stamp(name)) == before || (before != kAbsentStamp && read.contains(name));
+    // A file that was there and has changed may have been edited meanwhile. Only a second such run shows an output.
+    const bool was_written = last && (std::ranges::count(last->outputs, name, &FileState::path) > 0 ||
+                                      std::ranges::count(last->inputs, FileState{name, kChangedWhileRead}) > 0);
+    const bool is_input =
+        SizeAndTime(work_.Stamp(name)) == before || (before != kAbsentStamp && (read.contains(name) || !was_written));
     is_input ? void(read[name].insert(before)) : void(written.insert(name));
   }
   std::erase_if(written, [&](const std::string& name) { return IsOwnFile(name); });
   for (const std::string& output : outputs_) {
-    written.insert(output);
-    ForEachFileUnder(work_.PathOf(output), [&](const fs::path& file) { written.insert(work_.NameOf(file)); });
+    for (const fs::path& file : FilesHeldBy(work_.PathOf(output))) written.insert(work_.NameOf(file));
   }
   for (const std::string& name : written) {
     if (IsFile(work_.PathOf(name))) record.outputs.push_back(work_.Describe(name, /*is_named=*/true));
@@ -103,7 +102,7 @@ void StepFiles::Fill(const fs::path& reports_dir, StepRecord& record) const {
     if (!was_absent && !IsFile(work_.PathOf(name)) && !IsFolder(work_.PathOf(name))) continue;
     FileState file = work_.Describe(name, stamps_.contains(name));
     if (!stamps.contains(SizeAndTime(file.stamp)) && !stamps.contains(std::string(kLateStamp)))
-      file = {name, "changed-while-read"};
+      file = {name, kChangedWhileRead};
     record.inputs.push_back(std::move(file));
   }
 }

@@ -19,7 +19,7 @@ class StepFiles {
             std::string resume_dir);
 
   // After it has run. Sets the record's inputs and outputs, from the tools' reports and the files that words name.
-  void Fill(const fs::path& reports_dir, StepRecord& record) const;
+  void Fill(const fs::path& reports_dir, const std::optional<StepRecord>& last, StepRecord& record) const;
 
  private:
   bool IsOwnFile(const std::string& name) const;

@@ -57,6 +57,16 @@ void ForEachFileUnder(const fs::path& folder, const std::function<void(const fs:
   Walk(folder, {}, visit);
 }
 
+std::vector<fs::path> FilesHeldBy(const fs::path& path) {
+  if (!fs::is_directory(path)) return fs::is_regular_file(path) ? std::vector{path} : std::vector<fs::path>();
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    const bool is_lock = entry.path().filename().string().ends_with(".lock");
+    if (!entry.is_symlink() && entry.is_regular_file() && !(is_lock && entry.file_size() == 0)) files.push_back(entry);
+  }
+  return files;
+}
+
 void RepointIndex(const fs::path& index, const std::string& from, const std::string& to) {
   std::ifstream lines(index);
   std::string text;

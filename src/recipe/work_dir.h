@@ -16,6 +16,9 @@ bool IsWithin(const std::string& path, const std::string& folder);
 // Visits the files under `folder` in order, through links. It passes over hidden files, and over work directories.
 void ForEachFileUnder(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
 
+// What removing `path` would lose: the files at or under it, hidden ones too, but nothing behind a link within it.
+std::vector<fs::path> FilesHeldBy(const fs::path& path);
+
 // After a move, corrects the entries of the scp file `index` that lead under the folder `from`.
 void RepointIndex(const fs::path& index, const std::string& from, const std::string& to);
 void RepointIndexesUnder(const fs::path& folder, const std::string& from, const std::string& to);

@@ -47,11 +47,11 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
                        step_seconds * (start.state.total_steps - start.state.step) / 3600);
 }
 
-bool CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
-                 const std::string& exp_dir) {
+int CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+                const std::string& exp_dir) {
   const Model model = LoadModel(model_in);
   Experiment experiment(exp_dir);
-  return CanResume(model, TrainingData(data_dir, model, options), options, experiment);
+  return static_cast<int>(CheckResumption(model, TrainingData(data_dir, model, options), options, experiment));
 }
 
 std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir) {

@@ -15,8 +15,8 @@ std::string DryRun(const TrainOptions& options, const std::string& model_in, con
 // The validation of the experiment's checkpoint, or else of the model.
 std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir);
 
-// Whether Train could go on from what `exp_dir` holds.
-bool CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
-                 const std::string& exp_dir);
+// Whether Train could go on from what `exp_dir` holds, as an exit status.
+int CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+                const std::string& exp_dir);
 
 }  // namespace timbre

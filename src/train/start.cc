@@ -1,7 +1,9 @@
 #include "train/start.h"
 
+#include "base/checksum.h"
 #include "base/file_report.h"
 #include "base/log.h"
+#include "base/output.h"
 #include "graph/weights.h"
 
 namespace timbre {
@@ -9,6 +11,7 @@ namespace timbre {
 namespace {
 
 constexpr const char* kSounds = "the sounds of musan, noise, music, babble and rirs";
+constexpr const char* kCompletion = ".complete";
 constexpr const char* kTeacher = "the teacher's fingerprint";
 constexpr const char* kHeadLabels = "the labels of the heads";
 
@@ -49,6 +52,21 @@ Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& 
 }
 
 std::string SoundContent(const TrainingData& data) { return Format("{:x}", data.Augmentation().ContentChecksum()); }
+
+void DescribeRun(const TrainingData& data, const TrainOptions& options, bool with_sounds, RunState& state) {
+  state.total_steps = data.StepsPerEpoch() * options.num_epochs;
+  state.settings = TaskOf(options, data);
+  state.settings.merge(SettingsOf<UpdateSettings>(options));
+  if (with_sounds) state.settings[kSoundContent] = SoundContent(data);
+  state.data_fingerprint = Format("{:x}", data.Dir().Fingerprint());
+}
+
+std::string CompletionMark(const RunState& state, const TrainOptions& options, const Experiment& experiment) {
+  uint64_t hash = Checksum(Format("{} {} {} {}", IdentityOf(Model::Read(experiment.Path("final.mdl"))),
+                                  state.total_steps, options.call.max_steps, state.data_fingerprint));
+  for (const auto& [name, value] : state.settings) hash = Checksum(Format("{}={}", name, value), hash);
+  return Format("{:x}\n", hash);
+}
 
 struct Change {
   std::string what;  // Empty if there is none.
@@ -109,11 +127,22 @@ void LogNewLength(const RunState& state, int64_t total_steps, const TrainOptions
 
 }  // namespace
 
-bool CanResume(const Model& model, const TrainingData& data, const TrainOptions& options, Experiment& experiment) {
+void NoteCompletion(const RunState& state, const TrainOptions& options, const Experiment& experiment) {
+  if (ReportsFiles()) WriteWholeFile(experiment.Path(kCompletion), CompletionMark(state, options, experiment));
+}
+
+Resumption CheckResumption(const Model& model, const TrainingData& data, const TrainOptions& options,
+                           Experiment& experiment) {
   const std::optional<Checkpoint> last = experiment.ReadCheckpoint();
   std::string obstacle;
   if (!last) {
-    if (std::filesystem::exists(experiment.Path("final.mdl"))) obstacle = "it has no checkpoint";
+    if (!std::filesystem::exists(experiment.Path("final.mdl"))) return Resumption::kPossible;
+    RunState state;
+    DescribeRun(data, options, /*with_sounds=*/true, state);
+    if (std::filesystem::exists(experiment.Path(kCompletion)) &&
+        Input::OpenFile(experiment.Path(kCompletion)).ReadRest() == CompletionMark(state, options, experiment))
+      return Resumption::kComplete;
+    obstacle = "it has no checkpoint";
   } else if (last->state.step > data.StepsPerEpoch() * options.num_epochs) {
     obstacle = Format("it is past --num-epochs={}", options.num_epochs);
   } else {
@@ -123,7 +152,7 @@ bool CanResume(const Model& model, const TrainingData& data, const TrainOptions&
       obstacle = Format("{} has changed", kSoundContent);
   }
   if (!obstacle.empty()) Log("cannot go on in {}: {}", experiment.Dir(), obstacle);
-  return obstacle.empty();
+  return obstacle.empty() ? Resumption::kPossible : Resumption::kImpossible;
 }
 
 Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& options, Experiment& experiment) {
@@ -151,11 +180,7 @@ Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& 
     start = FromModel(std::move(model), data, options);
   }
   RunState& state = start->state;
-  state.total_steps = total_steps;
-  state.settings = TaskOf(options, data);
-  state.settings.merge(SettingsOf<UpdateSettings>(options));
-  if (ReportsFiles()) state.settings[kSoundContent] = SoundContent(data);
-  state.data_fingerprint = Format("{:x}", data.Dir().Fingerprint());
+  DescribeRun(data, options, /*with_sounds=*/ReportsFiles(), state);
   state.reset_by = ResetMark(options);
   return std::move(*start);
 }

@@ -141,7 +141,8 @@ void CallOptions::Register(Options& options) {
   options.Add("reset-optimizer", &reset_optimizer, "Drop the checkpoint's optimiser, which lets its settings change");
   options.Add("dry-run", &dry_run, "Print the model, peak memory and time for an epoch, and write nothing");
   options.Add("valid-only", &valid_only, "Print the validation of the checkpoint or else the model, and write nothing");
-  options.Add("check-resume", &check_resume, "Only exit with 0 if this call could go on in <exp-dir>, and else with 3");
+  options.Add("check-resume", &check_resume,
+              "Only exit: 0 if it can go on in <exp-dir>, 3 if not, 4 if it is complete but has no checkpoint");
   options.Add("saved-settings", &saved_settings, "Take what is not given from <exp-dir>/train.conf");
   AddThreadsOption(options, &num_threads);
   options.Add("num-loader-threads", &num_loader_threads, "Threads that make chunks; 0 for half of --num-threads",

@@ -168,9 +168,10 @@ void Train(const TrainOptions& options, const std::string& model_in, const std::
   ShareCheckpoint(ranks, start);
   Trainer trainer(options, ranks, *data, experiment, start);
   model = {};
-  start = {};
+  const RunState state = std::exchange(start, {}).state;
   ranks.OnLeader([&] { SaveOptions(options, exp_dir); });
   trainer.Run();
+  ranks.OnLeader([&] { NoteCompletion(state, options, experiment); });
 }
 
 }  // namespace timbre

@@ -41,6 +41,8 @@ TEST_F(Recipe, TheLinesOfADryRunGiveItsScores) {
   Log("--stop-stage 5");
   Ok("cd work; bash -e ../lines.sh; diff -r exp/{default,other}/scores");
   EXPECT_EQ(Ok(Command("--stop-stage 5 --dry-run | grep -c . ")), "1\n");
+  Put("lines.sh", Ok("echo train.margin = 0.3 >>tiny.conf;" + Command("--stop-stage 5 --dry-run")));
+  Ok("cd work; bash -e ../lines.sh; diff -r exp/{default.old-1,other}/scores; ! diff -r exp/{default,other}/scores");
 }
 
 TEST_F(Recipe, HowTrainingIsWatchedMayChange) {
@@ -50,6 +52,8 @@ TEST_F(Recipe, HowTrainingIsWatchedMayChange) {
      ">>tiny.conf");
   EXPECT_THAT(Log("--stop-stage 4"), AllOf(HasSubstr("after step 5"), Not(HasSubstr("exp/default aside"))));
   EXPECT_THAT(Ok("rm work/exp/default/*.ckpt;" + Command("--stop-stage 4") + kStepsRun), "\n");
+  Ok("find corpus -exec touch {} +; sort -r -o work/data/train/wav.scp{,}");
+  EXPECT_THAT(Log("--stop-stage 4"), Not(testing::AnyOf(HasSubstr("aside"), HasSubstr("epoch 1 of"))));
 }
 
 TEST_F(Recipe, AStaleExperimentKeepsTheNetworkThatItWasTrainedFrom) {

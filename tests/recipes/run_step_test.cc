@@ -57,6 +57,12 @@ TEST_F(Steps, RunAgainWhereAChangeCannotBeRuledOut) {
   Put("race.sh", "copy-vector scp:v.scp ark:y.ark; echo '[ 2 2 ]' >v");
   Ok("echo '[ 1 ]' >v; echo a v >v.scp; run-step race -- sh race.sh");
   EXPECT_THAT(Step("race -- sh race.sh"), HasSubstr("v changed"));
+  Ok("echo 'cp $1 $2; [ -e edited ] || { touch edited; echo 22 >$1; }' >copy.sh; run-step copy -- sh copy.sh in out");
+  EXPECT_THAT(Step("copy -- sh copy.sh in out"), HasSubstr("in changed"));
+  EXPECT_THAT(Step("copy -- sh copy.sh in out"), HasSubstr("is up to date"));
+  Ok("echo 'a sh give s0-0 |' >wav.scp");
+  Step(opaque);
+  EXPECT_THAT(Step(opaque), HasSubstr("names no file"));
 }
 
 TEST_F(Steps, LoseNothingThatTheyDidNotMake) {
@@ -65,6 +71,12 @@ TEST_F(Steps, LoseNothingThatTheyDidNotMake) {
   Ok("grep mine out.old-1/notes; grep mine result.old-1; echo mine >out/more");
   Step("--out=out/ --stdout=result a -- sh -c 'touch out/other; echo 2'");
   EXPECT_EQ(Ok("echo out/* out.old-2/* result*"), "out/other out.old-2/more result result.old-1\n");
+
+  Ok(R"(mkdir corpus hidden kept; echo mine | tee corpus/a hidden/.notes >kept/a
+        for run in 1 2; do run-step --force --out=links/ b -- ln -s ../corpus links/corpus; done
+        run-step --out=hidden/ c -- touch hidden/made
+        run-step d -- false || run-step --out=kept/ d -- touch kept/made
+        for file in corpus/a hidden.old-1/.notes kept.old-1/a; do grep mine $file; done)");
   EXPECT_THAT(Fails("run-step --out=. a -- true", 2), HasSubstr("place of its own"));
 }
 
@@ -100,7 +112,7 @@ TEST_F(Steps, NothingOutlivesAKillAndASecondRunIsRefused) {
   Put("job.sh", "exec 9>lock; flock 9; sleep 100 & touch began; wait");
   const std::string wait = " & until [[ -f began ]]; do sleep 0.01; done; rm began;";
   const std::string kill = "kill -9 $!; flock --wait 20 lock true";
-  Ok("run-step a -- bash job.sh" + wait + "run-step a -- true 2>refusal || :;" + kill);
+  Ok("run-step a -- timeout 100 bash job.sh" + wait + "run-step a -- true 2>refusal || :;" + kill);
   Ok("bash -c 'run-step --parent=$$ a -- bash job.sh; :'" + wait + kill);
   EXPECT_THAT(Get("refusal"), HasSubstr("another run"));
 }

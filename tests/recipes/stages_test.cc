@@ -67,7 +67,7 @@ TEST_F(Recipe, KeepsEditsAndTheModelWhileTheAudioIsTheSame) {
   EXPECT_THAT(Log("--corpus copy"),
               AllOf(Not(HasSubstr("epoch 1 of")), HasSubstr("mine  cosine"), Not(HasSubstr("aside"))));
   Ok("cd copy/vox2/dev/aac/id00012; cp v-1/00001.wav v-0");
-  EXPECT_THAT(Log("--stage 5"), HasSubstr("default.train: stale: data/train/energy.ark changed"));
+  EXPECT_THAT(Log("--stage 5"), HasSubstr("default.train: stale: data/egs/train/audio.checksum changed"));
 }
 
 TEST_F(Recipe, RefusesToTrainOnATestSpeaker) {
@@ -87,7 +87,9 @@ TEST_F(Recipe, AFailedAttemptLosesNoTraining) {
 
 TEST_F(Recipe, SetsAsideWhatItDidNotMake) {
   Put("work/data/train/wav.scp", "mine");
+  Put("work/RESULTS", "my notes");
   FirstRun("--stop-stage 0");
+  EXPECT_EQ(Get("work/RESULTS.old"), "my notes");
   EXPECT_EQ(Get("work/data/train/wav.scp.old-1"), "mine");
 }
 

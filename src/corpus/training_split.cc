@@ -118,6 +118,7 @@ void TrainingSplitOptions::Register(Options& options) {
 
 void WriteTrainingSplit(const TrainingSplitOptions& options, const std::string& from, const std::string& to) {
   DataLists all = ReadLabelledAudio(from);
+  if (all.Utterances().empty()) throw Error("{} has no utterance with both audio and a speaker", Quote(from));
   const Keys speakers = all.KeysInUse(KeyKind::kSpeaker);
   std::map<std::string, DataLists> parts = {{"test", {}}};
   if (!options.test_dir.empty()) {

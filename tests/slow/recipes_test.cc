@@ -1,4 +1,8 @@
+#include <cmath>
+
 #include "base/format.h"
+#include "base/progress.h"
+#include "base/random.h"
 #include "support/recipe.h"
 
 namespace timbre {
@@ -25,7 +29,26 @@ class Speechocean : public Sandbox {
   static double Eer(const std::string& experiment) { return Figure(experiment, "EER"); }
 };
 
-TEST_F(Recipe, TheDemoSurvivesManyKillsOnAllCores) { ExpectKillsToChangeNothing("", 20); }
+TEST_F(Recipe, TheDemoSurvivesManyKillsOnAllCores) { ExpectKillsToChangeNothing("", 8); }
+
+// Each round runs the stand-in to its end, and starts it again after each kill.
+TEST_F(Recipe, AHundredRandomKillsEndInTheSameBytes) {
+  Put("short.conf", "train.num-epochs = 4\ndeploy.matched-audio = true\n");
+  const std::string run = Command("--config short.conf --nj 1");
+  const Stopwatch clock;
+  Ok(run + "; mv work whole");
+  const double seconds = clock.Seconds();
+  Random random("kills");
+  for (int kills = 0; kills < 100;) {
+    for (Outcome outcome{.status = 137}; outcome.status == 137; kills += static_cast<int>(outcome.status == 137)) {
+      const double delay = -0.12 * seconds * std::log(random.Uniform(0.001, 1));
+      outcome = Shell(Format("timeout --foreground --signal=KILL {:.3f} {}", delay + 0.01, run));
+      ASSERT_THAT(outcome.status, testing::AnyOf(0, 137)) << outcome.err;
+    }
+    // Checkpoints and logs hold times.
+    EXPECT_EQ(Ok("diff -rq -x log -x '.*' -x '*.ckpt' -x '*.old*' whole work; rm -r work"), "");
+  }
+}
 
 TEST_F(Recipe, TheGpuChecksPassOnTheCpu) { Ok(R"("$ROOT/tests/gpu/run.sh" cpu)"); }
 

@@ -39,12 +39,14 @@ void CheckChoices(const RecipeConfig& config) {
     throw Error("average-best needs average-last = 1");
 }
 
-// Training keeps the models that are to be averaged.
+// Training keeps the models that are to be averaged, where those are more than nnet-train keeps by default.
 void KeepModels(const RecipeConfig& config, Settings& options) {
-  for (const auto& [kind, least] : {std::pair<std::string, int>("last", 2), {"best", 1}}) {
+  for (const auto& [kind, usual] : {std::pair<std::string, int>("last", 10), {"best", 1}}) {
     const int64_t count = config.Number("average-" + kind);
-    if (count >= least &&
-        ParseNumber<int64_t>(options.emplace("keep-" + kind, std::to_string(count)).first->second) < count)
+    const std::string option = "keep-" + kind;
+    if (count > usual) options.emplace(option, std::to_string(count));
+    // The last model alone is final.mdl.
+    if (options.contains(option) && ParseNumber<int64_t>(options[option]) < count && (count > 1 || kind == "best"))
       throw Error("raise train.keep-{0} to average-{0}", kind);
   }
 }

@@ -94,6 +94,12 @@ TEST_F(Recipe, AWorkDirectoryOfTheFirstReleaseGoesOn) {
   EXPECT_THAT(Log("--exp default --stop-stage 3"), HasSubstr("default aside"));
 }
 
+TEST_F(Recipe, AveragingNeverLowersTheNumberOfKeptModels) {
+  FirstRun("--stop-stage 3");
+  EXPECT_TRUE(Exists("work/exp/default/epoch-1.mdl"));
+  EXPECT_THAT(Ok("sed -i 's/last = 2/last = 12/' tiny.conf;" + Command("--dry-run")), HasSubstr("--keep-last=12 "));
+}
+
 TEST_F(Recipe, AConfigThatTwoOthersIncludeIsReadOnce) {
   Ok(R"(mv tiny.conf base.conf; printf 'include = base.conf\ntrain.num-epochs = 1\n' >a.conf; echo include = base.conf >b.conf
         printf 'include = %s.conf\n' a b >tiny.conf)");

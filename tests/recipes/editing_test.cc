@@ -85,7 +85,8 @@ TEST_F(Recipe, AWorkDirectoryOfTheFirstReleaseGoesOn) {
   EXPECT_THAT(Log("--exp default"),
               AllOf(HasSubstr("resuming"), Not(HasSubstr("epoch 1 of")), Not(HasSubstr("default aside"))));
   Ok("for file in before/*.{mdl,ckpt}; do [[ $file == */init.mdl ]] || cmp $file work/exp/default/${file#*/}; done");
-  EXPECT_EQ(Ok("tail -n 1 work/RESULTS"), Ok("tail -n 1 results"));
+  EXPECT_THAT(Get("work/RESULTS"), HasSubstr("exp/default/average.mdl  vox1-O  cosine  EER"));
+  EXPECT_EQ(Get("work/RESULTS.old"), Get("results"));
   EXPECT_THAT(Log("--exp killed --stop-stage 3"),
               AllOf(HasSubstr("resuming"), Not(HasSubstr("epoch 1 of")), HasSubstr("epoch 20 of 20")));
 

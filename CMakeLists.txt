@@ -16,6 +16,7 @@ option(TIMBRE_MPI "Train on several ranks, if Open MPI is found" ${TIMBRE_TOOLS}
 option(TIMBRE_CUDA "Build our own CUDA kernels, CUDA graphs and NCCL" OFF)
 option(TIMBRE_FUZZ "Build the fuzzer, with Clang, and everything under ASan and UBSan" OFF)
 option(TIMBRE_TSAN "Build everything under TSan" OFF)
+option(TIMBRE_UNITY "Compile each layer as one file, which is several times as fast from cold" ON)
 option(TIMBRE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -34,6 +35,8 @@ endif()
 add_compile_options(-fPIC -fno-math-errno)
 # Designated initialisers leave members to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# A new loss or activation must have its case in every executor.
+add_compile_options(-Werror=switch)
 if(TIMBRE_FUZZ)
   add_compile_options(-O1 -gline-tables-only -ffunction-sections -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
                       -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr)

@@ -1,5 +1,6 @@
 # The front door, over CMake. INSTALL explains these settings.
 #   CUDA=1         build for NVIDIA GPUs, with NCCL and our own kernels
+#   UNITY=OFF      compile each file alone, which is slower from cold but quicker after a small change
 #   LIBTORCH=DIR   build against a LibTorch of your own
 #   DEPS=DIR       take the other dependencies from DIR and the compiler from PATH, and install nothing
 LIBTORCH ?=
@@ -13,6 +14,7 @@ ONNX ?= ON
 ONEDNN ?= ON
 MPI ?= ON
 FFMPEG ?= ON
+UNITY ?= ON
 WERROR ?= $(if $(CI),ON,OFF)
 
 with_cuda := $(filter 1 ON,$(CUDA))
@@ -47,7 +49,8 @@ configure:
 	@$(if $(own_cuda),CONDA_OVERRIDE_CUDA=12.9 tools/install.sh cuda cuda)
 	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix);$(ffmpeg_prefix)" \
 	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
-	  -DTIMBRE_FFMPEG=$(FFMPEG) -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) >/dev/null
+	  -DTIMBRE_FFMPEG=$(FFMPEG) -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) \
+	  -DTIMBRE_UNITY=$(UNITY) >/dev/null
 
 everything: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS)
@@ -88,14 +91,16 @@ cuda-parts: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS) --target check-nccl nnet-train
 	"$(BUILD)/bin/nnet-train" --version
 	@tools/install.sh lint lint
-	@tools/lint.sh --cuda "$(BUILD)" $(JOBS)
+	@$(MAKE) --no-print-directory UNITY=OFF "BUILD=$(BUILD)/lint" configure
+	@tools/lint.sh --cuda "$(BUILD)/lint" $(JOBS)
 
 gpu-bundle: configure
 	@tools/make_gpu_bundle.sh
 
-lint: configure
+lint:
 	@tools/install.sh lint lint
-	@tools/lint.sh "$(BUILD)" $(JOBS)
+	@$(MAKE) --no-print-directory UNITY=OFF "BUILD=$(BUILD)/lint" configure
+	@tools/lint.sh "$(BUILD)/lint" $(JOBS)
 
 format:
 	@tools/install.sh lint lint

@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "decide/diarization.h"
+#include "diarize/pipeline/diarization.h"
 
 constexpr std::string_view kUsage = R"(
 Group each recording's windows by speaker, and write the turns as RTTM.

@@ -1,4 +1,4 @@
-#include "backend/cavg.h"
+#include "backend/evaluation/cavg.h"
 #include "base/output.h"
 #include "base/tool.h"
 

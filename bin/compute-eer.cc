@@ -1,4 +1,4 @@
-#include "backend/scores.h"
+#include "backend/evaluation/scores.h"
 #include "base/log.h"
 #include "base/output.h"
 #include "base/tool.h"

@@ -1,4 +1,4 @@
-#include "backend/evaluation.h"
+#include "backend/evaluation/evaluation.h"
 #include "base/output.h"
 #include "base/tool.h"
 

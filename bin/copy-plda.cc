@@ -1,4 +1,4 @@
-#include "backend/plda_training.h"
+#include "backend/scoring/plda_training.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "diarize/detection_job.h"
+#include "diarize/pipeline/detection_job.h"
 
 constexpr std::string_view kUsage = R"(
 Write the speech in each recording as a segments file. It goes by energy and pitch, so music passes for speech.

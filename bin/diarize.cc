@@ -1,6 +1,6 @@
 #include "base/tool.h"
-#include "convert/import.h"
-#include "decide/diarization.h"
+#include "convert/import/import.h"
+#include "diarize/pipeline/diarization.h"
 
 constexpr std::string_view kUsage = R"(
 Say who spoke when in each recording of a table, or in one file, as RTTM. It gives one speaker at a time.

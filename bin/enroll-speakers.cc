@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "decide/gallery_jobs.h"
 
 constexpr std::string_view kUsage = R"(

@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
   return RunTool(argc, argv, kUsage, [](CommandLine& line) {
     bool refresh = false;
     line.Add("refresh", &refresh, "Ask the server again, for this file and from then on for its neighbours");
-    const Place place = Place::Of(line.Parse<1>()[0]);
+    const Resource place = Resource::Of(line.Parse<1>()[0]);
 
     if (refresh) place.Forget();
     WriteWholeFile("-", place.Require() + "\n");

@@ -1,4 +1,4 @@
-#include "backend/label_errors.h"
+#include "backend/scoring/label_errors.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "diarize/conversations.h"
+#include "diarize/evaluation/conversations.h"
 
 constexpr std::string_view kUsage = R"(
 Build seeded conversations from a data directory's speakers, with no overlapping speech and none used twice in one.

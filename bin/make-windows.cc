@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "diarize/windows.h"
+#include "diarize/clustering/windows.h"
 
 constexpr std::string_view kUsage = R"(
 Cut speech into overlapping windows, for nnet-extract-xvector --segments and cluster-windows.

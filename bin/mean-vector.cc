@@ -1,4 +1,4 @@
-#include "backend/embeddings.h"
+#include "backend/vectors/embeddings.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "graph/kept_models.h"
 #include "graph/weights.h"
 

@@ -1,7 +1,7 @@
 #include "arch/network_config.h"
 #include "base/output.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "search/path_export.h"
 
 constexpr std::string_view kUsage = R"(

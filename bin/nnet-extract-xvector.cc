@@ -1,6 +1,6 @@
 #include "base/cpu.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "extract/extraction_job.h"
 
 constexpr std::string_view kUsage = R"(

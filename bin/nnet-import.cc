@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 
 constexpr std::string_view kUsage = R"(
 Turn a model of WeSpeaker, pyannote, SpeechBrain or 3D-Speaker into one of ours, front end included.

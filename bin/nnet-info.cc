@@ -1,6 +1,6 @@
 #include "base/output.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "graph/model_info.h"
 
 constexpr std::string_view kUsage = R"(

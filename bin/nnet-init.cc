@@ -1,6 +1,6 @@
 #include "arch/network_config.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "graph/transfer.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,5 +1,5 @@
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "extract/stream_job.h"
 
 constexpr std::string_view kUsage = R"(

@@ -2,9 +2,9 @@
 
 #include "base/output.h"
 #include "base/tool.h"
-#include "train/reports.h"
-#include "train/saved_settings.h"
-#include "train/trainer.h"
+#include "train/options/saved_settings.h"
+#include "train/run/reports.h"
+#include "train/run/trainer.h"
 
 constexpr std::string_view kUsage = R"(
 Train a model on random chunks of audio, stored features or egs, and leave <exp-dir>/final.mdl.

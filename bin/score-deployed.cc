@@ -1,7 +1,7 @@
-#include "backend/trial_scoring.h"
+#include "backend/scoring/trial_scoring.h"
 #include "base/cpu.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "decide/stored_chain.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,4 +1,4 @@
-#include "backend/trial_scoring.h"
+#include "backend/scoring/trial_scoring.h"
 #include "base/cpu.h"
 #include "base/tool.h"
 

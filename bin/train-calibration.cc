@@ -1,4 +1,4 @@
-#include "backend/calibration_job.h"
+#include "backend/scoring/calibration_job.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

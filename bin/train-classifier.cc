@@ -1,4 +1,4 @@
-#include "backend/classifier.h"
+#include "backend/scoring/classifier.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

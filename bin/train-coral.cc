@@ -1,4 +1,4 @@
-#include "backend/transforms.h"
+#include "backend/scoring/transforms.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

@@ -1,4 +1,4 @@
-#include "backend/projection.h"
+#include "backend/scoring/projection.h"
 #include "base/tool.h"
 
 constexpr std::string_view kUsage = R"(

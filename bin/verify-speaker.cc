@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "decide/verifier.h"
 
 constexpr std::string_view kUsage = R"(

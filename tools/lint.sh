@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Checks all source and tests with clang-format, shellcheck, ruff and clang-tidy, or reformats the C++ and Python.
+# BUILD_DIR is configured with UNITY=OFF, so that it has a command for each file.
 # Usage: tools/lint.sh BUILD_DIR JOBS
 #        tools/lint.sh --cuda BUILD_DIR JOBS      clang-tidy on what only a CUDA build compiles
 #        tools/lint.sh --format
@@ -13,11 +14,10 @@ if [[ $1 == --format ]]; then
   exec clang-format -i "${cpp[@]}"
 fi
 
-# Prints a folder with the build's commands, less GCC's precompiled headers, which clang cannot read.
+# Prints the folder, after taking from its commands GCC's precompiled headers, which clang cannot read.
 commands_of() {
-  mkdir -p "$1/lint"
-  sed -E 's/ -Winvalid-pch//; s/ -fpch-preprocess//; s/ -include [^"]*cmake_pch\.hxx / /' "$1/compile_commands.json" >"$1/lint/compile_commands.json"
-  echo "$1/lint"
+  sed -i -E 's/ -Winvalid-pch//; s/ -fpch-preprocess//; s/ -include [^"]*cmake_pch\.hxx / /' "$1/compile_commands.json"
+  echo "$1"
 }
 
 if [[ $1 == --cuda ]]; then
@@ -41,7 +41,7 @@ alike+=(-include-pch "$(realpath "$1")/standard.pch")
 
 tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$(commands_of "$1")" --extra-arg=-fno-caret-diagnostics)
 # These are built for other instruction sets or with OpenMP, which the parsed library would not fit.
-apart='/(kernels|fused_norm|fused_moments)\.cc$'
+apart='/kernels\.cc$|^src/nnet/'
 status=0
 printf '%s\n' "${cpp[@]}" | grep -E "$apart" | "${tidy[@]}" || status=1
 printf '%s\n' "${cpp[@]}" | grep '\.cc$' | grep -vE "$apart|^(src/cuda|tests/gpu)/" | "${tidy[@]}" "${alike[@]/#/--extra-arg=}" || status=1

@@ -1,11 +1,14 @@
 // Speaker embeddings for C++ programs; link with libtimbre. Every failure is a std::exception that says what to do.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "timbre/export.h"
 
 namespace timbre {
 
@@ -16,7 +19,7 @@ struct Verdict {
 };
 
 // A model, loaded once. Any number of threads may use one at a time, and copies share it.
-class Embedder {
+class TIMBRE_API Embedder {
  public:
   // `model` is as the tools take it. `options` are those of nnet-extract-xvector on the network, channels and voice
   // activity, such as "--precision=fp32", and the results are that tool's. Notices go to standard error, and
@@ -49,7 +52,7 @@ class Embedder {
 };
 
 // The embedding of all audio so far, as nnet-stream-xvector gives it. One thread at a time may use a stream.
-class EmbeddingStream {
+class TIMBRE_API EmbeddingStream {
  public:
   // Throws if the network cannot stream. The stream keeps the model alive.
   EmbeddingStream(const Embedder& embedder, double rate);
@@ -71,6 +74,14 @@ class EmbeddingStream {
 };
 
 // The cosine of two embeddings, from -1 to 1.
-double Score(std::span<const float> a, std::span<const float> b);
+TIMBRE_API double Score(std::span<const float> a, std::span<const float> b);
+
+// The version of the library that is loaded, such as "0.1.0".
+TIMBRE_API const char* Version();
+
+// Sends all of Timbre's notices and warnings in this process to `callback`, in place of standard error. An empty one
+// undoes that. It is called from any thread, one call at a time, and must neither throw nor call Timbre.
+using LogCallback = std::function<void(bool is_warning, const std::string& message)>;
+TIMBRE_API void SetLogCallback(const LogCallback& callback);
 
 }  // namespace timbre

@@ -44,6 +44,14 @@ int Give(const timbre::Verdict& verdict, double* score, int* decision) {
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 const char* timbre_last_error() { return last_error.c_str(); }
 
+const char* timbre_version() { return timbre::Version(); }
+
+void timbre_set_log_callback(TimbreLogCallback callback, void* data) {
+  if (callback == nullptr) return timbre::SetLogCallback({});
+  timbre::SetLogCallback(
+      [=](bool is_warning, const std::string& text) { callback(is_warning ? 1 : 0, text.c_str(), data); });
+}
+
 TimbreModel* timbre_load(const char* model, const char* const* options) {
   return Guarded<TimbreModel*>(nullptr, {model}, [&] {
     std::vector<std::string> flags;

@@ -1,14 +1,12 @@
 #include "timbre/embedder.h"
 
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "decide/verifier.h"
 #include "extract/live_stream.h"
 
 namespace timbre {
-
-namespace {
 
 struct EmbedderOptions {
   VerifierOptions verifier;
@@ -26,6 +24,8 @@ struct EmbedderOptions {
 
   Vector Finished(const Vector& embedding) const { return normalize_length ? UnitLength(embedding) : embedding; }
 };
+
+namespace {
 
 Verdict Decide(const Verifier& verifier, const Voiceprint& a, const Voiceprint& b) {
   const Decision decision = verifier.Decide(a, b);
@@ -125,6 +125,14 @@ bool EmbeddingStream::Ready() const { return state_->stream.HasEmbedding(); }
 
 std::vector<float> EmbeddingStream::Embedding() {
   return state_->embedder.state_->options.Finished(state_->stream.Embedding());
+}
+
+const char* Version() { return TIMBRE_VERSION; }
+
+void SetLogCallback(const LogCallback& callback) {
+  if (!callback) return SetLogSink({});
+  SetLogSink(
+      [callback](std::string_view level, std::string_view message) { callback(level != "LOG", std::string(message)); });
 }
 
 double Score(std::span<const float> a, std::span<const float> b) {

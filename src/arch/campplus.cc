@@ -16,7 +16,7 @@ Value ContextAwareMask(const Builder& net, Value x, int channels, int dilation) 
       "linear_local", x,
       {.channels = channels, .kernel_time = 3, .dilation_time = dilation, .pad_time = dilation, .bias = false});
   const Value whole = net.Apply(op::Mean{}, {x});
-  Value context = net.Add(whole, net.Apply(op::SegmentMean{kSegmentFrames}, {x}));
+  Value context = net.Add(whole, net.Apply(op::SegmentMean{.frames = kSegmentFrames}, {x}));
   context = net.Relu(net.Conv("linear1", context, {.channels = net.Channels(x) / 2}));
   return net.Multiply(local, net.Sigmoid(net.Conv("linear2", context, {.channels = channels})));
 }

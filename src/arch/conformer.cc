@@ -48,7 +48,7 @@ class Conformer : public Architecture {
 
   Value Block(const Builder& net, Value x) const {
     const auto add = [&](Value branch) {
-      x = net.Add(x, dropout_ > 0 ? net.Apply(op::Dropout{dropout_}, {branch}) : branch);
+      x = net.Add(x, dropout_ > 0 ? net.Apply(op::Dropout{.rate = dropout_}, {branch}) : branch);
     };
     if (convolution_) add(FeedForward(net.Scope("first_feed_forward"), x));
     add(SelfAttention(net.Scope("attention"), Norm(net, "attention.norm", x), heads_));
@@ -60,7 +60,7 @@ class Conformer : public Architecture {
   // A Conformer block has two, at half weight.
   Value FeedForward(const Builder& net, Value x) const {
     x = net.Linear("linear2", net.Silu(net.Linear("linear1", Norm(net, "norm", x), feed_forward_)), channels_);
-    return convolution_ ? net.Apply(op::Scale{0.5}, {x}) : x;
+    return convolution_ ? net.Apply(op::Scale{.scale = 0.5}, {x}) : x;
   }
 
   Value Convolution(const Builder& net, Value x) const {

@@ -13,8 +13,8 @@ Value Fuse(const Builder& scope, Value a, Value b) {
   const int channels = net.Channels(a);
   const Value hidden = net.BatchNorm("1", net.Conv("0", net.Concat({a, b}), {.channels = std::max(channels / 4, 1)}));
   const Value gate = net.Tanh(net.BatchNorm("4", net.Conv("3", net.Silu(hidden), {.channels = channels})));
-  a = net.Multiply(a, net.Apply(op::Scale{1, 1}, {gate}));
-  return net.Add(a, net.Multiply(b, net.Apply(op::Scale{-1, 1}, {gate})));
+  a = net.Multiply(a, net.Apply(op::Scale{.scale = 1, .shift = 1}, {gate}));
+  return net.Add(a, net.Multiply(b, net.Apply(op::Scale{.scale = -1, .shift = 1}, {gate})));
 }
 
 // Chen et al. 2023, "An enhanced Res2Net with local and global feature fusion for speaker verification", and its

@@ -5,12 +5,13 @@ namespace timbre {
 namespace {
 
 Value Statistics(const Builder& net, Value x, double epsilon) {
-  return net.Concat({net.Flat(net.Apply(op::Mean{}, {x})), net.Flat(net.Apply(op::Deviation{epsilon}, {x}))});
+  return net.Concat(
+      {net.Flat(net.Apply(op::Mean{}, {x})), net.Flat(net.Apply(op::Deviation{.epsilon = epsilon}, {x}))});
 }
 
 Value WeightedStatistics(const Builder& net, Value x, Value scores, double epsilon) {
   const Value weights = net.Apply(op::Softmax{}, {scores});
-  return net.Concat({net.Apply(op::Mean{}, {x, weights}), net.Apply(op::Deviation{epsilon}, {x, weights})});
+  return net.Concat({net.Apply(op::Mean{}, {x, weights}), net.Apply(op::Deviation{.epsilon = epsilon}, {x, weights})});
 }
 
 // Okabe et al. 2018, with ECAPA-TDNN's weight for each channel and view of the whole utterance.
@@ -56,7 +57,7 @@ void Pooling::Register(Options& options) {
 Value Pooling::Apply(const Builder& net, Value x) const {
   switch (kind) {
     case Kind::kMean: return net.Flat(net.Apply(op::Mean{}, {x}));
-    case Kind::kDeviation: return net.Flat(net.Apply(op::Deviation{epsilon}, {x}));
+    case Kind::kDeviation: return net.Flat(net.Apply(op::Deviation{.epsilon = epsilon}, {x}));
     case Kind::kStatistics: return Statistics(net, x, epsilon);
     case Kind::kAttentive: return Attentive(net, net.Flat(x), *this);
     case Kind::kMultiHead: return MultiHead(net, net.Flat(x), *this);

@@ -3,7 +3,7 @@
 
 #include "arch/architecture.h"
 #include "base/pattern.h"
-#include "graph/operation_text.h"
+#include "graph/graph_json.h"
 
 namespace timbre {
 
@@ -29,9 +29,10 @@ void ChooseKind(std::string word, Layer& layer, Options& keys) {
   }
   std::ranges::replace(word, '-', '_');
   const std::optional<Operation> operation = OperationNamed(word);
-  if (!operation || std::holds_alternative<op::Input>(*operation)) {
+  if (!operation || word == op::Input::kName) {
+    const std::vector<std::string> names = OperationNames();
     throw Error("{} is no kind of layer. Choose from {}, pool, position", Quote(word),
-                Join({OperationNames().begin() + 1, OperationNames().end()}));
+                Join({names.begin() + 1, names.end()}));
   }
   layer.operation = *operation;
   RegisterMembers(layer.operation, keys);
@@ -82,7 +83,10 @@ class LayerList : public Architecture {
       });
       has_position |= layer.kind == Layer::Kind::kPosition;
     }
-    if (!has_position) WithContext("the last layer must come after a pool", [&] { net.Position("far", x); });
+    if (has_position) return;
+    if (net.HasTime(x))
+      throw Error("the last layer must come after a pool, or be named by a position to keep its frames");
+    WithContext("the last layer", [&] { net.Position("far", x); });
   }
 
  private:

@@ -53,7 +53,7 @@ Value ConvNorm(const Builder& net, const std::string& suffix, Value x, const op:
   return net.BatchNorm("bn" + suffix, net.Conv("conv" + suffix, x, conv));
 }
 
-Value AsImage(const Builder& net, Value x) { return net.Apply(op::Unfold{net.Channels(x)}, {x}); }
+Value AsImage(const Builder& net, Value x) { return net.Apply(op::Unfold{.frequencies = net.Channels(x)}, {x}); }
 
 Value SpectrogramStem(const Builder& net, Value x, int channels, Stride stride) {
   return net.Relu(ConvNorm(net, "1", AsImage(net, x), SquareConv(channels, 3, stride)));
@@ -78,8 +78,8 @@ Value ResidualStage(const Builder& net, Value x, int channels, int count, Stride
 
 Value SelfAttention(const Builder& net, Value x, int heads) {
   const auto project = [&](const char* name, Value value) { return net.Linear(name, value, net.Channels(x)); };
-  return project("out_proj",
-                 net.Apply(op::Attention{heads}, {project("q_proj", x), project("k_proj", x), project("v_proj", x)}));
+  return project("out_proj", net.Apply(op::Attention{.heads = heads},
+                                       {project("q_proj", x), project("k_proj", x), project("v_proj", x)}));
 }
 
 }  // namespace timbre

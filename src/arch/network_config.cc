@@ -95,7 +95,7 @@ Graph NetworkConfig::BuildGraph() const {
   const FeatureTables usable(front_end_.features);
   Graph graph;
   const Builder net(graph);
-  architecture_->Build(net, net.Apply(op::Input{usable.options.Dim()}, {}));
+  architecture_->Build(net, net.Apply(op::Input{.channels = usable.options.Dim()}, {}));
   if (!position_.empty()) graph.SetOutputs(position_, graph.TrainingPosition());
   if (graph.NumTrainedValues() > kMaxParameters)
     throw Error("the network has {} parameters, above the limit of {}", graph.NumTrainedValues(), kMaxParameters);

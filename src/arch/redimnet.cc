@@ -10,7 +10,9 @@ constexpr int kHeads = 4;
 
 enum class BlockKind { kResidual, kResidualSe, kConvNext };
 
-Value Norm(const Builder& net, const std::string& name, Value x) { return net.Layer(name, x, op::LayerNorm{kEpsilon}); }
+Value ChannelNorm(const Builder& net, const std::string& name, Value x) {
+  return net.Layer(name, x, op::LayerNorm{.epsilon = kEpsilon});
+}
 Value Flatten(const Builder& net, Value x) { return net.Apply(op::Fold{.frequency_major = true}, {x}); }
 
 Value ConvNextBlock(const Builder& net, Value x, op::Conv conv) {
@@ -21,7 +23,7 @@ Value ConvNextBlock(const Builder& net, Value x, op::Conv conv) {
 
 // Squeeze-excitation of frequencies instead of channels.
 Value ExciteFrequencies(const Builder& net, Value x) {
-  const Value means = net.Flat(net.Apply(op::Average{op::Axis::kChannels}, {net.Apply(op::Mean{}, {x})}));
+  const Value means = net.Flat(net.Apply(op::Average{.over = op::Axis::kChannels}, {net.Apply(op::Mean{}, {x})}));
   const Value hidden = net.Relu(net.Linear("squeeze", means, std::clamp(net.Channels(x), 32, 64)));
   const Value gate = net.Sigmoid(net.Linear("exitation", hidden, net.Frequencies(x)));
   return net.Multiply(x, AsImage(net, gate));
@@ -29,15 +31,15 @@ Value ExciteFrequencies(const Builder& net, Value x) {
 
 Value TransformerLayer(const Builder& net, Value x) {
   const int channels = net.Channels(x);
-  x = Norm(net, "layer_norm", net.Add(x, SelfAttention(net.Scope("attention"), x, kHeads)));
+  x = ChannelNorm(net, "layer_norm", net.Add(x, SelfAttention(net.Scope("attention"), x, kHeads)));
   const Value hidden =
       net.Activate(op::Function::kGeluTanh, net.Linear("feed_forward.intermediate_dense", x, channels));
-  return Norm(net, "final_layer_norm", net.Add(x, net.Linear("feed_forward.output_dense", hidden, channels)));
+  return ChannelNorm(net, "final_layer_norm", net.Add(x, net.Linear("feed_forward.output_dense", hidden, channels)));
 }
 
 // Ever longer convolutions and then attention, on a narrow copy of `x`.
 Value TimeContextBlock(const Builder& net, Value x, int width) {
-  Value y = Norm(net, "red_dim_conv.1", net.Conv("red_dim_conv.0", x, {.channels = width}));
+  Value y = ChannelNorm(net, "red_dim_conv.1", net.Conv("red_dim_conv.0", x, {.channels = width}));
   int place = 0;
   for (const int kernel : {7, 19, 31, 59})
     y = ConvNextBlock(net.Scope(Format("tcm.{}", place++)), y, SameLengthConv(width, kernel, 1, width));
@@ -67,7 +69,7 @@ class ReDimNet : public Architecture {
     int frequencies = net.Channels(x);
     op::Conv stem = SquareConv(channels_, 3);
     stem.bias = true;
-    std::vector<Value> outputs = {Flatten(net, Norm(net, "stem.1", net.Conv("stem.0", AsImage(net, x), stem)))};
+    std::vector<Value> outputs = {Flatten(net, ChannelNorm(net, "stem.1", net.Conv("stem.0", AsImage(net, x), stem)))};
     const auto mixed = [&] {
       return net.Layer(Format("inputs_weights.{}", outputs.size() - 1), outputs,
                        op::Mix{.per_channel = outputs.size() > 1});
@@ -76,7 +78,7 @@ class ReDimNet : public Architecture {
       if (frequencies % strides_[stage] != 0)
         throw Error("the product of strides does not divide the {} bands. Change strides or num-mel-bins",
                     net.Channels(x));
-      const Value image = net.Apply(op::Unfold{frequencies, /*frequency_major=*/true}, {mixed()});
+      const Value image = net.Apply(op::Unfold{.frequencies = frequencies, .frequency_major = true}, {mixed()});
       outputs.push_back(Stage(net.Scope(Format("stage{}", stage)), image, stage));
       frequencies /= strides_[stage];
     }

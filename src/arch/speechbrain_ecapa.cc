@@ -62,8 +62,8 @@ class SpeechBrainEcapa : public Architecture {
   Value Attentive(const Builder& net, Value x) const {
     const Pooling& pooling = head_.pooling;
     const auto statistics = [&](const std::vector<Value>& inputs) {
-      return net.Concat(
-          {net.Apply(op::Mean{}, inputs), net.Apply(op::Deviation{pooling.epsilon, /*biased=*/true}, inputs)});
+      return net.Concat({net.Apply(op::Mean{}, inputs),
+                         net.Apply(op::Deviation{.epsilon = pooling.epsilon, .biased = true}, inputs)});
     };
     Value y = pooling.context ? net.Concat({x, statistics({x})}) : x;
     y = net.Tanh(TdnnBlock(net.Scope("tdnn"), y, {.channels = pooling.bottleneck > 0 ? pooling.bottleneck : 128}));

@@ -16,9 +16,9 @@ namespace {
 using Sndfile = std::unique_ptr<SNDFILE, int (*)(SNDFILE*)>;
 
 Sndfile Open(const Descriptor& file, int mode, SF_INFO& info) {
-  lseek(file.Get(), 0, SEEK_SET);
+  lseek(file.get(), 0, SEEK_SET);
   const std::scoped_lock lock(SndfileOpenMutex());
-  Sndfile handle(sf_open_fd(file.Get(), mode, &info, SF_FALSE), sf_close);
+  Sndfile handle(sf_open_fd(file.get(), mode, &info, SF_FALSE), sf_close);
   if (!handle) throw Error("libsndfile cannot simulate a codec: {}", sf_strerror(nullptr));
   return handle;
 }

@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-constexpr int64_t kBlockSamples = 1 << 16;
+constexpr int64_t kStoredBlockSamples = 1 << 16;
 constexpr int64_t kMostSamplesInMemory = 1 << 24;
 
 // What all stores share.
@@ -40,13 +40,13 @@ class SampleStore::Block {
       samples_ = std::move(samples);
       return;
     }
-    if (room.file.Get() < 0) room.file = OpenTemporaryFile();
+    if (room.file.get() < 0) room.file = OpenTemporaryFile();
     if (room.free_offsets.empty())
       room.free_offsets.push_back(
-          std::exchange(room.file_bytes, room.file_bytes + kBlockSamples * int64_t{sizeof(float)}));
+          std::exchange(room.file_bytes, room.file_bytes + kStoredBlockSamples * int64_t{sizeof(float)}));
     offset_ = room.free_offsets.back();
     const auto bytes = static_cast<ssize_t>(samples.size() * sizeof(float));
-    if (pwrite(room.file.Get(), samples.data(), bytes, offset_) != bytes)
+    if (pwrite(room.file.get(), samples.data(), bytes, offset_) != bytes)
       throw Error("there is no room for its decoded audio. Point TMPDIR at a disk with more");
     room.free_offsets.pop_back();
   }
@@ -63,7 +63,7 @@ class SampleStore::Block {
   void Read(int64_t first, std::span<float> destination) const {
     if (!samples_.empty()) {
       std::copy_n(samples_.begin() + first, destination.size(), destination.begin());
-    } else if (pread(SharedRoom().file.Get(), destination.data(), destination.size_bytes(),
+    } else if (pread(SharedRoom().file.get(), destination.data(), destination.size_bytes(),
                      offset_ + first * int64_t{sizeof(float)}) != static_cast<ssize_t>(destination.size_bytes())) {
       throw Error("cannot read its decoded audio back from TMPDIR: {}", SystemErrorText());
     }
@@ -77,17 +77,17 @@ class SampleStore::Block {
 void SampleStore::Append(std::span<const float> samples) {
   size_ += std::ssize(samples);
   while (!samples.empty()) {
-    const std::span part = samples.first(std::min(samples.size(), kBlockSamples - unfinished_.size()));
+    const std::span part = samples.first(std::min(samples.size(), kStoredBlockSamples - unfinished_.size()));
     unfinished_.insert(unfinished_.end(), part.begin(), part.end());
     samples = samples.subspan(part.size());
-    if (unfinished_.size() == kBlockSamples) Finish();
+    if (unfinished_.size() == kStoredBlockSamples) Finish();
   }
 }
 
 void SampleStore::AppendZeros(int64_t count) {
   while (count > 0) {
-    const int64_t part = std::min(count, kBlockSamples - std::ssize(unfinished_));
-    if (part == kBlockSamples) {
+    const int64_t part = std::min(count, kStoredBlockSamples - std::ssize(unfinished_));
+    if (part == kStoredBlockSamples) {
       blocks_.emplace_back();
       size_ += part;
     } else {
@@ -103,9 +103,10 @@ void SampleStore::Finish() {
 
 void SampleStore::Read(int64_t first, std::span<float> destination) const {
   while (!destination.empty()) {
-    const std::span part = destination.first(std::min(std::ssize(destination), kBlockSamples - first % kBlockSamples));
-    if (const auto& block = blocks_.at(first / kBlockSamples)) {
-      block->Read(first % kBlockSamples, part);
+    const std::span part =
+        destination.first(std::min(std::ssize(destination), kStoredBlockSamples - first % kStoredBlockSamples));
+    if (const auto& block = blocks_.at(first / kStoredBlockSamples)) {
+      block->Read(first % kStoredBlockSamples, part);
     } else {
       std::ranges::fill(part, 0.0F);
     }

@@ -29,9 +29,9 @@ AudioSource RestOfPipe(Input& input) {
   const int64_t offset = input.Tell();
   input.Seek(input.Size());
   auto file = std::make_shared<const Descriptor>(open(input.Path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (file->Get() < 0) throw Error("cannot keep a copy of {}: {}", Quote(input.Name()), SystemErrorText());
+  if (file->get() < 0) throw Error("cannot keep a copy of {}: {}", Quote(input.Name()), SystemErrorText());
   return {.name = input.Name(),
-          .path = Format("/proc/{}/fd/{}", getpid(), file->Get()),
+          .path = Format("/proc/{}/fd/{}", getpid(), file->get()),
           .offset = offset,
           .size = input.Size() - offset,
           .temporary = file};
@@ -75,7 +75,7 @@ AudioSource Codec<AudioSource>::Finish(AudioSource source, std::string_view rang
 SourceBytes::SourceBytes(const AudioSource& source) : source_(source) {
   if (source.bytes) return;
   file_ = Descriptor(open(source.path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file_.Get() < 0) throw Error("cannot open {}: {}", Quote(source.path), SystemErrorText());
+  if (file_.get() < 0) throw Error("cannot open {}: {}", Quote(source.path), SystemErrorText());
 }
 
 int64_t SourceBytes::Read(int64_t position, int64_t count, char* destination) const {
@@ -84,7 +84,7 @@ int64_t SourceBytes::Read(int64_t position, int64_t count, char* destination) co
   if (source_.bytes) {
     source_.bytes->copy(destination, count, source_.offset + position);
   } else {
-    count = std::max<int64_t>(0, pread(file_.Get(), destination, count, source_.offset + position));
+    count = std::max<int64_t>(0, pread(file_.get(), destination, count, source_.offset + position));
   }
   const int64_t patch_end = std::min(patch_position_ + std::ssize(patch_), position + count);
   for (int64_t at = std::max(patch_position_, position); at < patch_end; ++at)

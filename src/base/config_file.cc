@@ -1,15 +1,13 @@
 #include "base/config_file.h"
 
-#include <filesystem>
 #include <set>
 
+#include "base/input.h"
 #include "base/remote.h"
 
 namespace timbre {
 
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kMaxDepth = 16;
 constexpr size_t kMaxFiles = 256;
@@ -19,8 +17,8 @@ class ConfigReader {
   explicit ConfigReader(std::function<std::string(const std::string&)> expand) : expand_(std::move(expand)) {}
 
   void Read(const std::string& name, const std::string& default_file) {
-    const Place place = Place::Of(name, default_file);
-    const std::string path = place.IsRemote() ? place.Require() : name;
+    const Resource resource = Resource::Of(name, default_file);
+    const std::string path = resource.IsRemote() ? resource.Require() : name;
     std::error_code failure;
     const fs::path real = fs::canonical(path, failure);
     const std::string identity = failure ? path : real.string();
@@ -32,11 +30,11 @@ class ConfigReader {
     std::vector<Assignment> own = ReadAssignments(path);
     chain_.push_back(identity);
     for (Assignment& line : own) {
-      if (place.IsRemote()) line.where = name + line.where.substr(line.where.rfind(':'));
-      if (place.IsRemote() && line.value && line.value->find('|') != std::string::npos)
+      if (resource.IsRemote()) line.where = name + line.where.substr(line.where.rfind(':'));
+      if (resource.IsRemote() && line.value && line.value->find('|') != std::string::npos)
         throw Error("{}: a fetched config may not hold a command. Copy it, and read it first", line.where);
       if (expand_ && line.value) line.value = expand_(*line.value);
-      if (line.name == "include") WithContext(line.where, [&] { Include(place, line.value.value_or("")); });
+      if (line.name == "include") WithContext(line.where, [&] { Include(resource, line.value.value_or("")); });
     }
     chain_.pop_back();
     std::ranges::copy_if(own, std::back_inserter(all_), [](const Assignment& line) { return line.name != "include"; });
@@ -45,12 +43,12 @@ class ConfigReader {
   const std::vector<Assignment>& All() const { return all_; }
 
  private:
-  void Include(const Place& from, const std::string& name) {
+  void Include(const Resource& from, const std::string& name) {
     if (name.empty()) throw Error("include needs a file");
     const std::string target = from.Resolve(name);
     if (!IsRemoteName(target) && !fs::is_regular_file(target))
       throw Error("there is no file {} to include", Quote(target));
-    if (!IsRemoteName(target) && (target == "-" || target.ends_with('|'))) throw Error("only files can be included");
+    if (!IsRemoteName(target) && !IsPath(target)) throw Error("only files can be included");
     Read(target, {});
   }
 

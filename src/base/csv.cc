@@ -43,6 +43,16 @@ bool CsvReader::Next() {
   return false;
 }
 
+const std::vector<std::string>& CsvReader::ReadHeader() {
+  if (Next()) std::ranges::transform(fields_, std::back_inserter(header_), Lowercase);
+  return header_;
+}
+
+std::string CsvReader::Field(std::string_view name) const {
+  const size_t column = std::ranges::find(header_, name) - header_.begin();
+  return column < std::min(header_.size(), fields_.size()) ? fields_[column] : "";
+}
+
 std::string CsvRow(const std::vector<std::string>& fields) {
   std::vector<std::string> written;
   for (std::string field : fields) {

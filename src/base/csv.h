@@ -17,6 +17,10 @@ class CsvReader {
   bool Next();
   // With no space at either end.
   const std::vector<std::string>& Fields() const { return fields_; }
+  // Reads the next row as the names of the columns, which it gives in lower case.
+  const std::vector<std::string>& ReadHeader();
+  // This row's field in the column of that name; empty if there is none.
+  std::string Field(std::string_view name) const;
   char Separator() const { return separator_; }
   // For a row that turns out to be a title, whose punctuation says nothing of the separator.
   void ForgetSeparator() { separator_ = declared_separator_; }
@@ -26,6 +30,7 @@ class CsvReader {
   LineReader lines_;
   char separator_ = 0;
   char declared_separator_ = 0;
+  std::vector<std::string> header_;
   std::vector<std::string> fields_;
 };
 

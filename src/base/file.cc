@@ -17,13 +17,15 @@ namespace timbre {
 std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode) {
   while (true) {
     Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, mode));
-    if (file.Get() < 0) throw Error("{}. Check that its directory exists and is writable", SystemErrorText());
+    if (file.get() < 0)
+      throw Error("{}: {}. Check that this directory exists and is writable",
+                  Quote(fs::absolute(path).parent_path().string()), SystemErrorText());
     // Some cluster file systems have no locks; writing goes on there without one.
-    if (flock(file.Get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+    if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
     // The last holder may have renamed the file between our open and our lock.
     struct stat opened{};
     struct stat named{};
-    if (fstat(file.Get(), &opened) != 0) throw Error("{}", SystemErrorText());
+    if (fstat(file.get(), &opened) != 0) throw Error("{}", SystemErrorText());
     if (stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino) return file;
   }
 }
@@ -32,7 +34,7 @@ Descriptor OpenTemporaryFile() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = Format("{}/timbre-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
   Descriptor file(mkostemp(path.data(), O_CLOEXEC));
-  if (file.Get() < 0 || unlink(path.c_str()) != 0)
+  if (file.get() < 0 || unlink(path.c_str()) != 0)
     throw Error("cannot create {}: {}. Point TMPDIR at a disk with room", Quote(path), SystemErrorText());
   return file;
 }

@@ -3,31 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <boost/scope/unique_fd.hpp>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
-#include <utility>
 
 namespace timbre {
 
-// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
+namespace fs = std::filesystem;
 
-  int Get() const { return number_; }
-
- private:
-  int number_;
-};
+using Descriptor = boost::scope::unique_fd;
 
 // Opens `path` for writing, creating it, under a lock that dies with the process.
 // Nothing comes back if another writer holds it.

@@ -35,14 +35,14 @@ class Report {
   // Written at once, since the process may be killed and its work resumed.
   void Add(FileUse use, std::string_view stamp, const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    if (file_.Get() < 0) {
+    if (file_.get() < 0) {
       std::array<char, 256> host{};
       gethostname(host.data(), host.size() - 1);
       const std::string path = Format("{}/{}.{}", folder_, host.data(), getpid());
       file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
     }
     const std::string entry = Format("{} {} {}", static_cast<char>(use), stamp, text) + '\0';
-    if (write(file_.Get(), entry.data(), entry.size()) != std::ssize(entry))
+    if (write(file_.get(), entry.data(), entry.size()) != std::ssize(entry))
       throw Error("cannot report to run-step in {}: {}", Quote(folder_), SystemErrorText());
   }
 
@@ -56,30 +56,6 @@ class Report {
   Descriptor file_;
   boost::unordered_flat_set<uint64_t> seen_;
 };
-
-struct ShellWord {
-  std::string text;
-  bool is_program = false;
-};
-
-std::vector<ShellWord> SplitCommand(std::string_view command) {
-  std::vector<ShellWord> words(1, {.is_program = true});
-  char quote = 0;
-  for (size_t i = 0; i < command.size(); ++i) {
-    const char letter = command[i];
-    if (letter == '\\' && quote != '\'' && i + 1 < command.size()) {
-      words.back().text += command[++i];
-    } else if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
-      quote = quote == 0 ? letter : '\0';
-    } else if (quote == 0 && std::string_view(" \t\n|;&()<>").find(letter) != std::string_view::npos) {
-      if (!words.back().text.empty()) words.emplace_back();
-      words.back().is_program |= letter == '|' || letter == ';' || letter == '&';
-    } else {
-      words.back().text += letter;
-    }
-  }
-  return words;
-}
 
 bool IsInterpreter(const std::string& program) {
   return program == "sh" || program == "bash" || program == "perl" || program.starts_with("python");

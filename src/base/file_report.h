@@ -15,7 +15,7 @@ inline constexpr const char* kFileReportsVariable = "TIMBRE_FILE_REPORTS";
 enum class FileUse : char { kRead = 'r', kWritten = 'w', kOpaqueCommand = 'c' };
 
 inline constexpr std::string_view kAbsentStamp = "absent";
-// The stamp of a folder, and of a file that a script reports. run-step takes it when the command has ended.
+// Stands for the stamp of a folder or an output, which run-step takes itself when the command has ended.
 inline constexpr std::string_view kLateStamp = "-";
 
 bool ReportsFiles();

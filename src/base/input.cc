@@ -17,20 +17,25 @@
 namespace timbre {
 
 namespace {
-constexpr size_t kBufferBytes = 16384;
+constexpr size_t kReadBufferBytes = 16384;
+}
+
+bool IsPath(std::string_view rxfilename) {
+  const std::string_view trimmed = Trim(rxfilename);
+  return !trimmed.empty() && trimmed != "-" && !trimmed.ends_with('|');
 }
 
 Input::Input(const std::string& rxfilename) : name_(rxfilename) {
   const std::string_view trimmed = Trim(rxfilename);
   const size_t colon = rxfilename.find_last_not_of("0123456789");
-  if (trimmed.empty() || trimmed == "-") {
-    name_ = "standard input";
-    source_ = STDIN_FILENO;
-  } else if (trimmed.ends_with('|')) {
+  if (trimmed.ends_with('|')) {
     const std::string command(Trim(trimmed.substr(0, trimmed.size() - 1)));
     RequirePipesAllowed(command);
     ReportCommand(command);
     StartCommand(command);
+  } else if (!IsPath(rxfilename)) {
+    name_ = "standard input";
+    source_ = STDIN_FILENO;
   } else if (colon < rxfilename.size() - 1 && rxfilename[colon] == ':') {
     Open(rxfilename.substr(0, colon));
     const auto offset = ParseNumber<int64_t>(rxfilename.substr(colon + 1));
@@ -69,7 +74,7 @@ void Input::Open(const std::string& path) {
   path_ = path;
   ReportInput(path);
   file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  source_ = file_.Get();
+  source_ = file_.get();
   struct stat status{};
   if (source_ < 0 || fstat(source_, &status) != 0) throw Error("cannot open {}: {}", Quote(path), SystemErrorText());
   if (S_ISDIR(status.st_mode)) throw Error("{} is a directory, where a file is expected", Quote(path));
@@ -105,7 +110,7 @@ void Input::EndCommand() {
 std::string_view Input::Peek(size_t count) {
   if (end_ - begin_ < count) {
     buffer_.erase(buffer_.begin(), buffer_.begin() + static_cast<ptrdiff_t>(begin_));
-    buffer_.resize(std::max(count, kBufferBytes));
+    buffer_.resize(std::max(count, kReadBufferBytes));
     buffer_offset_ = Tell();
     end_ -= std::exchange(begin_, 0);
     for (size_t got = 1; end_ < count && got > 0; end_ += got)
@@ -123,7 +128,7 @@ void Input::Read(void* destination, size_t count) {
   auto* next = static_cast<char*>(destination);
   while (count > 0) {
     size_t got = 0;
-    if (begin_ == end_ && count >= kBufferBytes) {
+    if (begin_ == end_ && count >= kReadBufferBytes) {
       got = ReadFromSource(next, count);
       buffer_offset_ += static_cast<int64_t>(got);
     } else {
@@ -162,14 +167,14 @@ void Input::MakeSeekable() {
   Descriptor copy = OpenTemporaryFile();
   while (!AtEnd()) {
     const std::string_view bytes = PeekSome();
-    const ssize_t written = write(copy.Get(), bytes.data(), bytes.size());
+    const ssize_t written = write(copy.get(), bytes.data(), bytes.size());
     if (written < 0)
       throw Error("cannot copy {} for random access: {}. Point TMPDIR at a disk with room", Quote(name_),
                   SystemErrorText());
     Skip(written);
   }
   file_ = std::move(copy);
-  source_ = file_.Get();
+  source_ = file_.get();
   path_ = Format("/proc/self/fd/{}", source_);
   size_ = lseek(source_, 0, SEEK_CUR);
   Seek(0);

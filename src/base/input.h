@@ -11,6 +11,9 @@
 
 namespace timbre {
 
+// False if an rxfilename stands for standard input or a command.
+bool IsPath(std::string_view rxfilename);
+
 // Bytes from what Kaldi calls an rxfilename: a path, "path:offset", "-" (standard input) or "command |".
 class Input {
  public:

@@ -16,6 +16,7 @@ struct LogState {
   std::mutex mutex;
   std::string program = "timbre";
   std::string status_line;
+  std::function<void(std::string_view, std::string_view)> sink;
   std::set<std::string> mentioned;
   std::atomic<int> verbosity = 0;
 };
@@ -43,8 +44,14 @@ int Verbosity() { return State().verbosity; }
 void WriteLog(std::string_view level, std::string_view message) {
   LogState& state = State();
   const std::scoped_lock lock(state.mutex);
+  if (state.sink) return state.sink(level, message);
   std::cerr << Format("{}{}: {}: {}\n{}", state.status_line.empty() ? "" : kEraseLine, state.program, level, message,
                       state.status_line);
+}
+
+void SetLogSink(std::function<void(std::string_view, std::string_view)> sink) {
+  const std::scoped_lock lock(State().mutex);
+  State().sink = std::move(sink);
 }
 
 bool FirstMention(const std::string& topic) {
@@ -55,7 +62,7 @@ bool FirstMention(const std::string& topic) {
 void SetStatusLine(std::string text) {
   LogState& state = State();
   const std::scoped_lock lock(state.mutex);
-  if (text.empty() && state.status_line.empty()) return;
+  if (state.sink || (text.empty() && state.status_line.empty())) return;
   state.status_line = std::move(text);
   std::cerr << Format("{}{}", kEraseLine, state.status_line);
 }

@@ -1,6 +1,7 @@
 // Messages on standard error, each as "tool: LEVEL: text". Safe to call from any thread.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ void SetVerbosity(int level);
 int Verbosity();
 
 void WriteLog(std::string_view level, std::string_view message);
+
+// From now on messages go to `sink` instead, one at a time. An empty function restores standard error.
+void SetLogSink(std::function<void(std::string_view level, std::string_view message)> sink);
 
 // True the first time that it is called with `topic`: for what should be said once a run.
 bool FirstMention(const std::string& topic);

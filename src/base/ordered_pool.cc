@@ -1,53 +1,32 @@
 #include "base/ordered_pool.h"
 
-#include <condition_variable>
+#include <boost/asio/packaged_task.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <deque>
 #include <future>
-#include <mutex>
-#include <thread>
 #include <utility>
-#include <vector>
 
 namespace timbre {
 
 struct OrderedPool::State {
-  void Serve(const std::stop_token& stop) {
-    while (true) {
-      std::unique_lock lock(mutex);
-      if (!wake.wait(lock, stop, [&] { return !waiting.empty(); }) || stop.stop_requested()) return;
-      std::packaged_task<Delivery()> task = std::move(waiting.front());
-      waiting.pop_front();
-      lock.unlock();
-      task();
-    }
-  }
+  explicit State(int num_threads) : threads(num_threads) {}
 
-  std::mutex mutex;
-  std::condition_variable_any wake;
-  std::deque<std::packaged_task<Delivery()>> waiting;
   std::deque<std::future<Delivery>> results;
-  std::vector<std::jthread> threads;  // Last, so that they end before the rest is destroyed.
+  boost::asio::thread_pool threads;
 };
 
-OrderedPool::OrderedPool(int num_threads) : state_(std::make_unique<State>()), capacity_(int64_t{4} * num_threads) {
-  for (int i = 0; i < num_threads; ++i) {
-    state_->threads.emplace_back([state = state_.get()](const std::stop_token& stop) { state->Serve(stop); });
-  }
-}
+OrderedPool::OrderedPool(int num_threads)
+    : state_(std::make_unique<State>(num_threads)), capacity_(int64_t{4} * num_threads) {}
 
-OrderedPool::~OrderedPool() {
-  for (std::jthread& thread : state_->threads) thread.request_stop();
-}
+OrderedPool::~OrderedPool() = default;
 
 void OrderedPool::Submit(Work work) {
-  if (state_->threads.empty()) return work()();
+  if (capacity_ == 0) return work()();
   if (Pending() >= capacity_) DeliverOne();
   // A future keeps its task's function alive, so the task lets go of the work's inputs itself.
   std::packaged_task<Delivery()> task([work = std::move(work)]() mutable { return std::exchange(work, nullptr)(); });
-  state_->results.push_back(task.get_future());
-  const std::scoped_lock lock(state_->mutex);
-  state_->waiting.push_back(std::move(task));
-  state_->wake.notify_one();
+  state_->results.push_back(boost::asio::post(state_->threads, std::move(task)));
 }
 
 void OrderedPool::DeliverOne() {

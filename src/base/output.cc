@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <tuple>
 
 #include "base/error.h"
@@ -16,7 +15,6 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
 constexpr size_t kBufferBytes = 65536;
 
 // Follows links, dangling ones too: Kaldi recipes spread archives over disks with them.
@@ -54,7 +52,7 @@ std::unique_ptr<Output> Output::InPlace(const std::string& path, int64_t kept_by
   output->name_ = path;
   output->is_in_place_ = true;
   output->file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666));
-  output->sink_ = output->file_.Get();
+  output->sink_ = output->file_.get();
   if (output->sink_ < 0 || ftruncate(output->sink_, kept_bytes) != 0) output->Fail();
   return output;
 }
@@ -65,7 +63,7 @@ void Output::OpenFile(const std::string& path, Links links, Readers readers) {
   // Devices, named pipes and open descriptors cannot be replaced by a rename.
   if (exists && (!S_ISREG(earlier.st_mode) || path == "/dev/stderr" || path.starts_with("/dev/fd/"))) {
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (file_.Get() < 0) throw Error("{}", SystemErrorText());
+    if (file_.get() < 0) throw Error("{}", SystemErrorText());
   } else {
     RequireReplaceable(path, kind_);
     // One temporary name for each output: a rerun takes over what a killed run left.
@@ -75,14 +73,14 @@ void Output::OpenFile(const std::string& path, Links links, Readers readers) {
     std::optional<Descriptor> file = OpenLocked(temporary, readers == Readers::kOwner ? kOwnerOnly : DEFFILEMODE);
     if (!file) throw Error("it is being written already. Wait for that job, or choose another name");
     file_ = std::move(*file);
-    if (ftruncate(file_.Get(), 0) != 0) throw Error("{}", SystemErrorText());
-    if (exists) fchmod(file_.Get(), (earlier.st_mode & ACCESSPERMS) | S_IWUSR);
+    if (ftruncate(file_.get(), 0) != 0) throw Error("{}", SystemErrorText());
+    if (exists) fchmod(file_.get(), (earlier.st_mode & ACCESSPERMS) | S_IWUSR);
     // A temporary file that a killed run left has its own permissions.
-    if (!exists && readers == Readers::kOwner) fchmod(file_.Get(), kOwnerOnly);
+    if (!exists && readers == Readers::kOwner) fchmod(file_.get(), kOwnerOnly);
     path_ = target;
     temporary_path_ = temporary;
   }
-  sink_ = file_.Get();
+  sink_ = file_.get();
 }
 
 Output::~Output() {

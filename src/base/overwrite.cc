@@ -30,7 +30,7 @@ bool IsInput(const struct stat& file) {
 bool IsOfKind(const std::string& path, const FileKind& kind) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string start(2048, '\0');
-  start.resize(std::max<ssize_t>(read(file.Get(), start.data(), start.size()), 0));
+  start.resize(std::max<ssize_t>(read(file.get(), start.data(), start.size()), 0));
   return std::regex_search(start, std::regex(kind.start), std::regex_constants::match_continuous);
 }
 

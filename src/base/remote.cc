@@ -1,16 +1,14 @@
 #include "base/remote.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/file.h"
 #include "base/module.h"
 #include "base/text.h"
 
 namespace timbre {
 
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kHubPrefix = "hf:";
 
@@ -27,40 +25,41 @@ bool IsHubWord(std::string_view word) {
   return !word.empty() && !word.starts_with('.') && std::ranges::all_of(word, allowed);
 }
 
-void SetPath(Place& place, std::string_view path) {
-  const size_t last = path.substr(0, place.kind == Place::Kind::kUrl ? path.find('?') : path.size()).rfind('/') + 1;
-  place.folder = path.substr(0, last);
-  place.file = path.substr(last);
+void SetPath(Resource& resource, std::string_view path) {
+  const size_t last =
+      path.substr(0, resource.kind == Resource::Kind::kUrl ? path.find('?') : path.size()).rfind('/') + 1;
+  resource.folder = path.substr(0, last);
+  resource.file = path.substr(last);
 }
 
-Place HubPlace(std::string_view text) {
+Resource HubResource(std::string_view text) {
   const std::vector<std::string_view> parts = Split(text, "/");
   std::vector<std::string_view> words = parts.size() < 2 ? parts : Split(parts[1], "@");
   if (parts.size() < 2 || words.empty() || words.size() > 2 || !IsHubWord(parts[0]) ||
       !std::ranges::all_of(words, IsHubWord) || std::ranges::count(parts, "..") > 0)
     throw Error("{} is not hf:OWNER/NAME, with perhaps @REVISION and /FILE after it",
                 Quote(Format("{}{}", kHubPrefix, text)));
-  Place place{.kind = Place::Kind::kHub,
-              .root = Format("{}/{}", parts[0], words[0]),
-              .revision = std::string(words.size() > 1 ? words[1] : "main")};
-  SetPath(place, Join({parts.begin() + 2, parts.end()}, "/") + (parts.size() > 2 && text.ends_with('/') ? "/" : ""));
-  return place;
+  Resource resource{.kind = Resource::Kind::kHub,
+                    .root = Format("{}/{}", parts[0], words[0]),
+                    .revision = std::string(words.size() > 1 ? words[1] : "main")};
+  SetPath(resource, Join({parts.begin() + 2, parts.end()}, "/") + (parts.size() > 2 && text.ends_with('/') ? "/" : ""));
+  return resource;
 }
 
-Place UrlPlace(std::string_view url) {
+Resource UrlResource(std::string_view url) {
   constexpr std::string_view kPin = "#sha256=";
-  Place place{.kind = Place::Kind::kUrl};
+  Resource resource{.kind = Resource::Kind::kUrl};
   if (const size_t mark = url.find('#'); mark != std::string_view::npos) {
-    if (url.substr(mark).starts_with(kPin)) place.sha256 = Lowercase(url.substr(mark + kPin.size()));
-    if (place.sha256.size() != 64 || place.sha256.find_first_not_of("0123456789abcdef") != std::string::npos)
+    if (url.substr(mark).starts_with(kPin)) resource.sha256 = Lowercase(url.substr(mark + kPin.size()));
+    if (resource.sha256.size() != 64 || resource.sha256.find_first_not_of("0123456789abcdef") != std::string::npos)
       throw Error("{}: after # must come sha256= and 64 hexadecimal digits", Quote(url));
     url = url.substr(0, mark);
   }
   const size_t slash = std::min(url.find('/', url.find("//") + 2), url.size());
-  place.root = url.substr(0, slash);
-  SetPath(place, url.substr(std::min(slash + 1, url.size())));
-  if (place.file.empty() && !place.sha256.empty()) throw Error("{}: a folder can have no sha256", Quote(url));
-  return place;
+  resource.root = url.substr(0, slash);
+  SetPath(resource, url.substr(std::min(slash + 1, url.size())));
+  if (resource.file.empty() && !resource.sha256.empty()) throw Error("{}: a folder can have no sha256", Quote(url));
+  return resource;
 }
 
 }  // namespace
@@ -70,20 +69,21 @@ bool IsRemoteName(std::string_view name) {
          (name.starts_with(kHubPrefix) || name.starts_with("https://") || name.starts_with("http://"));
 }
 
-Place Place::Of(const std::string& name, const std::string& default_file) {
-  Place place;
+Resource Resource::Of(const std::string& name, const std::string& default_file) {
+  Resource resource;
   if (IsRemoteName(name)) {
-    place = name.starts_with(kHubPrefix) ? HubPlace(std::string_view(name).substr(kHubPrefix.size())) : UrlPlace(name);
-    if (place.file.empty()) place.file = default_file;
+    resource = name.starts_with(kHubPrefix) ? HubResource(std::string_view(name).substr(kHubPrefix.size()))
+                                            : UrlResource(name);
+    if (resource.file.empty()) resource.file = default_file;
   } else if (std::error_code failure; fs::is_directory(name, failure)) {
-    place.folder = fs::path(name) / "";
+    resource.folder = fs::path(name) / "";
   } else {
-    SetPath(place, name);
+    SetPath(resource, name);
   }
-  return place;
+  return resource;
 }
 
-std::string Place::Name() const {
+std::string Resource::Name() const {
   if (kind == Kind::kLocal) return folder + file;
   if (kind == Kind::kUrl) return Format("{}/{}{}", root, folder, file);
   const std::string path = folder + file;
@@ -91,19 +91,19 @@ std::string Place::Name() const {
                 path);
 }
 
-std::string Place::Resolve(const std::string& name) const {
+std::string Resource::Resolve(const std::string& name) const {
   if (IsRemoteName(name)) return name;
   // The shell's "<(command)" has no folder of its own.
   if (!IsRemote())
     return folder.starts_with("/dev/") && !folder.starts_with("/dev/shm/") ? name : (fs::path(folder) / name).string();
   const std::string path = (fs::path(folder) / name).lexically_normal();
   if (path.starts_with('/') || path.starts_with("..")) throw Error("{} is outside {}", Quote(name), root);
-  Place other = *this;
+  Resource other = *this;
   SetPath(other, path);
   return other.Name();
 }
 
-std::optional<Place::Found> Place::FindFirst(const std::vector<std::string>& files) const {
+std::optional<Resource::Found> Resource::FindFirst(const std::vector<std::string>& files) const {
   if (IsRemote()) return WithContext(Name(), [&] { return LoadFetcher().FindFirst(*this, files); });
   for (const std::string& name : files) {
     if (fs::is_regular_file(folder + name)) return Found{name, folder + name};
@@ -111,14 +111,14 @@ std::optional<Place::Found> Place::FindFirst(const std::vector<std::string>& fil
   return std::nullopt;
 }
 
-std::string Place::Require() const {
+std::string Resource::Require() const {
   if (file.empty()) throw Error("{} is a folder. Add the name of a file in it", Quote(Name()));
   const std::optional<Found> found = FindFirst({file});
   if (!found) throw Error("there is no file {}. Check its name", Name());
   return found->path;
 }
 
-void Place::Forget() const {
+void Resource::Forget() const {
   if (IsRemote()) LoadFetcher().Forget(*this);
 }
 

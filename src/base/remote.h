@@ -10,7 +10,7 @@ namespace timbre {
 bool IsRemoteName(std::string_view name);
 
 // A file, or with no `file` a folder, whose neighbours can be looked up.
-struct Place {
+struct Resource {
   enum class Kind { kLocal, kHub, kUrl };
 
   Kind kind = Kind::kLocal;
@@ -21,7 +21,7 @@ struct Place {
   std::string sha256;  // What the file must hash to; may be empty.
 
   // Throws for a malformed remote name. A remote folder stands for its `default_file`, if one is given.
-  static Place Of(const std::string& name, const std::string& default_file = {});
+  static Resource Of(const std::string& name, const std::string& default_file = {});
 
   bool IsRemote() const { return kind != Kind::kLocal; }
   std::string Name() const;
@@ -40,12 +40,13 @@ struct Place {
   void Forget() const;
 };
 
-// What libtimbre-fetch does for a remote Place.
+// What libtimbre-fetch does for a remote Resource.
 class Fetcher {
  public:
   virtual ~Fetcher() = default;
-  virtual std::optional<Place::Found> FindFirst(const Place& place, const std::vector<std::string>& files) const = 0;
-  virtual void Forget(const Place& place) const = 0;
+  virtual std::optional<Resource::Found> FindFirst(const Resource& resource,
+                                                   const std::vector<std::string>& files) const = 0;
+  virtual void Forget(const Resource& resource) const = 0;
 };
 
 // That module's one entry point.

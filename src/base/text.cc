@@ -68,6 +68,36 @@ std::string ShellQuote(std::string_view text) {
   return "'" + boost::replace_all_copy(std::string(text), "'", "'\\''") + "'";
 }
 
+std::string AsShellLine(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || std::string_view("_-+=:,./@%").find(letter) != std::string_view::npos;
+    });
+    quoted.push_back(is_plain ? word : ShellQuote(word));
+  }
+  return Join(quoted, " ");
+}
+
+std::vector<ShellWord> SplitCommand(std::string_view command) {
+  std::vector<ShellWord> words(1, {.is_program = true});
+  char quote = 0;
+  for (size_t i = 0; i < command.size(); ++i) {
+    const char letter = command[i];
+    if (letter == '\\' && quote != '\'' && i + 1 < command.size()) {
+      words.back().text += command[++i];
+    } else if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (quote == 0 && std::string_view(" \t\n|;&()<>").find(letter) != std::string_view::npos) {
+      if (!words.back().text.empty()) words.emplace_back();
+      words.back().is_program |= letter == '|' || letter == ';' || letter == '&';
+    } else {
+      words.back().text += letter;
+    }
+  }
+  return words;
+}
+
 std::string Nearest(std::string_view name, const std::vector<std::string>& candidates) {
   const auto best =
       std::ranges::min_element(candidates, {}, [&](const std::string& other) { return EditDistance(name, other); });

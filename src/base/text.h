@@ -28,6 +28,17 @@ std::string Quote(std::string_view text);
 // `text` as one word of a shell command.
 std::string ShellQuote(std::string_view text);
 
+// The words as a shell command, quoted where they need it.
+std::string AsShellLine(const std::vector<std::string>& words);
+
+struct ShellWord {
+  std::string text;
+  bool is_program = false;
+};
+
+// The words of a shell command, without their quotes.
+std::vector<ShellWord> SplitCommand(std::string_view command);
+
 // The candidate that is fewest edits away from `name`.
 std::string Nearest(std::string_view name, const std::vector<std::string>& candidates);
 

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 
 #include "audio/effects.h"
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 void AddRange(Options& options, const std::string& name, Range* range, const std::string& help,
               Options::Bounds<double> bounds) {

@@ -1,7 +1,6 @@
 #include "corpus/data_check.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -9,8 +8,6 @@
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string Cure(const DataLists& data) { return "Run: fix-data-dir " + ShellQuote(data.Dir()); }
 

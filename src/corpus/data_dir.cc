@@ -1,7 +1,6 @@
 #include "corpus/data_dir.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <memory>
 
@@ -15,8 +14,6 @@
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Throws unless each key of `list` is in `other`.
 void RequireKeys(const Script& list, const Script& other, const std::string& dir) {

@@ -1,7 +1,6 @@
 #include "corpus/data_import.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 #include <set>
 #include <unordered_map>
@@ -18,8 +17,6 @@
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Row {
   std::string path;  // Absolute.

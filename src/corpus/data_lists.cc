@@ -1,7 +1,6 @@
 #include "corpus/data_lists.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <list>
 #include <set>
 
@@ -11,8 +10,6 @@
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* kFeatureRecord = "feats.conf";
 // While a directory's lists are replaced one by one, this file names the folder that has the earlier ones.

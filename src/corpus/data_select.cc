@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <filesystem>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -205,7 +204,6 @@ DataLists Combine(const std::vector<std::string>& dirs) {
 
 void WriteSubset(const SubsetOptions& options, const std::string& from, const std::string& to,
                  const std::string& rest_dir) {
-  namespace fs = std::filesystem;
   const auto is_rest = [&](const std::string& dir) {
     return fs::weakly_canonical(fs::absolute(dir) / ".") / "" ==
            fs::weakly_canonical(fs::absolute(rest_dir) / ".") / "";

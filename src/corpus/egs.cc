@@ -1,15 +1,12 @@
 #include "corpus/egs.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "table/script.h"
 #include "table/shard_checksums.h"
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* kInfoName = "egs.info";
 

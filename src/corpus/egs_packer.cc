@@ -1,7 +1,6 @@
 #include "corpus/egs_packer.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <future>
 #include <numeric>
 
@@ -15,8 +14,6 @@
 
 namespace timbre {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Shuffled, but with the segments of a recording together, so that its command runs once.
 std::vector<const Utterance*> PackingOrder(const DataDir& data, const DataLists& lists, int64_t seed) {
@@ -162,7 +159,7 @@ void PackEgs(const EgsOptions& options, const JobOptions& job_options, const std
                .num_shards = static_cast<int>((std::ssize(order) - 1) / options.shard_size + 1),
                .plan = PlanOf(data, options)};
   MakeDirectories(egs_dir);
-  const std::optional<Descriptor> lock = WithContext(egs_dir, [&] { return OpenLocked(fs::path(egs_dir) / ".lock"); });
+  const std::optional<Descriptor> lock = OpenLocked(fs::path(egs_dir) / ".lock");
   if (!lock) throw Error("another nnet-get-egs is writing {}. Wait for it", Quote(egs_dir));
   // Finished egs stay whole until those that replace them are.
   const bool replaces = IsEgsDir(egs_dir) && EgsInfo::Read(egs_dir).finished;

@@ -1,7 +1,6 @@
 #include "corpus/sound_bank.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "audio/decoder.h"
 #include "audio/effects.h"
@@ -14,8 +13,6 @@
 #include "table/reader.h"
 
 namespace timbre {
-
-namespace fs = std::filesystem;
 
 SoundBank::SoundBank(const std::string& dir) {
   const fs::path root = dir;

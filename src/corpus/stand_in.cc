@@ -1,6 +1,5 @@
 #include "corpus/stand_in.h"
 
-#include <filesystem>
 #include <vector>
 
 #include "audio/synthetic_voice.h"
@@ -10,8 +9,6 @@
 namespace timbre {
 
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Clip {
   int speaker;

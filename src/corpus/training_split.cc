@@ -1,7 +1,6 @@
 #include "corpus/training_split.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "base/checksum.h"
@@ -13,7 +12,6 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
 using Keys = std::vector<std::string_view>;
 
 // The lists may have been edited apart.

@@ -10,8 +10,8 @@ namespace timbre {
 
 namespace {
 
-constexpr std::array kDegradations = {Condition::kMuLaw,  Condition::kGsm,  Condition::kMp3,  Condition::kOneSecond,
-                                      Condition::kPadded, Condition::kRoom, Condition::kNoise};
+constexpr std::array kTableConditions = {Condition::kMuLaw,  Condition::kGsm,  Condition::kMp3,  Condition::kOneSecond,
+                                         Condition::kPadded, Condition::kRoom, Condition::kNoise};
 
 std::string Percent(int64_t count, int64_t total) {
   return total == 0 ? "-" : Format("{:.2f}%", 100 * static_cast<double>(count) / static_cast<double>(total));
@@ -47,7 +47,7 @@ std::string MakeConditionTable(const Model& model, const ConditionTableOptions& 
   const ScoringChain& chain = verifier.Chain();
   const DataDir data = DataDir::Read(data_dir, InputKind::kAuto);
   const SpeakerSample sample =
-      SpeakerSample::Embed(verifier, data, {options.utterances, kDegradations, options.utterances}, options.job);
+      SpeakerSample::Embed(verifier, data, {options.utterances, kTableConditions, options.utterances}, options.job);
   const TrialPairs pairs = sample.AllPairs();
   const int64_t targets = std::ranges::count(pairs, true, &TrialPair::is_target);
   Log("{} target and {} non-target trials in each condition", targets, std::ssize(pairs) - targets);
@@ -60,7 +60,7 @@ std::string MakeConditionTable(const Model& model, const ConditionTableOptions& 
       "| Both recordings         | False accepts |  Misses | No decision |\n"
       "|-------------------------|--------------:|--------:|------------:|\n";
   table += row(NameOf(Condition::kAsIs), Condition::kAsIs, Condition::kAsIs);
-  for (const Condition condition : kDegradations) table += row(NameOf(condition), condition, condition);
+  for (const Condition condition : kTableConditions) table += row(NameOf(condition), condition, condition);
   return table + row("as it is against mu-law", Condition::kAsIs, Condition::kMuLaw);
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "backend/bootstrap.h"
+#include "backend/evaluation/bootstrap.h"
 #include "base/log.h"
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "decide/threshold_fitter.h"
 
 namespace timbre {

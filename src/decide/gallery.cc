@@ -9,32 +9,34 @@ namespace timbre {
 
 namespace {
 
-constexpr int kFormatVersion = 2;
-constexpr const char* kVersionKey = "timbre_gallery_version";
+constexpr int kGalleryVersion = 2;
+constexpr const char* kGalleryVersionKey = "timbre_gallery_version";
 
 Gallery FromFile(Safetensors file) {
   Gallery gallery;
   const Tensor& embeddings = file.tensors["embeddings"];
   const Vector& seconds = file.tensors["seconds"].values;
   Vector& bandwidths = file.tensors["bandwidths"].values;
-  ReadVersionedJson(file.metadata["gallery"], kVersionKey, kFormatVersion, "a gallery", [&](const json::value& root) {
-    gallery.origin.weights = root.at("fingerprint").as_string();
-    gallery.origin.extraction = json::value_to<Settings>(root.at("extraction"));
-    const json::array& entries = root.at("utterances").as_array();
-    if (root.at(kVersionKey) == 1) {
-      bandwidths.resize(entries.size());
-    } else {
-      gallery.origin.graph = root.at("graph").as_string();
-    }
-    if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) ||
-        seconds.size() != entries.size() || bandwidths.size() != entries.size())
-      throw Error("it is damaged: its embeddings do not fit its names");
-    const Matrix rows(embeddings.shape[0], embeddings.shape[1], embeddings.values);
-    for (int64_t row = 0; row < rows.Rows(); ++row) {
-      const auto [speaker, key] = json::value_to<std::pair<std::string, std::string>>(entries[row]);
-      gallery.speakers[speaker][key] = {{rows.Row(row).begin(), rows.Row(row).end()}, seconds[row], bandwidths[row]};
-    }
-  });
+  ReadVersionedJson(file.metadata["gallery"], kGalleryVersionKey, kGalleryVersion, "a gallery",
+                    [&](const json::value& root) {
+                      gallery.origin.weights = root.at("fingerprint").as_string();
+                      gallery.origin.extraction = json::value_to<Settings>(root.at("extraction"));
+                      const json::array& entries = root.at("utterances").as_array();
+                      if (root.at(kGalleryVersionKey) == 1) {
+                        bandwidths.resize(entries.size());
+                      } else {
+                        gallery.origin.graph = root.at("graph").as_string();
+                      }
+                      if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) ||
+                          seconds.size() != entries.size() || bandwidths.size() != entries.size())
+                        throw Error("it is damaged: its embeddings do not fit its names");
+                      const Matrix rows(embeddings.shape[0], embeddings.shape[1], embeddings.values);
+                      for (int64_t row = 0; row < rows.Rows(); ++row) {
+                        const auto [speaker, key] = json::value_to<std::pair<std::string, std::string>>(entries[row]);
+                        gallery.speakers[speaker][key] = {
+                            {rows.Row(row).begin(), rows.Row(row).end()}, seconds[row], bandwidths[row]};
+                      }
+                    });
   return gallery;
 }
 
@@ -57,7 +59,7 @@ void Gallery::Write(const std::string& wxfilename) const {
       all.Add(key, print);
     }
   }
-  const json::object root = {{kVersionKey, kFormatVersion},
+  const json::object root = {{kGalleryVersionKey, kGalleryVersion},
                              {"fingerprint", origin.weights},
                              {"graph", origin.graph},
                              {"extraction", json::value_from(origin.extraction)},
@@ -121,7 +123,7 @@ std::vector<Identifier::Match> Identifier::Matches(const std::string& key, const
   const ScoringChain& chain = verifier_.Chain();
   Voiceprints one;
   one.Add(key, print);
-  const Side tested = one.PrepareFor(chain);
+  const PreparedEmbeddings tested = one.PrepareFor(chain);
   std::vector<Match> matches;
   std::optional<Band> uncovered;
   for (int64_t speaker = 0; speaker < speakers_.Size(); ++speaker) {

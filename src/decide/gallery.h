@@ -46,7 +46,7 @@ class Identifier {
  private:
   const Verifier& verifier_;
   Groups speakers_;
-  Side enrolled_;
+  PreparedEmbeddings enrolled_;
   double threshold_;
   bool threshold_is_given_;
 };

@@ -1,11 +1,10 @@
 #include "decide/gallery_jobs.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 #include <unordered_map>
 
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
 #include "corpus/names.h"
 #include "decide/gallery.h"
@@ -14,14 +13,10 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 // Two changes at once would each lose the other's.
 Descriptor LockGallery(const std::string& path) {
   const fs::path file = fs::weakly_canonical(path);
-  std::optional<Descriptor> lock = WithContext("cannot write " + Quote(path), [&] {
-    return OpenLocked(file.parent_path() / Format(".{}.lock", file.filename().string()));
-  });
+  std::optional<Descriptor> lock = OpenLocked(file.parent_path() / Format(".{}.lock", file.filename().string()));
   if (!lock) throw Error("another job is changing {}. Wait for it", Quote(path));
   return std::move(*lock);
 }
@@ -101,8 +96,7 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
     utt2spk = ReadList(options.utt2spk.empty() ? speech + "/utt2spk" : options.utt2spk);
   const bool is_one_file = !IsSpecifier(speech) && !IsDirectory(speech);
   if (!utt2spk && options.speaker.empty() && is_one_file) {
-    if (!fs::exists(speech) && speech != "-" && !speech.ends_with('|'))
-      throw Error("there is no data directory or recording {}", Quote(speech));
+    if (IsPath(speech) && !fs::exists(speech)) throw Error("there is no data directory or recording {}", Quote(speech));
     throw UsageError("one recording needs --speaker=NAME");
   }
 

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/algebra.h"
-#include "backend/cosine.h"
-#include "backend/plda_training.h"
-#include "backend/transforms.h"
+#include "backend/scoring/plda_training.h"
+#include "backend/scoring/transforms.h"
+#include "backend/vectors/algebra.h"
 #include "base/log.h"
 
 namespace timbre {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "audio/resample.h"
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
 #include "base/random.h"
 #include "feat/feature_job.h"
@@ -187,12 +187,13 @@ TrialPairs SpeakerSample::AllPairs() const {
 SampleScorer::SampleScorer(const ScoringChain& chain, const SpeakerSample& sample, int num_threads)
     : chain_(chain), sample_(sample) {
   for (const auto& [condition, copies] : sample.copies)
-    sides_[condition] = copies.prints.Size() == 0 ? Side() : copies.prints.PrepareFor(chain, nullptr, num_threads);
+    sides_[condition] =
+        copies.prints.Size() == 0 ? PreparedEmbeddings() : copies.prints.PrepareFor(chain, nullptr, num_threads);
 }
 
 std::vector<ScoredTrial> SampleScorer::Score(const TrialPairs& pairs, Condition first, Condition second) const {
-  const Side& enrolled = sides_.at(first);
-  const Side& tested = sides_.at(second);
+  const PreparedEmbeddings& enrolled = sides_.at(first);
+  const PreparedEmbeddings& tested = sides_.at(second);
   const std::vector<int32_t>& enrolled_rows = sample_.copies.at(first).rows;
   const std::vector<int32_t>& tested_rows = sample_.copies.at(second).rows;
   std::vector<ScoredTrial> trials;

@@ -71,7 +71,7 @@ class SampleScorer {
  private:
   const ScoringChain& chain_;
   const SpeakerSample& sample_;
-  std::map<Condition, Side> sides_;
+  std::map<Condition, PreparedEmbeddings> sides_;
 };
 
 }  // namespace timbre

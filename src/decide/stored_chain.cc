@@ -7,8 +7,8 @@ namespace timbre {
 
 namespace {
 
-constexpr int kFormatVersion = 2;
-constexpr const char* kVersionKey = "timbre_chain_version";
+constexpr int kChainVersion = 2;
+constexpr const char* kChainVersionKey = "timbre_chain_version";
 
 template <class Real>
 Tensor TensorOf(const BasicMatrix<Real>& matrix) {
@@ -101,7 +101,7 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
     if (root.at("fingerprint").as_string() != identity)
       throw Error("it was fitted to other weights, or another front end. Run nnet-deploy again");
     ScoringChain& chain = stored.chain;
-    const int version = root.at(kVersionKey).to_number<int>();
+    const int version = root.at(kChainVersionKey).to_number<int>();
     chain = ReadChain(root, version, model.chain_tensors, "");
     chain.usual_length = root.at("usual_length").to_number<double>();
     const auto extraction = json::value_to<Settings>(root.at("extraction"));
@@ -120,13 +120,13 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
           "nnet-deploy again");
   };
   WithContext("the model's scoring chain",
-              [&] { ReadVersionedJson(model.chain, kVersionKey, kFormatVersion, "a chain", use); });
+              [&] { ReadVersionedJson(model.chain, kChainVersionKey, kChainVersion, "a chain", use); });
   return stored;
 }
 
 void StoredChain::AttachTo(Model& model) const {
   model.chain_tensors.clear();
-  json::object root = {{kVersionKey, kFormatVersion},
+  json::object root = {{kChainVersionKey, kChainVersion},
                        {"fingerprint", IdentityOf(model)},
                        {"extraction", json::value_from(chain.origin->extraction)},
                        {"usual_length", chain.usual_length},

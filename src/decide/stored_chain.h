@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "backend/chain.h"
+#include "backend/scoring/chain.h"
 #include "graph/model.h"
 
 namespace timbre {

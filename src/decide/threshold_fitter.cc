@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/bootstrap.h"
+#include "backend/evaluation/bootstrap.h"
 
 namespace timbre {
 

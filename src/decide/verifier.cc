@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/json.h"
 
 namespace timbre {
@@ -84,12 +84,6 @@ Voiceprint Verifier::Embed(Input input) const {
   return WithContext(input.Name(), [&] { return Embed({}, source); });
 }
 
-void Verifier::CheckOrigin(const Origin& origin, const std::string& name) const {
-  if (const std::string mismatch = origin_.DescribeMismatch(origin); !mismatch.empty())
-    throw Error("the model and {} are of different networks: {}. Extract the embeddings with this model", name,
-                mismatch);
-}
-
 void Verifier::CheckStored(std::span<const float> embedding) const {
   if (std::ssize(embedding) != extractor_.Dim())
     throw Error("an embedding has {} numbers, but the model's have {}", embedding.size(), extractor_.Dim());
@@ -104,7 +98,7 @@ Decision Verifier::Decide(const Voiceprint& a, const Voiceprint& b, std::optiona
   Voiceprints both;
   both.Add("the first", a);
   both.Add("the second", b);
-  const Side side = both.PrepareFor(chain);
+  const PreparedEmbeddings side = both.PrepareFor(chain);
   Decision decision{chain.Score(side, 0, side, 1), HasChain(), threshold};
   if (threshold || !HasChain()) return decision;
   if (!chain.ThresholdHolds(side, 0, side, 1))

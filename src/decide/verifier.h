@@ -53,8 +53,6 @@ class Verifier {
   // Reads all the audio in `input`, which names it in any error.
   Voiceprint Embed(Input input) const;
 
-  // Throws if another network made the stored embeddings `name`.
-  void CheckOrigin(const Origin& origin, const std::string& name) const;
   // Throws unless `embedding` could be this model's.
   void CheckStored(std::span<const float> embedding) const;
 

@@ -11,7 +11,7 @@ void Voiceprints::Add(const std::string& key, const Voiceprint& print) {
   values.insert(values.end(), print.embedding.begin(), print.embedding.end());
 }
 
-Side Voiceprints::PrepareFor(const ScoringChain& chain, const Groups* speakers, int num_threads) const {
+PreparedEmbeddings Voiceprints::PrepareFor(const ScoringChain& chain, const Groups* speakers, int num_threads) const {
   ScoringChain::Extras extras{.speakers = speakers, .seconds = seconds, .bandwidths_hz = bandwidths_hz};
   // An unknown length counts as long, since long recordings need the highest score.
   constexpr double kLongSeconds = 3600;

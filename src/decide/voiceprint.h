@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/chain.h"
+#include "backend/scoring/chain.h"
 
 namespace timbre {
 
@@ -25,7 +25,7 @@ struct Voiceprints {
   int64_t Size() const { return std::ssize(keys); }
   Matrix Rows() const { return {Size(), keys.empty() ? 0 : std::ssize(values) / Size(), values}; }
   // With `speakers`, a point for each of them.
-  Side PrepareFor(const ScoringChain& chain, const Groups* speakers = nullptr, int num_threads = 1) const;
+  PreparedEmbeddings PrepareFor(const ScoringChain& chain, const Groups* speakers = nullptr, int num_threads = 1) const;
 };
 
 }  // namespace timbre

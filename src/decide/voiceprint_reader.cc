@@ -73,7 +73,7 @@ void ForEachVoiceprint(const Verifier& verifier, const VoiceprintOptions& option
       verifier.CheckStored(*embedding);
       return [&, key = item.key, source = item.source, print = Voiceprint{std::move(*embedding)}] {
         origin.Add(source);
-        if (origin.Get()) verifier.CheckOrigin(*origin.Get(), speech);
+        if (origin.Get()) verifier.EmbeddingOrigin().RequireSameNetwork("the model", *origin.Get(), speech);
         RequireSameFrames(verifier.EmbeddingOrigin(), origin.Get(), speech,
                           options.allow_whole_audio || !verifier.HasChain());
         use(key, print);

@@ -48,7 +48,7 @@ TensorMap Calibrate(Model model, std::span<const Matrix> features, const Kernels
   Workspace space;
   std::map<std::string, Ranges> ranges;
   for (const Matrix& utterance : features) {
-    program.Embed(utterance, space, [&](const Stage& stage) {
+    program.Run(utterance, space, [&](const Stage& stage) {
       if (stage.node < 0) return;
       const Node& node = program.Network().Nodes()[stage.node];
       if (program.CanQuantize(node)) ranges[node.name].Add(space.views[stage.inputs[0]]);

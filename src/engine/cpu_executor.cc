@@ -34,12 +34,13 @@ Matrix CpuExecutor::Run(std::span<const Matrix* const> features) const {
     space = std::move(idle_.back());
     idle_.pop_back();
   }
-  Matrix embeddings(std::ssize(features), program_.Network().PositionDim({}));
-  for (int64_t i = 0; i < embeddings.Rows(); ++i)
-    std::ranges::copy(program_.Embed(*features[i], *space), embeddings.Row(i).begin());
+  Vector values;
+  for (const Matrix* item : features) std::ranges::copy(program_.Run(*item, *space), std::back_inserter(values));
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(space));
-  return embeddings;
+  const int64_t dim = program_.Network().PositionDim({});
+  const int64_t rows = std::ssize(values) / dim;
+  return {rows, dim, std::move(values)};
 }
 
 std::string CpuExecutor::Describe() const {

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <list>
 
-#include "graph/node_kind.h"
-
 namespace timbre::engine {
 
 namespace {
 
-bool IsPointwise(const Node& node) { return Is<op::BatchNorm, op::Scale, op::Activation, op::Add, op::Multiply>(node); }
+bool IsPointwise(const Node& node) {
+  return std::visit([]<class Op>(const Op&) { return kJoinsFormula<Op>; }, node.operation);
+}
 
 void SetCurve(op::Function function, Formula& formula) {
   formula.ceiling = function == op::Function::kRelu20 ? 20 : INFINITY;
@@ -41,15 +41,15 @@ void AppendNorm(const Node& node, const TensorMap& tensors, Formula& formula) {
 // False if the formula has no place left for the node. `other` is the second operand.
 bool Append(const Node& node, Value other, const TensorMap& tensors, Formula& formula) {
   const bool may_bend = formula.curve == Curve::kNone && formula.last_scale.empty();
-  if (Is<op::BatchNorm>(node)) {
+  if (node.Is<op::BatchNorm>()) {
     AppendNorm(node, tensors, formula);
-  } else if (const auto* scale = std::get_if<op::Scale>(&node.operation)) {
+  } else if (const auto* scale = node.As<op::Scale>()) {
     formula.Then(Vector(node.shape.channels, scale->scale), Vector(node.shape.channels, scale->shift));
-  } else if (Is<op::Multiply>(node) && formula.IsAffine()) {
+  } else if (node.Is<op::Multiply>() && formula.IsAffine()) {
     formula.factor = other;
-  } else if (Is<op::Add>(node) && may_bend && formula.addend < 0) {
+  } else if (node.Is<op::Add>() && may_bend && formula.addend < 0) {
     formula.addend = other;
-  } else if (Is<op::Activation>(node) && may_bend) {
+  } else if (node.Is<op::Activation>() && may_bend) {
     SetCurve(std::get<op::Activation>(node.operation).function, formula);
   } else {
     return false;
@@ -60,7 +60,7 @@ bool Append(const Node& node, Value other, const TensorMap& tensors, Formula& fo
 class Fuser {
  public:
   explicit Fuser(const Model& model)
-      : model_(model), uses_(model.graph.CountUses(model.graph.Position({}))), makers_(uses_.size(), stages_.end()) {}
+      : model_(model), uses_(model.graph.CountUses({model.graph.Position({})})), makers_(uses_.size(), stages_.end()) {}
 
   std::vector<Stage> Run(const std::function<bool(const Node&)>& takes_formula) {
     for (Value value = 1; value < std::ssize(uses_); ++value) {
@@ -70,7 +70,7 @@ class Fuser {
         AddPointwise(node);
       } else {
         stages_.push_back({.node = value, .inputs = node.inputs});
-        if (AsConvolution(node) && takes_formula(node)) TakeFormulaBefore();
+        if (node.AsConvolution() && takes_formula(node)) TakeFormulaBefore();
       }
       stages_.back().output = value;
       makers_[value] = std::prev(stages_.end());
@@ -87,7 +87,7 @@ class Fuser {
          {std::pair(node.inputs.front(), node.inputs.back()), std::pair(node.inputs.back(), node.inputs.front())}) {
       if (!IsPrivate(own) || model_.graph.ShapeOf(own) != node.shape) continue;
       Stage& maker = *makers_[own];
-      if (maker.node >= 0 && !AsConvolution(model_.graph.Nodes()[maker.node])) continue;
+      if (maker.node >= 0 && !model_.graph.Nodes()[maker.node].AsConvolution()) continue;
       // The stage moves to the end, since `other` may come later than it.
       if (Append(node, other, model_.tensors, maker.after)) return stages_.splice(stages_.end(), stages_, makers_[own]);
     }
@@ -113,11 +113,11 @@ class Fuser {
 };
 
 bool ReadsFramesAndVector(const Graph& graph, const Node& node) {
-  const auto* conv = std::get_if<op::Conv>(&node.operation);
+  const auto* conv = node.As<op::Conv>();
   if (conv == nullptr || conv->kernel_time > 1 || conv->pad_time > 0 || conv->groups > 1 || node.shape.frequencies > 0)
     return false;
   const Node& joined = graph.Nodes()[node.inputs[0]];
-  return Is<op::Concat>(joined) && joined.inputs.size() == 2 && graph.ShapeOf(joined.inputs[0]).has_time &&
+  return joined.Is<op::Concat>() && joined.inputs.size() == 2 && graph.ShapeOf(joined.inputs[0]).has_time &&
          !graph.ShapeOf(joined.inputs[1]).has_time;
 }
 
@@ -127,12 +127,6 @@ Tensor Columns(const Tensor& weight, int64_t first, int64_t count) {
 }
 
 }  // namespace
-
-std::optional<op::Conv> AsConvolution(const Node& node) {
-  if (const auto* linear = std::get_if<op::Linear>(&node.operation))
-    return op::Conv{.channels = linear->channels, .bias = linear->bias};
-  return Is<op::Conv>(node) ? std::optional(std::get<op::Conv>(node.operation)) : std::nullopt;
-}
 
 Model SplitJoinedVectors(Model model) {
   const Graph old = std::exchange(model.graph, {});
@@ -150,7 +144,8 @@ Model SplitJoinedVectors(Model model) {
     const std::string name = node.name + ".of_vector";
     model.tensors[name + ".weight"] = Columns(weight, of_frames, weight.shape[1] - of_frames);
     weight = Columns(weight, 0, of_frames);
-    const Value vector = model.graph.Add(name, op::Linear{static_cast<int>(node.shape.channels), false}, {inputs[1]});
+    const Value vector = model.graph.Add(
+        name, op::Linear{.channels = static_cast<int>(node.shape.channels), .bias = false}, {inputs[1]});
     places.push_back(model.graph.Add({}, op::Add{}, {model.graph.Add(node.name, node.operation, {inputs[0]}), vector}));
   }
   model.graph.AddPosition(old.DefaultPosition(), places[old.Position({})]);

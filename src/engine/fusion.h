@@ -8,8 +8,11 @@
 
 namespace timbre::engine {
 
-// The node as a convolution, if it is a Conv or a Linear.
-std::optional<op::Conv> AsConvolution(const Node& node);
+template <class Op, class... Ops>
+inline constexpr bool kIsOneOf = (std::is_same_v<Op, Ops> || ...);
+// The operations that Fuse makes part of a Formula, and that therefore need no step of their own.
+template <class Op>
+inline constexpr bool kJoinsFormula = kIsOneOf<Op, op::BatchNorm, op::Scale, op::Activation, op::Add, op::Multiply>;
 
 // Turns a 1x1 convolution of frames joined to a vector, as in attentive pooling, into the sum of one of the frames
 // and one of the vector. Takes a folded model.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/fusion.h"
 #include "engine/over_time.h"
 
 namespace timbre::engine {
@@ -33,6 +34,14 @@ struct Call {
                   Out().channels, then);
     }
   }
+
+  // Applies a function of one number to every number of the input.
+  template <class Function>
+  void EachValue(const Function& function) const {
+    ByFrame([&, size = In().frequencies * In().channels](float* from, float*) {
+      return std::transform(from, from + size, from, function) - size;
+    });
+  }
 };
 
 // A frame of [rows][columns] becomes [columns][rows], unless the order stays.
@@ -42,6 +51,10 @@ void Reorder(const Call& call, bool same_order, int64_t rows, int64_t columns) {
     Transpose(from, rows, columns, columns, to, rows);
     return to;
   });
+}
+
+void Compute(const Call& call, const op::Abs&) {
+  call.EachValue([](float value) { return std::abs(value); });
 }
 
 void Compute(const Call& call, const op::Fold& fold) {
@@ -133,11 +146,10 @@ struct Maker {
 
   template <class Op>
   Step operator()(const Op& operation) const {
-    if constexpr (requires(const Call& call) { Compute(call, operation); }) {
-      return With([operation](const Call& call) { Compute(call, operation); });
+    if constexpr (Op::kTrainingOnly || kJoinsFormula<Op> || kIsOneOf<Op, op::Input, op::Conv, op::Linear>) {
+      throw Error("the engine takes a folded model, in which {} is no step of its own", Op::kName);
     } else {
-      // Folding and fusion leave no other, so a new operation that gets here needs its case.
-      throw Error("the CPU engine lacks an operation of this network. Use --executor=libtorch");
+      return With([operation](const Call& call) { Compute(call, operation); });
     }
   }
 

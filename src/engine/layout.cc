@@ -5,46 +5,38 @@
 
 namespace timbre::engine {
 
-namespace {
-
-template <class... Ops>
-bool IsOneOf(const Graph& graph, Value value) {
-  return value >= 0 && (std::holds_alternative<Ops>(graph.Nodes()[value].operation) || ...);
-}
-
-}  // namespace
-
-Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow) : places_(graph.Nodes().size()) {
+Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow) : storage_(graph.Nodes().size()) {
   ChooseTypes(graph, narrow);
   for (const Stage& stage : stages) {
-    if (stage.stores_u8) places_[stage.output].type = Type::kU8;
+    if (stage.stores_u8) storage_[stage.output].type = Type::kU8;
   }
+  storage_[stages.back().output].type = Type::kF32;
   ChooseRoots(graph, stages);
   ChooseSlots(stages);
 }
 
-// The features, attention's scores and running sums would lose too much in a narrow type.
+// The scores before a softmax are in fp32 too. Fold and Unfold only move numbers, so they keep the type.
 void Layout::ChooseTypes(const Graph& graph, Type narrow) {
-  for (Value value = 0; value < std::ssize(places_); ++value) {
+  for (Value value = 0; value < std::ssize(storage_); ++value) {
     const Node& node = graph.Nodes()[value];
-    places_[value].shape = node.shape;
-    if (node.shape.has_time && !IsOneOf<op::Input, op::Softmax, op::Mix, op::Average>(graph, value))
-      places_[value].type = IsOneOf<op::Fold, op::Unfold>(graph, value) ? places_[node.inputs[0]].type : narrow;
-    if (IsOneOf<op::Softmax>(graph, value)) places_[node.inputs[0]].type = Type::kF32;
+    storage_[value].shape = node.shape;
+    if (node.shape.has_time && !node.Traits().needs_fp32)
+      storage_[value].type = node.Is<op::Fold, op::Unfold>() ? storage_[node.inputs[0]].type : narrow;
+    if (node.Is<op::Softmax>()) storage_[node.inputs[0]].type = Type::kF32;
   }
 }
 
 void Layout::ChooseRoots(const Graph& graph, const std::vector<Stage>& stages) {
-  places_[0].root = 0;
+  storage_[0].root = 0;
   // From the end, so that a chain of joins, as in a dense block, shares the last one's buffer.
   for (const Stage& stage : std::views::reverse(stages)) {
-    Place& whole = places_[stage.output];
+    Storage& whole = storage_[stage.output];
     if (whole.root < 0) whole.root = stage.output;
-    if (!IsOneOf<op::Concat>(graph, stage.node)) continue;
+    if (!graph.Nodes()[stage.output].Is<op::Concat>()) continue;
     int64_t first = whole.first_channel;
     for (const Value input : stage.inputs) {
-      Place& part = places_[input];
-      if (part.root < 0 && !IsOneOf<op::Slice>(graph, input) && part.type == whole.type &&
+      Storage& part = storage_[input];
+      if (part.root < 0 && !graph.Nodes()[input].Is<op::Slice>() && part.type == whole.type &&
           part.shape.has_time == whole.shape.has_time && part.shape.frequencies == whole.shape.frequencies) {
         part.root = whole.root;
         part.first_channel = first;
@@ -53,16 +45,17 @@ void Layout::ChooseRoots(const Graph& graph, const std::vector<Stage>& stages) {
     }
   }
   for (const Stage& stage : stages) {
-    if (!IsOneOf<op::Slice>(graph, stage.node)) continue;
-    const Place& whole = places_[stage.inputs[0]];
-    const int64_t first = whole.first_channel + std::get<op::Slice>(graph.Nodes()[stage.node].operation).first;
-    places_[stage.output] = {graph.ShapeOf(stage.output), whole.type, whole.root, first};
+    const auto* slice = graph.Nodes()[stage.output].As<op::Slice>();
+    if (slice == nullptr) continue;
+    const Storage& whole = storage_[stage.inputs[0]];
+    const int64_t first = whole.first_channel + slice->first;
+    storage_[stage.output] = {graph.ShapeOf(stage.output), whole.type, whole.root, first};
   }
 }
 
 void Layout::ChooseSlots(const std::vector<Stage>& stages) {
   constexpr int64_t kUsualFrames = 1000;
-  std::vector<size_t> last_reader(places_.size());
+  std::vector<size_t> last_reader(storage_.size());
   for (size_t i = 0; i < stages.size(); ++i) {
     for (const Value value : stages[i].Reads()) last_reader[RootOf(value)] = i;
   }
@@ -75,7 +68,7 @@ void Layout::ChooseSlots(const std::vector<Stage>& stages) {
   std::vector<Slot> slots;
   for (size_t i = 0; i < stages.size(); ++i) {
     const Value root = RootOf(stages[i].output);
-    if (root == 0 || places_[root].slot >= 0) continue;
+    if (root == 0 || storage_[root].slot >= 0) continue;
     const int64_t bytes = FrameBytes(root) * std::max<int64_t>(Frames(root, kUsualFrames), 1);
     // The free slot that grows least, and of those the smallest.
     auto best = std::ranges::min_element(slots, {}, [&](const Slot& slot) {
@@ -83,51 +76,51 @@ void Layout::ChooseSlots(const std::vector<Stage>& stages) {
     });
     if (best == slots.end() || best->busy_until >= i) best = slots.insert(slots.end(), Slot{});
     *best = {last_reader[root], std::max(best->bytes, bytes)};
-    places_[root].slot = static_cast<int>(best - slots.begin());
+    storage_[root].slot = static_cast<int>(best - slots.begin());
   }
   num_slots_ = static_cast<int>(slots.size());
 }
 
 bool Layout::LiesIn(Value part, Value whole, int64_t first_channel) const {
-  return RootOf(part) == RootOf(whole) && places_[part].first_channel == places_[whole].first_channel + first_channel;
+  return RootOf(part) == RootOf(whole) && storage_[part].first_channel == storage_[whole].first_channel + first_channel;
 }
 
 int64_t Layout::FrameBytes(Value root) const {
-  const Place& place = places_[root];
+  const Storage& place = storage_[root];
   return std::max<int64_t>(place.shape.frequencies, 1) * place.shape.channels * SizeOf(place.type);
 }
 
 int64_t Layout::Frames(Value value, int64_t input_frames) const {
-  const Shape& shape = places_[value].shape;
+  const Shape& shape = storage_[value].shape;
   return shape.has_time ? shape.time.Length(input_frames) : 1;
 }
 
 View Layout::ViewOf(Value value, std::byte* buffer, int64_t input_frames) const {
-  const Place& place = places_[value];
+  const Storage& place = storage_[value];
   const int64_t size = SizeOf(place.type);
   return {.data = buffer + place.first_channel * size,
           .frames = Frames(value, input_frames),
           .frequencies = std::max<int64_t>(place.shape.frequencies, 1),
           .channels = place.shape.channels,
           .time_stride = place.shape.has_time ? FrameBytes(place.root) : 0,
-          .frequency_stride = place.shape.frequencies > 0 ? places_[place.root].shape.channels * size : 0,
+          .frequency_stride = place.shape.frequencies > 0 ? storage_[place.root].shape.channels * size : 0,
           .type = place.type};
 }
 
 void Layout::Arrange(const Matrix& features, Workspace& space) const {
   std::vector<int64_t> starts(num_slots_ + 1);
-  for (Value value = 0; value < std::ssize(places_); ++value) {
-    if (places_[value].slot < 0) continue;
-    int64_t& bytes = starts[places_[value].slot + 1];
+  for (Value value = 0; value < std::ssize(storage_); ++value) {
+    if (storage_[value].slot < 0) continue;
+    int64_t& bytes = starts[storage_[value].slot + 1];
     bytes = std::max(bytes, RoundUp(FrameBytes(value) * Frames(value, features.Rows()), kCacheLine));
   }
   for (int slot = 0; slot < num_slots_; ++slot) starts[slot + 1] += starts[slot];
   std::byte* const memory = space.values.AtLeast(starts.back());
-  space.views.resize(places_.size());
-  for (Value value = 0; value < std::ssize(places_); ++value) {
+  space.views.resize(storage_.size());
+  for (Value value = 0; value < std::ssize(storage_); ++value) {
     const Value root = RootOf(value);
     if (root < 0) continue;
-    std::byte* buffer = root == 0 ? RowsOf(features.Values().data()).data : memory + starts[places_[root].slot];
+    std::byte* buffer = root == 0 ? RowsOf(features.Values().data()).data : memory + starts[storage_[root].slot];
     space.views[value] = ViewOf(value, buffer, features.Rows());
   }
 }

@@ -12,7 +12,7 @@ class Layout {
   Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow);
 
   // The value whose buffer holds `value`.
-  Value RootOf(Value value) const { return places_[value].root; }
+  Value RootOf(Value value) const { return storage_[value].root; }
   bool LiesIn(Value part, Value whole, int64_t first_channel) const;
   // The bytes for one frame of a root, or for all of one that has no time axis.
   int64_t FrameBytes(Value root) const;
@@ -24,7 +24,7 @@ class Layout {
   void Arrange(const Matrix& features, Workspace& space) const;
 
  private:
-  struct Place {
+  struct Storage {
     Shape shape;
     Type type = Type::kF32;
     Value root = -1;  // -1 for what is never stored.
@@ -36,7 +36,7 @@ class Layout {
   void ChooseRoots(const Graph& graph, const std::vector<Stage>& stages);
   void ChooseSlots(const std::vector<Stage>& stages);
 
-  std::vector<Place> places_;
+  std::vector<Storage> storage_;
   int num_slots_ = 0;
 };
 

@@ -2,34 +2,28 @@
 
 #include <algorithm>
 
-#include "engine/fusion.h"
-#include "graph/operation_text.h"
-
 namespace timbre::engine {
 
 namespace {
 
-template <class... Ops>
-bool IsOneOf(const Node* node) {
-  return node != nullptr && (std::holds_alternative<Ops>(node->operation) || ...);
-}
-
 // The operation through which `node` sees the whole utterance before the pooling; null if there is none.
 const Node* GlobalCause(const Graph& graph, const Node& node) {
-  if (IsOneOf<op::Attention, op::SegmentMean>(&node)) return &node;
+  const auto pools = [](const Node& some) { return some.Traits().time_use == op::TimeUse::kPooled; };
+  // The running pool computes a softmax that gives it its weights.
+  if (node.Traits().time_use == op::TimeUse::kGlobal && !node.Is<op::Softmax>()) return &node;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Node* input = &graph.Nodes()[node.inputs[i]];
-    const bool is_weights = i == 1 && IsOneOf<op::Mean, op::Deviation>(&node);
-    if (is_weights != IsOneOf<op::Softmax>(input)) return is_weights ? &node : input;
+    const bool is_weights = i == 1 && pools(node);
+    if (is_weights != input->Is<op::Softmax>()) return is_weights ? &node : input;
     if (!node.shape.has_time || input->shape.has_time) continue;
-    while (!IsOneOf<op::Mean, op::Deviation>(input)) input = &graph.Nodes()[input->inputs[0]];
+    while (!pools(*input)) input = &graph.Nodes()[input->inputs[0]];
     return input;
   }
   return nullptr;
 }
 
 void RequireLocal(const Graph& graph) {
-  const std::vector<int> uses = graph.CountUses(graph.Position({}));
+  const std::vector<int> uses = graph.CountUses({graph.Position({})});
   for (size_t value = 0; value < uses.size(); ++value) {
     const Node* cause = uses[value] > 0 ? GlobalCause(graph, graph.Nodes()[value]) : nullptr;
     if (cause == nullptr) continue;
@@ -38,21 +32,8 @@ void RequireLocal(const Graph& graph) {
     throw Error(
         "this network cannot stream: its frames depend on far ones through the operation {} after {}. Embed whole "
         "utterances or windows, or use a network such as xvector or resnet34",
-        NameOf(cause->operation), named->name.empty() ? "the features" : Quote(named->name));
+        cause->Traits().name, named->name.empty() ? "the features" : Quote(named->name));
   }
-}
-
-// The frames that a stage reads for its output frame t start at t * stride - before.
-struct Reach {
-  int64_t stride = 1;
-  int64_t before = 0;
-  int64_t frames = 1;
-};
-
-Reach ReachOf(const Node* node) {
-  const std::optional<op::Conv> conv = node == nullptr ? std::nullopt : AsConvolution(*node);
-  if (!conv) return {};
-  return {conv->stride_time, conv->PadBefore(), int64_t{conv->kernel_time - 1} * conv->dilation_time + 1};
 }
 
 }  // namespace
@@ -63,10 +44,11 @@ LiveNetwork::LiveNetwork(const Program& program)
   space_.views.resize(done_.size());
 }
 
-const Node* LiveNetwork::NodeOf(const Stage& stage) const {
-  return stage.node < 0 ? nullptr : &graph_.Nodes()[stage.node];
+const Node& LiveNetwork::NodeOf(const Stage& stage) const {
+  return graph_.Nodes()[stage.node < 0 ? stage.output : stage.node];
 }
-bool LiveNetwork::IsPool(const Stage& stage) const { return IsOneOf<op::Mean, op::Deviation>(NodeOf(stage)); }
+
+bool LiveNetwork::IsPool(const Stage& stage) const { return NodeOf(stage).Traits().time_use == op::TimeUse::kPooled; }
 
 std::vector<int64_t> LiveNetwork::FinalFrames() const {
   std::vector<int64_t> frames = done_;
@@ -74,7 +56,7 @@ std::vector<int64_t> LiveNetwork::FinalFrames() const {
     if (!graph_.ShapeOf(stage.output).has_time) continue;
     int64_t ready = std::numeric_limits<int64_t>::max();
     for (const Value value : stage.InputSide()) ready = std::min(ready, frames[value]);
-    const auto [stride, before, span] = ReachOf(NodeOf(stage));
+    const auto [span, stride, before, after, reflects] = NodeOf(stage).Traits().window;
     ready = ready > before && ready + before >= span ? (ready + before - span) / stride + 1 : 0;
     for (const Value value : {stage.after.factor, stage.after.addend})
       ready = value < 0 ? ready : std::min(ready, frames[value]);
@@ -84,7 +66,7 @@ std::vector<int64_t> LiveNetwork::FinalFrames() const {
 }
 
 void LiveNetwork::Arrange(const std::vector<int64_t>& frames) {
-  const Layout& layout = program_.Places();
+  const Layout& layout = program_.MemoryLayout();
   for (Value value = 0; value < std::ssize(frames); ++value) {
     const Value root = layout.RootOf(value);
     if (root < 0) continue;
@@ -116,7 +98,7 @@ void LiveNetwork::Accept(const Matrix& features) {
   for (size_t i = 0; i < program_.Stages().size(); ++i) {
     const Stage& stage = program_.Stages()[i];
     if (IsPool(stage)) Pool(stage, pools_[stage.output]);
-    if (frames[stage.output] > done_[stage.output] && !IsOneOf<op::Softmax>(NodeOf(stage)))
+    if (frames[stage.output] > done_[stage.output] && !NodeOf(stage).Is<op::Softmax>())
       program_.RunStage(i, space_, done_[stage.output], frames[stage.output]);
   }
   done_ = frames;
@@ -126,16 +108,16 @@ void LiveNetwork::Accept(const Matrix& features) {
 // The frames after the final ones are computed as if the input ended, and are overwritten when more come.
 Vector LiveNetwork::Embedding() {
   std::vector<int64_t> frames(done_.size());
-  for (Value value = 0; value < std::ssize(frames); ++value) frames[value] = program_.Places().Frames(value, done_[0]);
+  for (Value value = 0; value < std::ssize(frames); ++value)
+    frames[value] = program_.MemoryLayout().Frames(value, done_[0]);
   Arrange(frames);
   for (size_t i = 0; i < program_.Stages().size(); ++i) {
     const Stage& stage = program_.Stages()[i];
     if (IsPool(stage)) {
       RunningPool pool = pools_[stage.output];
       Pool(stage, pool);
-      pool.Write(std::get_if<op::Deviation>(&NodeOf(stage)->operation), stage.inputs.size() > 1,
-                 space_.views[stage.output]);
-    } else if (frames[stage.output] > done_[stage.output] && !IsOneOf<op::Softmax>(NodeOf(stage))) {
+      pool.Write(NodeOf(stage).As<op::Deviation>(), stage.inputs.size() > 1, space_.views[stage.output]);
+    } else if (frames[stage.output] > done_[stage.output] && !NodeOf(stage).Is<op::Softmax>()) {
       program_.RunStage(i, space_, done_[stage.output], frames[stage.output]);
     }
   }
@@ -143,7 +125,7 @@ Vector LiveNetwork::Embedding() {
 }
 
 void LiveNetwork::Trim() {
-  const Layout& layout = program_.Places();
+  const Layout& layout = program_.MemoryLayout();
   std::vector<int64_t> needed = done_;  // By root.
   const auto need = [&](Value value, int64_t frame) {
     int64_t& first = needed[layout.RootOf(value)];
@@ -151,7 +133,7 @@ void LiveNetwork::Trim() {
   };
   for (const Stage& stage : program_.Stages()) {
     const int64_t next = IsPool(stage) ? pools_[stage.output].Frames() : done_[stage.output];
-    const auto [stride, before, span] = ReachOf(NodeOf(stage));
+    const auto [span, stride, before, after, reflects] = NodeOf(stage).Traits().window;
     // A reflection at the end reaches back further.
     for (const Value value : stage.InputSide()) need(value, next * stride - 2 * before - span);
     for (const Value value : {stage.after.factor, stage.after.addend, stage.output}) {

@@ -25,7 +25,7 @@ class LiveNetwork {
     int64_t origin = 0;
   };
 
-  const Node* NodeOf(const Stage& stage) const;
+  const Node& NodeOf(const Stage& stage) const;
   bool IsPool(const Stage& stage) const;
   // For each value, how many frames no later input can change.
   std::vector<int64_t> FinalFrames() const;

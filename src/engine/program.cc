@@ -40,12 +40,12 @@ Program::Program(Model model, const ProgramOptions& options) : options_(options)
 }
 
 bool Program::IsConvolution(const Stage& stage) const {
-  return stage.node >= 0 && AsConvolution(graph_.Nodes()[stage.node]);
+  return stage.node >= 0 && graph_.Nodes()[stage.node].AsConvolution();
 }
 
 bool Program::CanQuantize(const Node& node) const {
   constexpr int64_t kLongestSum = 65'000;  // Of products that 32 bits always hold.
-  const std::optional<op::Conv> conv = AsConvolution(node);
+  const std::optional<op::Conv> conv = node.AsConvolution();
   if (!conv) return false;
   const Shape& input = graph_.ShapeOf(node.inputs[0]);
   return PaysToNarrow(*conv, input) &&
@@ -53,7 +53,7 @@ bool Program::CanQuantize(const Node& node) const {
 }
 
 Program::Method Program::MethodFor(const Model& model, const Node& node) const {
-  const op::Conv conv = *AsConvolution(node);
+  const op::Conv conv = *node.AsConvolution();
   const Shape& input = graph_.ShapeOf(node.inputs[0]);
   const Kernels& kernels = *options_.kernels;
   Method method{.use_onednn = options_.use_onednn && PaysToNarrow(conv, input) && conv.pad_freq < conv.kernel_freq};
@@ -91,7 +91,7 @@ void Program::QuantizeEarly(const Model& model) {
 
 Step Program::ConvolutionStep(Model& model, const Stage& stage) {
   const Node& node = graph_.Nodes()[stage.node];
-  const op::Conv conv = *AsConvolution(node);
+  const op::Conv conv = *node.AsConvolution();
   const Method method = MethodFor(model, node);
   Convolution convolution(*options_.kernels, stage, conv, graph_.ShapeOf(node.inputs[0]),
                           std::move(model.tensors.at(node.name + ".weight").values),
@@ -104,7 +104,7 @@ Step Program::ConvolutionStep(Model& model, const Stage& stage) {
   return step;
 }
 
-Vector Program::Embed(const Matrix& features, Workspace& space, const std::function<void(const Stage&)>& watch) const {
+Vector Program::Run(const Matrix& features, Workspace& space, const std::function<void(const Stage&)>& watch) const {
   layout_->Arrange(features, space);
   for (size_t i = 0; i < stages_.size(); ++i) {
     if (watch) watch(stages_[i]);
@@ -115,8 +115,10 @@ Vector Program::Embed(const Matrix& features, Workspace& space, const std::funct
 
 Vector Program::Output(const Workspace& space) const {
   const View& output = space.views[stages_.back().output];
-  const auto* values = reinterpret_cast<const float*>(output.data);
-  return {values, values + output.channels};
+  Vector values(output.frames * output.channels);
+  options_.kernels->map(output.AlongTime(0), RowsOf(values.data(), output.channels), output.frames, output.channels,
+                        {});
+  return values;
 }
 
 }  // namespace timbre::engine

@@ -24,11 +24,11 @@ class Program {
   const ProgramOptions& Options() const { return options_; }
   const Graph& Network() const { return graph_; }
   const std::vector<Stage>& Stages() const { return stages_; }
-  const Layout& Places() const { return *layout_; }
+  const Layout& MemoryLayout() const { return *layout_; }
 
   void RunStage(size_t stage, Workspace& space, int64_t begin, int64_t end) const { steps_[stage](space, begin, end); }
-  // `watch` sees each stage before it runs.
-  Vector Embed(const Matrix& features, Workspace& space, const std::function<void(const Stage&)>& watch = {}) const;
+  // The output's frames, one after another. `watch` sees each stage before it runs.
+  Vector Run(const Matrix& features, Workspace& space, const std::function<void(const Stage&)>& watch = {}) const;
   Vector Output(const Workspace& space) const;
 
   // Whether int8 would serve this node, if it had its input's ranges.

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/output.h"
-#include "convert/fold.h"
+#include "convert/transforms/fold.h"
 #include "export/onnx_network.h"
 
 namespace timbre {
@@ -48,16 +48,24 @@ bool SuitsSherpa(const FrontEndOptions& front_end) {
 
 Settings Metadata(const Model& model, const OnnxOptions& options) {
   const FrontEndOptions& front_end = model.front_end;
-  return {{"framework", SuitsSherpa(front_end) ? "wespeaker" : "timbre"},
-          {"language", options.language},
-          {"sample_rate", Format("{}", static_cast<int>(front_end.features.sample_frequency))},
-          {"output_dim", Format("{}", model.graph.PositionDim({}))},
-          {"normalize_samples", front_end.features.full_scale == 1 ? "1" : "0"},
-          {"feature_normalize_type", front_end.normalization == Normalization::kNone ? "" : "global-mean"},
-          {"architecture", model.architecture},
-          {"position", model.graph.DefaultPosition()},
-          {"min_frames", Format("{}", model.graph.MinFrames())},
-          {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))}};
+  const Value output = model.graph.Position({});
+  const bool has_frames = model.graph.ShapeOf(output).has_time;
+  const bool embeds_features = !has_frames && !front_end.features.IsWaveform();
+  Settings metadata = {{"framework", embeds_features && SuitsSherpa(front_end) ? "wespeaker" : "timbre"},
+                       {"language", options.language},
+                       {"sample_rate", Format("{}", static_cast<int>(front_end.features.sample_frequency))},
+                       {"output_dim", Format("{}", model.graph.PositionDim({}))},
+                       {"normalize_samples", front_end.features.full_scale == 1 ? "1" : "0"},
+                       {"feature_normalize_type", front_end.normalization == Normalization::kNone ? "" : "global-mean"},
+                       {"architecture", model.architecture},
+                       {"position", model.graph.DefaultPosition()},
+                       {"min_frames", Format("{}", model.graph.MinFrames())},
+                       {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))}};
+  if (!has_frames) return metadata;
+  metadata["first_frame_seconds"] = Format("{}", model.TimesOf(output).first_seconds);
+  metadata["frame_shift_seconds"] = Format("{}", model.TimesOf(output).shift_seconds);
+  metadata["frame_labels"] = json::serialize(json::value_from(model.frame_labels));
+  return metadata;
 }
 
 }  // namespace

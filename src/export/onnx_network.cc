@@ -24,8 +24,12 @@ class Translator {
       node_ = &node;
       names_.push_back(std::visit([this](const auto& operation) { return Translate(operation); }, node.operation));
     }
-    const Name rows = onnx_.Add("Flatten", {names_[model_.graph.Position({})]});
-    onnx_.Output(rows, "embs", {"B", model_.graph.PositionDim({})});
+    const Value output = model_.graph.Position({});
+    const int64_t dim = model_.graph.PositionDim({});
+    if (!model_.graph.ShapeOf(output).has_time)
+      return onnx_.Output(onnx_.Add("Flatten", {names_[output]}), "embs", {"B", dim});
+    const Name frames = onnx_.Add("Squeeze", {names_[output], onnx_.List({kFreqAxis})});
+    onnx_.Output(Permuted(frames, {0, 2, 1}), "frames", {"B", "N", dim});
   }
 
  private:
@@ -51,6 +55,8 @@ class Translator {
   }
 
   Name Translate(const op::Input& input) {
+    if (model_.front_end.features.IsWaveform())
+      return onnx_.Add("Unsqueeze", {onnx_.Input("samples", {"B", "T"}), onnx_.List({kChannelAxis, kFreqAxis})});
     const Name features = onnx_.Input("feats", {"B", "T", int64_t{input.channels}});
     return onnx_.Add("Unsqueeze", {Permuted(features, {0, 2, 1}), onnx_.List({kFreqAxis})});
   }
@@ -114,6 +120,7 @@ class Translator {
     return onnx_.Add("Relu", {In()});
   }
 
+  Name Translate(const op::Abs&) { return onnx_.Add("Abs", {In()}); }
   Name Translate(const op::Add&) { return onnx_.Add("Add", {In(0), In(1)}); }
   Name Translate(const op::Multiply&) { return onnx_.Add("Mul", {In(0), In(1)}); }
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
 
 namespace timbre {

@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
+#include "base/module.h"
 #include "engine/cpu_executor.h"
 #include "engine/dispatch.h"
-#include "extract/torch_module.h"
 
 namespace timbre {
 
@@ -22,7 +22,11 @@ std::unique_ptr<Executor> NewExecutor(Model model, const ComputeOptions& options
   if (options.precision == Precision::kInt8 && (needs_torch || kind == ExecutorKind::kLibTorch))
     throw UsageError("--precision=int8 runs only on the CPU, and not with --executor=libtorch");
 
-  const auto torch = [&] { return LoadTorchExecutor(model, model.graph.Position({}), options); };
+  const auto torch = [&] {
+    void* entry = LoadModuleEntry("libtimbre-torch.so", "TimbreNewTorchExecutor", "the LibTorch executor");
+    return std::unique_ptr<Executor>(
+        reinterpret_cast<decltype(&TimbreNewTorchExecutor)>(entry)(model, model.graph.Position({}), options));
+  };
   if (needs_torch || kind == ExecutorKind::kLibTorch) return torch();
   if (kind == ExecutorKind::kAuto && options.device == Device::kAuto && options.precision != Precision::kInt8 &&
       MayHaveGpu()) {

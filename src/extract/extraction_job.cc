@@ -79,6 +79,8 @@ class Extraction {
     writer_.RequireSpeaker(key);
     const bool was_stored = std::holds_alternative<Matrix>(speech);
     PendingUtterance utterance(extractor_, options_.selection, key, std::move(speech), options_.utterances.channels);
+    // The engine gains nothing from batches, so it runs here, on the item's own thread.
+    if (extractor_.Engine() != nullptr) PendingUtterance::RunWaiting(extractor_, {&utterance, 1}, 1);
     return [this, identity, was_stored, utterance = std::move(utterance)]() mutable {
       // Features made another way spoil the whole job, not one item, so they are checked on delivery.
       if (was_stored && !std::exchange(features_checked_, true))
@@ -87,7 +89,7 @@ class Extraction {
       waiting_frames_ += utterance.WaitingFrames();
       waiting_.push_back(std::move(utterance));
       identities_.push_back(identity);
-      if (waiting_frames_ == 0 || waiting_frames_ >= kMostWaitingFrames) Flush();
+      if (waiting_frames_ == 0 || waiting_frames_ >= extractor_.FrameLimit(kMostWaitingFrames)) Flush();
     };
   }
 

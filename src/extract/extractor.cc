@@ -6,36 +6,19 @@
 
 #include "base/log.h"
 #include "base/ordered_pool.h"
-#include "convert/fold.h"
+#include "convert/transforms/fold.h"
 #include "engine/cpu_executor.h"
 
 namespace timbre {
 
 namespace {
 
-struct Piece {
-  const Matrix* features;
-  size_t utterance;
-  float share;  // Of its utterance's frames.
-};
-
-std::vector<Piece> LongestFirst(const std::vector<Pieces>& utterances) {
-  std::vector<Piece> pieces;
-  for (size_t i = 0; i < utterances.size(); ++i) {
-    int64_t frames = 0;
-    for (const Matrix& piece : utterances[i]) frames += piece.Rows();
-    for (const Matrix& piece : utterances[i]) pieces.push_back({&piece, i, static_cast<float>(piece.Rows()) / frames});
-  }
-  std::ranges::stable_sort(pieces, std::greater(), [](const Piece& piece) { return piece.features->Rows(); });
-  return pieces;
-}
-
 // How many of the first `pieces` make a batch: within the limits, and with at most a fifth of any one padded.
-size_t BatchSize(std::span<const Piece> pieces, int64_t max_items, int64_t max_frames) {
-  const int64_t longest = pieces[0].features->Rows();
+size_t BatchSize(std::span<const Matrix* const> pieces, int64_t max_items, int64_t max_frames) {
+  const int64_t longest = pieces[0]->Rows();
   const int64_t most = std::min({std::ssize(pieces), max_items, max_frames / longest});
   int64_t count = 1;
-  while (count < most && 5 * pieces[count].features->Rows() >= 4 * longest) ++count;
+  while (count < most && 5 * pieces[count]->Rows() >= 4 * longest) ++count;
   return count;
 }
 
@@ -70,6 +53,8 @@ Extractor::Extractor(const Model& model, ExtractorOptions options, int num_threa
       dim_(model.graph.PositionDim(options_.position)),
       executor_(
           NewExecutor(FoldForInference(model, options_.position), options_.compute, options_.executor, num_threads)) {
+  if (model.graph.ShapeOf(model.graph.Position(options_.position)).has_time)
+    throw Error("the network's output is a vector for each frame, and not an embedding. Use nnet-compute");
   options_.piece_seconds = std::min(options_.piece_seconds, options_.max_seconds);
 }
 
@@ -78,12 +63,12 @@ const engine::Program* Extractor::Engine() const {
   return own == nullptr ? nullptr : &own->Plan();
 }
 
-void Extractor::RequireFrames(int64_t frames) const {
-  if (frames < min_frames_) throw Error("it is too short: {} frames, and the network needs {}", frames, min_frames_);
+void RequireFrames(int64_t frames, int64_t needed) {
+  if (frames < needed) throw Error("it is too short: {} frames, and the network needs {}", frames, needed);
 }
 
 std::vector<FrameSpan> Extractor::PiecesOf(int64_t frames) const {
-  const double seconds = frames * Features().frame_shift_ms / 1000.0;
+  const double seconds = frames * Features().FrameShiftMs() / 1000.0;
   if (seconds <= options_.max_seconds) return {{0, frames}};
   if (FirstMention("pieces"))
     Log("utterances over {} s are embedded as the mean of pieces of about {} s", options_.max_seconds,
@@ -95,41 +80,22 @@ std::vector<FrameSpan> Extractor::PiecesOf(int64_t frames) const {
   return pieces;
 }
 
-Pieces Extractor::Prepare(Wave wave, const std::string& key) const {
-  const bool constant = std::ranges::adjacent_find(wave.samples, std::not_equal_to()) == wave.samples.end();
-  const Matrix features = front_end_.Compute(std::move(wave), DitherSeed(key));
-  if (constant) throw Error("no speech: the audio is digital silence");
-  return Prepare(features);
-}
-
-Pieces Extractor::Prepare(const Matrix& features) const {
-  CheckFeatureShape(features, Features());
-  RequireFrames(features.Rows());
-  if (EveryFrameIsTheSame(features)) throw Error("no speech: every frame is the same");
-  Pieces pieces;
-  for (const auto& [first, count] : PiecesOf(features.Rows())) pieces.push_back(features.RowRange(first, count));
-  for (Matrix& piece : pieces) Normalize(piece, front_end_options_.normalization);
-  return pieces;
-}
-
-std::vector<Vector> Extractor::Embed(const std::vector<Pieces>& utterances, int num_threads) const {
+std::vector<Vector> Extractor::Embed(const std::vector<Matrix>& pieces, int num_threads) const {
   // A core is fastest on batches that stay near its cache; a GPU needs large ones.
-  const int64_t max_frames = executor_->OnGpu() ? 64000 : 2000;
+  const int64_t max_frames = FrameLimit(executor_->OnGpu() ? 64000 : 2000);
   const auto turn = executor_->OnGpu() ? std::unique_lock(*gpu_) : std::unique_lock<std::mutex>();
-  const std::vector<Piece> pieces = LongestFirst(utterances);
-  std::vector<Vector> embeddings(utterances.size(), Vector(dim_));
+  std::vector<const Matrix*> longest_first;
+  for (const Matrix& piece : pieces) longest_first.push_back(&piece);
+  std::ranges::stable_sort(longest_first, std::greater(), &Matrix::Rows);
+  std::vector<Vector> embeddings(pieces.size());
   OrderedPool pool(executor_->OnGpu() ? 0 : PoolThreads(num_threads));
-  for (std::span<const Piece> rest = pieces; !rest.empty();) {
-    const std::span<const Piece> batch = rest.first(BatchSize(rest, options_.batch_size, max_frames));
+  for (std::span<const Matrix* const> rest = longest_first; !rest.empty();) {
+    const auto batch = rest.first(BatchSize(rest, options_.batch_size, max_frames));
     rest = rest.subspan(batch.size());
-    pool.Submit([this, batch, &embeddings] {
-      std::vector<const Matrix*> features(batch.size());
-      std::ranges::transform(batch, features.begin(), &Piece::features);
-      return [batch, &embeddings, rows = executor_->Run(features)] {
-        for (int64_t row = 0; row < rows.Rows(); ++row) {
-          for (int64_t i = 0; i < rows.Cols(); ++i)
-            embeddings[batch[row].utterance][i] += batch[row].share * rows(row, i);
-        }
+    pool.Submit([&, batch] {
+      return [&, batch, rows = executor_->Run(batch)] {
+        for (int64_t row = 0; row < rows.Rows(); ++row)
+          embeddings[batch[row] - pieces.data()].assign(rows.Row(row).begin(), rows.Row(row).end());
       };
     });
   }

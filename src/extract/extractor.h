@@ -34,13 +34,13 @@ struct FrameSpan {
 // As in digital silence. False for a single frame.
 bool EveryFrameIsTheSame(const Matrix& features);
 
-// An utterance as the network takes it: normalised features, in one piece unless it is very long.
-using Pieces = std::vector<Matrix>;
+// Throws if an utterance has fewer frames than the network needs.
+void RequireFrames(int64_t frames, int64_t needed);
 
-// Takes audio or features to embeddings with one model. Thread-safe.
+// A model's network and front end, ready to give embeddings. PendingUtterance makes its input. Thread-safe.
 class Extractor {
  public:
-  // `num_threads` make the network ready.
+  // `num_threads` pack the weights. Throws for a position that keeps its frames.
   Extractor(const Model& model, ExtractorOptions options, int num_threads = 1);
 
   const FeatureOptions& Features() const { return front_end_options_.features; }
@@ -53,17 +53,14 @@ class Extractor {
   int64_t Dim() const { return dim_; }
 
   int64_t MinFrames() const { return min_frames_; }
-  // Throws if they are fewer.
-  void RequireFrames(int64_t frames) const;
+  // A limit that is meant for frames of features, in this model's frames, which may be single samples.
+  int64_t FrameLimit(int64_t frames) const { return Features().IsWaveform() ? 160 * frames : frames; }
   // The whole, or the even pieces of a long utterance.
   std::vector<FrameSpan> PiecesOf(int64_t frames) const;
 
-  // Both throw for an utterance that can give no meaningful embedding.
-  Pieces Prepare(Wave wave, const std::string& key) const;
-  Pieces Prepare(const Matrix& features) const;
-
-  // Runs pieces of like length together. The batches, and so the bits, do not depend on `num_threads`.
-  std::vector<Vector> Embed(const std::vector<Pieces>& utterances, int num_threads) const;
+  // An embedding for each piece of normalised features. Pieces of like length run together, in batches that do not
+  // depend on `num_threads`.
+  std::vector<Vector> Embed(const std::vector<Matrix>& pieces, int num_threads) const;
 
  private:
   ExtractorOptions options_;

@@ -90,6 +90,7 @@ FrameReader::FrameReader(const FrontEnd& front_end, const Samples& samples, int6
   const auto block = static_cast<int64_t>(std::clamp<double>(block_seconds * rate, 1, num_samples));
   Vector voiced;
   if (vad) {
+    if (options.IsWaveform()) throw Error("--vad drops frames, and this model reads a waveform. Use --detect-speech");
     const FrontEnd energy(EnergyOptions(options));
     voiced = VoicedFrames({energy, samples, num_samples, rate, 0, block}, *vad);
     voiced.resize(num_frames_);
@@ -97,7 +98,7 @@ FrameReader::FrameReader(const FrontEnd& front_end, const Samples& samples, int6
     if (num_frames_ == 0) throw Error("no speech: no frame is voiced");
   }
   if (!vad && options.dither != 0) changes_ = std::make_shared<std::vector<bool>>();
-  const Samples source = changes_ ? Watched(samples, rate * options.frame_shift_ms / 1000, changes_) : samples;
+  const Samples source = changes_ ? Watched(samples, rate * options.FrameShiftMs() / 1000, changes_) : samples;
   next_block_ = [blocks = Blocks(front_end, source, num_samples, rate, dither_seed, block), voiced = std::move(voiced),
                  next = int64_t{0}]() mutable {
     Matrix frames = blocks.Next();

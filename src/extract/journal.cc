@@ -14,8 +14,7 @@ namespace {
 constexpr std::string_view kFormat = "timbre-journal 1";
 
 uint64_t Checksum(const Embedding& embedding, uint64_t before) {
-  return StableHash({reinterpret_cast<const char*>(embedding.values.data()), embedding.values.size() * sizeof(float)},
-                    StableHash(embedding.key, before));
+  return StableHash(BytesOf(embedding.values), StableHash(embedding.key, before));
 }
 
 Embedding ReadEmbedding(Input& archive) {

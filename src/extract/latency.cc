@@ -4,7 +4,8 @@
 #include "audio/synthetic_voice.h"
 #include "base/cpu.h"
 #include "base/progress.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
+#include "convert/transforms/fold.h"
 #include "extract/extractor.h"
 
 namespace timbre {
@@ -20,20 +21,24 @@ std::vector<Latency> MeasureLatency(const std::vector<const Model*>& models, con
   constexpr int kLeastRounds = 5;
   constexpr double kNever = std::numeric_limits<double>::infinity();
   KeepFreedMemory();
-  std::vector<Extractor> extractors;
+  std::vector<std::unique_ptr<Executor>> executors;
+  std::vector<FrontEnd> front_ends;
   std::vector<Wave> waves;
   for (const Model* model : models) {
-    extractors.emplace_back(*model, ExtractorOptions{.compute = {Device::kCpu, options.precision}});
+    executors.push_back(NewExecutor(FoldForInference(*model, {}), {Device::kCpu, options.precision}, {}, 1));
+    front_ends.emplace_back(model->front_end.features);
     waves.push_back(Resample(SynthesizeVoice(0, 0, 0, options.seconds), model->front_end.features.sample_frequency));
+    RequireFrames(model->front_end.features.NumFrames(std::ssize(waves.back().samples)), model->graph.MinFrames());
   }
   std::vector<Latency> best(models.size(), {kNever, kNever});
   const Stopwatch all;
   for (int round = 0; round < kLeastRounds || all.Seconds() < seconds_each * models.size(); ++round) {
     for (size_t i = 0; i < models.size(); ++i) {
       const Stopwatch total;
-      const Pieces pieces = extractors[i].Prepare(waves[i], "voice");
+      Matrix features = front_ends[i].Compute(waves[i], 0);
+      Normalize(features, models[i]->front_end.normalization);
       const Stopwatch network;
-      extractors[i].Network().Run(std::array{pieces.data()});
+      executors[i]->Run(std::array{&std::as_const(features)});
       best[i] = {std::min(best[i].network_ms, 1000 * network.Seconds()),
                  std::min(best[i].total_ms, 1000 * total.Seconds())};
     }

@@ -14,6 +14,8 @@ std::unique_ptr<engine::LiveNetwork> NetworkOf(const Extractor& extractor) {
   auto network = std::make_unique<engine::LiveNetwork>(*extractor.Engine());
   if (extractor.Features().convention == Convention::kSpeechBrain)
     throw Error("this model cannot stream: SpeechBrain's filter banks depend on the whole utterance");
+  if (extractor.Features().IsWaveform() && extractor.Normalizes() != Normalization::kNone)
+    throw Error("this model cannot stream: it normalises the waveform over the whole utterance");
   return network;
 }
 
@@ -62,9 +64,9 @@ void LiveStream::TakeFrames() {
 }
 
 Vector LiveStream::Embedding() {
-  extractor_.RequireFrames(num_frames_);
+  RequireFrames(num_frames_, extractor_.MinFrames());
   if (!varies_) throw Error("no speech: every frame is the same");
-  Vector embedding = num_passed_ > 0 ? network_->Embedding() : extractor_.Embed({{NormalizedRecent()}}, 1)[0];
+  Vector embedding = num_passed_ > 0 ? network_->Embedding() : extractor_.Embed({NormalizedRecent()}, 1)[0];
   if (!AllFinite<float>(embedding)) throw Error("the network overflowed. Check the scale of its input");
   return embedding;
 }

@@ -3,13 +3,12 @@
 #include <numeric>
 
 #include "audio/speech_detection.h"
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
-#include "convert/fold.h"
+#include "convert/transforms/fold.h"
 #include "engine/calibration.h"
 #include "engine/dispatch.h"
-#include "extract/extractor.h"
-#include "extract/speech.h"
+#include "extract/utterance.h"
 
 namespace timbre {
 
@@ -29,13 +28,14 @@ struct Middle {
 Middle MiddleOf(const Extractor& extractor, const std::string& key, Speech speech, const ChannelOptions& channels) {
   if (const auto* features = std::get_if<Matrix>(&speech)) {
     const auto count =
-        std::min<int64_t>(features->Rows(), kMostSecondsEach * 1000 / extractor.Features().frame_shift_ms);
-    return {extractor.Prepare(features->RowRange((features->Rows() - count) / 2, count))[0]};
+        std::min<int64_t>(features->Rows(), kMostSecondsEach * 1000 / extractor.Features().FrameShiftMs());
+    const Matrix middle = features->RowRange((features->Rows() - count) / 2, count);
+    return {PendingUtterance(extractor, {}, key, middle, {}).Waiting()[0]};
   }
   Decoder decoder(std::get<AudioSource>(speech), channels);
   const auto count = std::min<int64_t>(decoder.NumSamples(), kMostSecondsEach * decoder.Rate());
   const Wave wave = decoder.Read((decoder.NumSamples() - count) / 2, count);
-  return {extractor.Prepare(wave, key)[0],
+  return {PendingUtterance(extractor, {}, wave, key).Waiting()[0],
           SpeechIn(AudioView::Of(wave)).Seconds() >= kLeastSpeechShare * wave.Seconds()};
 }
 
@@ -63,7 +63,7 @@ std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions
           ++without_speech;
           return;
         }
-        seconds += middle.features.Rows() * extractor.Features().frame_shift_ms / 1000;
+        seconds += middle.features.Rows() * extractor.Features().FrameShiftMs() / 1000;
         sample.push_back(middle.features);
       };
     });
@@ -97,10 +97,10 @@ void QuantizationOptions::Register(Options& options) {
 void Quantize(Model& model, const QuantizationOptions& options, const std::string& rspecifier) {
   const Extractor exact(model, OnCpu(Precision::kFp32));
   std::vector<Matrix> seen;
-  std::vector<Pieces> held_out;
+  std::vector<Matrix> held_out;
   for (Matrix& features : Sample(exact, options, rspecifier)) {
     const bool hold = (seen.size() + held_out.size() + 1) % kHoldOutEvery == 0;
-    (hold ? held_out.emplace_back() : seen).push_back(std::move(features));
+    (hold ? held_out : seen).push_back(std::move(features));
   }
   model.calibration = engine::Calibrate(FoldForInference(model, {}), seen, engine::ChosenKernels());
   if (model.calibration.empty()) throw TooFewError("the network has no layer that int8 would serve");

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kMostWaitingFrames = 20'000;
 
 int64_t FramesIn(double seconds, const Extractor& extractor) {
-  return std::llround(seconds * 1000 / extractor.Features().frame_shift_ms);
+  return std::llround(seconds * 1000 / extractor.Features().FrameShiftMs());
 }
 
 int64_t ShiftFrames(const SelectionOptions& options, const Extractor& extractor) {
@@ -82,7 +82,7 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
   if (auto* features = std::get_if<Matrix>(&speech)) {
     if (options.vad) throw Error("--vad needs audio. For features, use select-voiced-frames");
     CheckFeatureShape(*features, extractor.Features());
-    seconds_ = features->Rows() * extractor.Features().frame_shift_ms / 1000.0;
+    seconds_ = features->Rows() * extractor.Features().FrameShiftMs() / 1000.0;
     Cut(extractor, options, key, FrameReader(std::move(*features)));
     return;
   }
@@ -96,8 +96,9 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
   }
 }
 
-PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave) {
-  ReadAudio(extractor, options, {}, AudioView::Of(wave));
+PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave,
+                                   const std::string& key) {
+  ReadAudio(extractor, options, key, AudioView::Of(wave));
 }
 
 void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
@@ -105,7 +106,7 @@ void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOpti
   if (options.detect_speech == true) {
     audio = SpeechIn(audio);
     const FeatureOptions& features = extractor.Features();
-    const double shortest = (features.frame_length_ms + extractor.MinFrames() * features.frame_shift_ms) / 1000.0;
+    const double shortest = (features.FrameLengthMs() + extractor.MinFrames() * features.FrameShiftMs()) / 1000.0;
     const double needed = std::max(shortest, options.min_speech_seconds);
     if (audio.Seconds() < needed) throw TooLittleSpeech(audio.Seconds(), needed);
     const SpeechSpectrum spectrum = SpeechSpectrum::Of(audio);
@@ -125,7 +126,7 @@ void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOpti
 void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
                            FrameReader frames) {
   const bool windowed = options.window_seconds > 0;
-  extractor.RequireFrames(frames.NumFrames());
+  RequireFrames(frames.NumFrames(), extractor.MinFrames());
   const std::vector<FrameSpan> spans =
       windowed
           ? Windows(frames.NumFrames(), FramesIn(options.window_seconds, extractor), ShiftFrames(options, extractor))
@@ -135,9 +136,9 @@ void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& o
     if (EveryFrameIsTheSame(features) || frames.IsOnlyDither(first, count)) continue;
     Normalize(features, extractor.Normalizes());
     pieces_.push_back({windowed ? Format("{}-{:08}-{:08}", key, first, first + count) : key, count});
-    waiting_.emplace_back().push_back(std::move(features));
+    waiting_.push_back(std::move(features));
     waiting_frames_ += count;
-    if (extractor.Engine() != nullptr || waiting_frames_ > kMostWaitingFrames) RunWaiting(extractor, {this, 1}, 1);
+    if (waiting_frames_ > extractor.FrameLimit(kMostWaitingFrames)) RunWaiting(extractor, {this, 1}, 1);
   }
   if (pieces_.empty()) throw Error("no speech: every frame is the same");
   if (pieces_.size() < spans.size()) {
@@ -147,7 +148,7 @@ void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& o
 }
 
 void PendingUtterance::RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads) {
-  std::vector<Pieces> features;
+  std::vector<Matrix> features;
   std::vector<Piece*> pieces;
   for (PendingUtterance& utterance : utterances) {
     for (Piece& piece : std::span(utterance.pieces_).last(utterance.waiting_.size())) pieces.push_back(&piece);

@@ -49,12 +49,15 @@ class PendingUtterance {
   // Both throw for one that can give no meaningful embedding.
   PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key, Speech speech,
                    const ChannelOptions& channels);
-  PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave);
+  PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave,
+                   const std::string& key = {});
 
   // Of the detected speech, or without detection, of all its audio.
   double Seconds() const { return seconds_; }
   // Of the detected speech; 0 without detection.
   double BandwidthHz() const { return bandwidth_hz_; }
+  // The normalised features of the pieces that have yet to go through the network.
+  const std::vector<Matrix>& Waiting() const { return waiting_; }
   int64_t WaitingFrames() const { return waiting_frames_; }
   static void RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads);
 
@@ -74,7 +77,7 @@ class PendingUtterance {
   void Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key, FrameReader frames);
 
   std::vector<Piece> pieces_;
-  std::vector<Pieces> waiting_;  // The features of the last of pieces_.
+  std::vector<Matrix> waiting_;  // The features of the last of pieces_.
   int64_t waiting_frames_ = 0;
   double seconds_ = 0;
   double bandwidth_hz_ = 0;

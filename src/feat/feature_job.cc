@@ -58,7 +58,7 @@ HtkFeatures AsHtk(Matrix matrix, const FeatureOptions& features) {
   constexpr int kHasC0 = 020000;
   const int kind =
       (features.type == FeatureType::kMfcc ? kMfcc : kFbank) | (features.UsesEnergy() ? kHasEnergy : kHasC0);
-  return {std::move(matrix), static_cast<int32_t>(std::lround(features.frame_shift_ms * 1e4)),
+  return {std::move(matrix), static_cast<int32_t>(std::lround(features.FrameShiftMs() * 1e4)),
           static_cast<uint16_t>(kind)};
 }
 

@@ -5,7 +5,7 @@
 namespace timbre {
 
 void FeatureOptions::Register(Options& options) {
-  options.AddChoice("type", &type, {"fbank", "mfcc", "spectrogram"}, "Kind of features");
+  options.AddChoice("type", &type, {"fbank", "mfcc", "spectrogram", "waveform"}, "Kind of features");
   options.Add("sample-frequency", &sample_frequency, "Rate in Hz; audio at another rate is resampled", {1000, 768000});
   options.Add("frame-length", &frame_length_ms, "Frame length in milliseconds", {0, 1000});
   options.Add("frame-shift", &frame_shift_ms, "Frame shift in milliseconds", {0, 1000});
@@ -39,6 +39,8 @@ void FeatureOptions::Register(Options& options) {
 }
 
 void FeatureOptions::Validate() const {
+  if (IsWaveform() && convention != Convention::kKaldi) throw UsageError("convention applies only to type=fbank");
+  if (IsWaveform()) return;
   if (FrameLength() < 4 || FrameShift() < 1)
     throw UsageError("frame-length and frame-shift are in milliseconds: {} and {} are too short", frame_length_ms,
                      frame_shift_ms);
@@ -62,6 +64,7 @@ int FeatureOptions::FftLength() const {
 int FeatureOptions::Dim() const {
   if (type == FeatureType::kFbank) return num_mel_bins + (UsesEnergy() ? 1 : 0);
   if (type == FeatureType::kMfcc) return num_ceps;
+  if (IsWaveform()) return 1;
   return return_raw_fft ? FftLength() : FftLength() / 2 + 1;
 }
 

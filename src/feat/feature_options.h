@@ -7,7 +7,8 @@
 
 namespace timbre {
 
-enum class FeatureType { kFbank, kMfcc, kSpectrogram };
+// kWaveform passes the samples on, each as a frame of one number.
+enum class FeatureType { kFbank, kMfcc, kSpectrogram, kWaveform };
 enum class WindowType { kPovey, kHamming, kHanning, kRectangular, kSine, kBlackman };
 // SpeechBrain's frames are centred, with zeros past the ends, and its window is periodic. Its bands are symmetric
 // in Hz, and in decibels, floored at 80 dB below the utterance's highest.
@@ -57,8 +58,18 @@ struct FeatureOptions {
   void Validate() const;
 
   bool UsesEnergy() const { return use_energy.value_or(type != FeatureType::kFbank); }
-  int FrameLength() const { return static_cast<int>(sample_frequency * 0.001 * frame_length_ms); }
-  int FrameShift() const { return static_cast<int>(sample_frequency * 0.001 * frame_shift_ms); }
+  bool IsWaveform() const { return type == FeatureType::kWaveform; }
+  // In samples.
+  int FrameLength() const { return IsWaveform() ? 1 : static_cast<int>(sample_frequency * 0.001 * frame_length_ms); }
+  int FrameShift() const { return IsWaveform() ? 1 : static_cast<int>(sample_frequency * 0.001 * frame_shift_ms); }
+  float FrameLengthMs() const { return IsWaveform() ? 1000 / sample_frequency : frame_length_ms; }
+  float FrameShiftMs() const { return IsWaveform() ? 1000 / sample_frequency : frame_shift_ms; }
+  // The time of the middle of the first frame.
+  double FirstCentreSeconds() const {
+    return convention == Convention::kSpeechBrain
+               ? 0
+               : (snip_edges ? FrameLength() : FrameShift()) / 2.0 / sample_frequency;
+  }
   int FftLength() const;
   int Dim() const;
 

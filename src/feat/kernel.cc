@@ -207,6 +207,7 @@ class FrameKernel {
 
 Matrix ComputeFrames(const FeatureTables& tables, std::span<const float> samples,
                      [[maybe_unused]] InstructionSet instructions) {
+  if (tables.options.IsWaveform()) return {std::ssize(samples), 1, {samples.begin(), samples.end()}};
 #ifdef __x86_64__
   if (instructions == InstructionSet::kAvx512) return RunAvx512(tables, samples);
   if (instructions == InstructionSet::kAvx2) return RunAvx2(tables, samples);

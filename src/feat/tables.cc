@@ -134,6 +134,7 @@ int PlaceOfBin(int bin, int length, const std::vector<int>& radices) {
 
 FeatureTables::FeatureTables(const FeatureOptions& feature_options) : options(feature_options) {
   options.Validate();
+  if (options.IsWaveform()) return;
   const int frame_length = options.FrameLength();
   const int period = frame_length - (options.convention == Convention::kSpeechBrain ? 0 : 1);
   for (int i = 0; i < frame_length; ++i) window.push_back(static_cast<float>(WindowAt(options, 2 * pi * i / period)));

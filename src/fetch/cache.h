@@ -26,8 +26,8 @@ class Cache {
 };
 
 // In the layout of the Hugging Face clients, which share it.
-std::unique_ptr<Cache> HubCacheOf(const Place& place);
-std::unique_ptr<Cache> UrlCacheOf(const Place& place);
+std::unique_ptr<Cache> HubCacheOf(const Resource& resource);
+std::unique_ptr<Cache> UrlCacheOf(const Resource& resource);
 
 // Makes the folder that `path` is in, and returns `path`.
 std::filesystem::path WithParent(const std::filesystem::path& path);

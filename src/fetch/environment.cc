@@ -11,8 +11,6 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string FirstSet(std::initializer_list<const char*> variables, const std::string& otherwise = {}) {
   for (const char* variable : variables) {
     if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return value;

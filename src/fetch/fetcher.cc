@@ -12,10 +12,8 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
-std::unique_ptr<Cache> CacheOf(const Place& place) {
-  return place.kind == Place::Kind::kHub ? HubCacheOf(place) : UrlCacheOf(place);
+std::unique_ptr<Cache> CacheOf(const Resource& resource) {
+  return resource.kind == Resource::Kind::kHub ? HubCacheOf(resource) : UrlCacheOf(resource);
 }
 
 void RequireOnline(const std::string& what) {
@@ -25,27 +23,28 @@ void RequireOnline(const std::string& what) {
 Descriptor WaitForLock(const Cache& cache) {
   const fs::path path = WithParent(cache.WorkDir() / "timbre.lock");
   while (true) {
-    if (std::optional<Descriptor> lock = WithContext(path, [&] { return OpenLocked(path); })) return std::move(*lock);
-    if (FirstMention(path)) Log("waiting for another job that is fetching from the same place");
+    if (std::optional<Descriptor> lock = OpenLocked(path)) return std::move(*lock);
+    if (FirstMention(path)) Log("waiting for another job that is fetching from the same resource");
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
 
-std::optional<Place::Found> FirstCached(const Cache& cache, const std::vector<std::string>& files) {
+std::optional<Resource::Found> FirstCached(const Cache& cache, const std::vector<std::string>& files) {
   for (const std::string& file : files) {
-    if (const fs::path path = cache.PathOf(file); fs::is_regular_file(path)) return Place::Found{file, path};
+    if (const fs::path path = cache.PathOf(file); fs::is_regular_file(path)) return Resource::Found{file, path};
   }
   return std::nullopt;
 }
 
 class CachingFetcher : public Fetcher {
  public:
-  std::optional<Place::Found> FindFirst(const Place& place, const std::vector<std::string>& files) const override {
-    const std::unique_ptr<Cache> cache = CacheOf(place);
+  std::optional<Resource::Found> FindFirst(const Resource& resource,
+                                           const std::vector<std::string>& files) const override {
+    const std::unique_ptr<Cache> cache = CacheOf(resource);
     if (auto found = FirstCached(*cache, files)) return found;
     std::vector<std::string> unknown = files;
     std::erase_if(unknown,
-                  [&](const std::string& file) { return file != place.file && fs::exists(cache->AbsenceOf(file)); });
+                  [&](const std::string& file) { return file != resource.file && fs::exists(cache->AbsenceOf(file)); });
     if (unknown.empty()) return std::nullopt;
     RequireOnline(Format("the cache has no {}", Join(unknown, " or ")));
 
@@ -55,7 +54,7 @@ class CachingFetcher : public Fetcher {
     fs::remove(temporary);
     try {
       for (const std::string& file : unknown) {
-        if (cache->Fetch(file, temporary)) return Place::Found{file, cache->PathOf(file)};
+        if (cache->Fetch(file, temporary)) return Resource::Found{file, cache->PathOf(file)};
       }
     } catch (const Error&) {
       fs::remove(temporary);
@@ -64,9 +63,9 @@ class CachingFetcher : public Fetcher {
     return std::nullopt;
   }
 
-  void Forget(const Place& place) const override {
+  void Forget(const Resource& resource) const override {
     RequireOnline("that needs the network");
-    const std::unique_ptr<Cache> cache = CacheOf(place);
+    const std::unique_ptr<Cache> cache = CacheOf(resource);
     const Descriptor lock = WaitForLock(*cache);
     cache->Forget();
   }

@@ -9,8 +9,6 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr size_t kSha1Digits = 40;
 constexpr size_t kSha256Digits = 64;
 
@@ -32,19 +30,20 @@ std::string CheckHash(const Reply& reply, const fs::path& file) {
 
 class Hub : public Cache {
  public:
-  explicit Hub(const Place& place) : place_(place), dir_(HubCache() / ("models--" + Join(Words(place.root), "--"))) {}
+  explicit Hub(const Resource& resource)
+      : resource_(resource), dir_(HubCache() / ("models--" + Join(Words(resource.root), "--"))) {}
 
   fs::path PathOf(const std::string& file) const override {
-    return dir_ / "snapshots" / Revision() / (place_.folder + file);
+    return dir_ / "snapshots" / Revision() / (resource_.folder + file);
   }
   fs::path AbsenceOf(const std::string& file) const override {
-    return dir_ / ".no_exist" / Revision() / (place_.folder + file);
+    return dir_ / ".no_exist" / Revision() / (resource_.folder + file);
   }
   fs::path WorkDir() const override { return HubCache() / ".locks" / dir_.filename(); }
 
   bool Fetch(const std::string& file, const fs::path& temporary) const override {
     const std::string url =
-        Format("{}/{}/resolve/{}/{}", HubEndpoint(), place_.root, Revision(), Escaped(place_.folder + file));
+        Format("{}/{}/resolve/{}/{}", HubEndpoint(), resource_.root, Revision(), Escaped(resource_.folder + file));
     Reply reply = Download(url, HubToken(), temporary, /*checks_hash=*/true);
     if (reply.status == 401 || reply.status == 403) {
       throw Error("the hub refuses it (HTTP {}). Check the name; a private or gated model needs access and HF_TOKEN",
@@ -80,21 +79,21 @@ class Hub : public Cache {
     return {words.begin(), words.end()};
   }
 
-  fs::path Reference() const { return dir_ / "refs" / place_.revision; }
+  fs::path Reference() const { return dir_ / "refs" / resource_.revision; }
 
   // The commit, once that is known: all files of a model then come from the same one.
   std::string Revision() const {
-    if (!fs::is_regular_file(Reference())) return place_.revision;
+    if (!fs::is_regular_file(Reference())) return resource_.revision;
     const std::string commit(Trim(Input::OpenFile(Reference()).ReadRest()));
-    return IsHash(commit, kSha1Digits) ? commit : place_.revision;
+    return IsHash(commit, kSha1Digits) ? commit : resource_.revision;
   }
 
-  Place place_;
+  Resource resource_;
   fs::path dir_;
 };
 
 }  // namespace
 
-std::unique_ptr<Cache> HubCacheOf(const Place& place) { return std::make_unique<Hub>(place); }
+std::unique_ptr<Cache> HubCacheOf(const Resource& resource) { return std::make_unique<Hub>(resource); }
 
 }  // namespace timbre

@@ -1,13 +1,9 @@
 #include "fetch/partial_file.h"
 
-#include <filesystem>
-
 #include "base/checksum.h"
 #include "base/format.h"
 
 namespace timbre {
-
-namespace fs = std::filesystem;
 
 PartialFile::PartialFile(std::string path, const std::string& url)
     : path_(std::move(path)), partial_(Format("{}.{:016x}", path_, Checksum(url))) {}

@@ -10,13 +10,11 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string NameFor(const std::string& text) { return Sha256(Input::FromBytes({}, text)).substr(0, 32); }
 
 class Urls : public Cache {
  public:
-  explicit Urls(const Place& place) : place_(place), dir_(AssetsCache() / "timbre" / NameFor(UrlOf({}))) {}
+  explicit Urls(const Resource& resource) : resource_(resource), dir_(AssetsCache() / "timbre" / NameFor(UrlOf({}))) {}
 
   // A copy that was checked against one hash does not stand for another.
   fs::path PathOf(const std::string& file) const override { return dir_ / "files" / NameFor(file + "#" + PinOf(file)); }
@@ -29,10 +27,10 @@ class Urls : public Cache {
       throw Error("nothing vouches for {} over plain http. Use https, or add #sha256=HASH to a single file",
                   Quote(file));
     const Reply reply = Download(url, {}, temporary, /*checks_hash=*/!PinOf(file).empty());
-    const bool is_named = file == place_.file;
+    const bool is_named = file == resource_.file;
     // Object stores answer 403 for what they do not have.
     if (reply.status == 404 || (reply.status == 403 && !is_named)) {
-      if (!is_named && !place_.file.empty()) WriteWholeFile(WithParent(AbsenceOf(file)), "");
+      if (!is_named && !resource_.file.empty()) WriteWholeFile(WithParent(AbsenceOf(file)), "");
       return false;
     }
     if (!reply.Ok()) throw Error("{} gave HTTP {}. Check the address, or try again later", url, reply.status);
@@ -50,15 +48,15 @@ class Urls : public Cache {
   void Forget() const override { fs::remove_all(dir_ / "files"); }
 
  private:
-  std::string UrlOf(const std::string& file) const { return Format("{}/{}{}", place_.root, place_.folder, file); }
-  std::string PinOf(const std::string& file) const { return file == place_.file ? place_.sha256 : ""; }
+  std::string UrlOf(const std::string& file) const { return Format("{}/{}{}", resource_.root, resource_.folder, file); }
+  std::string PinOf(const std::string& file) const { return file == resource_.file ? resource_.sha256 : ""; }
 
-  Place place_;
+  Resource resource_;
   fs::path dir_;
 };
 
 }  // namespace
 
-std::unique_ptr<Cache> UrlCacheOf(const Place& place) { return std::make_unique<Urls>(place); }
+std::unique_ptr<Cache> UrlCacheOf(const Resource& resource) { return std::make_unique<Urls>(resource); }
 
 }  // namespace timbre

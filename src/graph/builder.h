@@ -16,10 +16,13 @@ class Builder {
   Builder Scope(const std::string& name) const { return Builder(*graph_, prefix_ + name + "."); }
   int Channels(Value x) const { return static_cast<int>(graph_->ShapeOf(x).channels); }
   int Frequencies(Value x) const { return static_cast<int>(graph_->ShapeOf(x).frequencies); }
+  bool HasTime(Value x) const { return graph_->ShapeOf(x).has_time; }
   bool HasFrequency(Value x) const { return graph_->ShapeOf(x).frequencies > 0; }
 
   Value Conv(const std::string& name, Value x, const op::Conv& conv) const { return Layer(name, x, conv); }
-  Value Linear(const std::string& name, Value x, int channels) const { return Layer(name, x, op::Linear{channels}); }
+  Value Linear(const std::string& name, Value x, int channels) const {
+    return Layer(name, x, op::Linear{.channels = channels});
+  }
   Value BatchNorm(const std::string& name, Value x, const op::BatchNorm& norm = {}) const {
     return Layer(name, x, norm);
   }
@@ -31,7 +34,7 @@ class Builder {
     return graph_->Add(prefix_ + name, operation, std::move(inputs));
   }
 
-  Value Activate(op::Function function, Value x) const { return Apply(op::Activation{function}, {x}); }
+  Value Activate(op::Function function, Value x) const { return Apply(op::Activation{.function = function}, {x}); }
   Value Relu(Value x) const { return Activate(op::Function::kRelu, x); }
   Value Sigmoid(Value x) const { return Activate(op::Function::kSigmoid, x); }
   Value Tanh(Value x) const { return Activate(op::Function::kTanh, x); }
@@ -39,7 +42,7 @@ class Builder {
   Value Gelu(Value x) const { return Activate(op::Function::kGelu, x); }
   // The `index`th of `count` equal parts of the channels.
   Value Part(Value x, int index, int count) const {
-    return Apply(op::Slice{index * (Channels(x) / count), Channels(x) / count}, {x});
+    return Apply(op::Slice{.first = index * (Channels(x) / count), .channels = Channels(x) / count}, {x});
   }
   // With any frequencies folded into the channels.
   Value Flat(Value x) const { return HasFrequency(x) ? Apply(op::Fold{}, {x}) : x; }
@@ -51,10 +54,11 @@ class Builder {
     return graph_->Add({}, operation, std::move(inputs));
   }
 
-  // Makes `x` an embedding that can be extracted. The last one named is the default and feeds the classifier.
+  // Makes `x` an output. The last embedding, or without one the last output, is the default and feeds the classifier.
   Value Position(const std::string& name, Value x) const {
+    const bool has_embedding = !graph_->Positions().empty() && !graph_->ShapeOf(graph_->Position({})).has_time;
     graph_->AddPosition(name, x);
-    graph_->SetOutputs(name, name);
+    if (!has_embedding || !graph_->ShapeOf(x).has_time) graph_->SetOutputs(name, name);
     return x;
   }
   // The same for one that is only there to be asked for.

@@ -29,7 +29,8 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  // A row for each of `features`: normalised [frames, dim] matrices of at least the graph's MinFrames.
+  // `features` are normalised [frames, dim] matrices of at least the graph's MinFrames. The result has a row for each,
+  // or if the position keeps its time axis, the frames of one after those of another.
   // On a CPU it computes on the calling thread, and several threads may call at once.
   virtual Matrix Run(std::span<const Matrix* const> features) const = 0;
 

@@ -5,18 +5,44 @@
 #include <string>
 #include <vector>
 
-#include "graph/shape.h"
+#include "graph/operations.h"
 
 namespace timbre {
 
+using op::Operation;
+
 // The result of a node, named by the node's place in its graph.
 using Value = int;
+
+// What an operation's record says that does not depend on its inputs.
+struct OperationTraits {
+  const char* name;
+  op::TimeUse time_use;
+  TimeWindow window;
+  bool needs_fp32;
+  bool training_only;
+};
 
 struct Node {
   std::string name;  // The prefix of its tensors' names; empty if it has none.
   Operation operation;
   std::vector<Value> inputs;
   Shape shape;
+
+  OperationTraits Traits() const;
+  // These two are for finding patterns of particular operations, as fusion does. As gives null for any other.
+  template <class... Ops>
+  bool Is() const {
+    return (std::holds_alternative<Ops>(operation) || ...);
+  }
+  template <class Op>
+  const Op* As() const {
+    return std::get_if<Op>(&operation);
+  }
+  // The node as a convolution, if it is a Conv or a Linear.
+  std::optional<op::Conv> AsConvolution() const;
+  // The inputs that computing it reads, which for a Choice is only one.
+  std::vector<Value> LiveInputs() const;
 };
 
 // A network: nodes in an order in which they can be computed, the first being the input. Valid by construction.
@@ -24,7 +50,7 @@ class Graph {
  public:
   // Throws if the node does not fit.
   Value Add(std::string name, Operation operation, std::vector<Value> inputs);
-  // Names a value, which must be one vector an item, as an embedding that can be extracted.
+  // Names a value as an output: an embedding, or if it has a time axis, a vector for each frame.
   void AddPosition(const std::string& name, Value value);
   // The position to extract by default, and the one that feeds the classifier.
   void SetOutputs(const std::string& default_position, const std::string& training_position);
@@ -40,13 +66,15 @@ class Graph {
   Value Position(const std::string& name) const;
   int64_t PositionDim(const std::string& name) const { return ShapeOf(Position(name)).channels; }
 
-  // With their full names, in the order of the nodes.
+  op::Inputs InputShapes(const Node& node) const;
+  op::ChannelUse ChannelUseOf(const Node& node) const;
+  // The tensors that nodes own, with their full names, in the order of the nodes.
   std::vector<ParameterSpec> Parameters() const;
   std::vector<ParameterSpec> ParametersOf(const Node& node) const;
   int64_t NumTrainedValues() const;
 
-  // For each node, how often it is read on the way to `output`; 0 for those that need not be computed.
-  std::vector<int> CountUses(Value output) const;
+  // For each node, how often it is read on the way to `outputs`; 0 for those that need not be computed.
+  std::vector<int> CountUses(const std::vector<Value>& outputs) const;
   // The shortest input that leaves every value a frame.
   int64_t MinFrames() const;
   int64_t MultiplyAdds(int64_t input_frames) const;
@@ -59,9 +87,6 @@ class Graph {
   std::string default_position_;
   std::string training_position_;
 };
-
-// The inputs that computing `node` reads.
-std::vector<Value> LiveInputs(const Node& node);
 
 int64_t NumElements(const std::vector<int64_t>& shape);
 

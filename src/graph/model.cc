@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/pattern.h"
 #include "base/random.h"
+#include "graph/analysis.h"
 #include "graph/graph_json.h"
 
 namespace timbre {
@@ -58,33 +59,16 @@ void TakeClassifier(Safetensors& file, Model& model) {
   }
 }
 
-// Some are written only where they are used, so that other models keep their bytes and open in earlier releases.
-Settings StoredSettings(const FrontEndOptions& front_end) {
-  Settings settings = SettingsOf(front_end);
-  if (front_end.features.full_scale == kInt16FullScale) settings.erase("full-scale");
-  if (front_end.features.convention == Convention::kKaldi) settings.erase("convention");
-  return settings;
-}
-
-// Without a tail that has no weights and only offers further positions.
-Graph Essentials(const Graph& graph) {
-  const Value outputs = std::max(graph.Position({}), graph.Position(graph.TrainingPosition()));
-  std::span<const Node> nodes = graph.Nodes();
-  while (std::ssize(nodes) > outputs + 1 && graph.ParametersOf(nodes.back()).empty())
-    nodes = nodes.first(nodes.size() - 1);
-  Graph essentials;
-  for (const Node& node : nodes) essentials.Add(node.name, node.operation, node.inputs);
-  for (const auto& [name, value] : graph.Positions()) {
-    if (value < std::ssize(nodes)) essentials.AddPosition(name, value);
-  }
-  essentials.SetOutputs(graph.DefaultPosition(), graph.TrainingPosition());
-  return essentials;
-}
-
 }  // namespace
 
 int64_t Model::NumClasses() const {
   return tensors.contains(kClassifierWeight) ? tensors.at(kClassifierWeight).shape[0] : 0;
+}
+
+FrameTimes Model::TimesOf(Value value) const {
+  const double shift = front_end.features.FrameShift() / double{front_end.features.sample_frequency};
+  return {front_end.features.FirstCentreSeconds() + FirstFrameCentre(graph, value) * shift,
+          graph.ShapeOf(value).time.stride * shift};
 }
 
 Model Model::Read(const std::string& rxfilename) {
@@ -126,6 +110,8 @@ Model Model::FromFile(Safetensors& file) {
     if (auto ranges = file.tensors.extract(kCalibrationPrefix + node.name))
       model.calibration[node.name] = std::move(ranges.mapped());
   }
+  if (file.metadata.contains("frame_labels"))
+    model.frame_labels = json::value_to<std::vector<std::string>>(ParseJson(Field(file, "frame_labels")));
   if (file.metadata.contains("teacher")) model.teacher = Field(file, "teacher");
   if (file.metadata.contains("chain")) model.chain = Field(file, "chain");
   for (auto& [name, tensor] : file.tensors) {
@@ -137,10 +123,11 @@ Model Model::FromFile(Safetensors& file) {
 Safetensors Model::ToFile() const {
   Safetensors file{{{kVersionKey, std::to_string(kFormatVersion)},
                     {"architecture", architecture},
-                    {"front_end", json::serialize(json::value_from(StoredSettings(front_end)))},
+                    {"front_end", json::serialize(json::value_from(SettingsOf(front_end)))},
                     {"graph", GraphToJson(graph)},
                     {"labels", json::serialize(json::value_from(labels))}},
                    tensors};
+  if (!frame_labels.empty()) file.metadata["frame_labels"] = json::serialize(json::value_from(frame_labels));
   if (!heads.empty()) file.metadata["heads"] = json::serialize(json::value_from(heads));
   for (const auto& [name, ranges] : calibration) file.tensors[kCalibrationPrefix + name] = ranges;
   for (const auto& [name, tensor] : chain_tensors) file.tensors[std::string(kChainPrefix) + name] = tensor;
@@ -172,13 +159,14 @@ void WarnOfDroppedChain(const Model& model) {
 }
 
 std::string IdentityOf(const Model& model) {
+  // Stored fingerprints cover these two only where they differ from their defaults.
+  Settings settings = SettingsOf(model.front_end);
+  if (model.front_end.features.full_scale == kInt16FullScale) settings.erase("full-scale");
+  if (model.front_end.features.convention == Convention::kKaldi) settings.erase("convention");
   uint64_t hash = StableHash("");
-  for (const auto& [name, value] : StoredSettings(model.front_end))
-    hash = StableHash(Format("{}={}\n", name, value), hash);
+  for (const auto& [name, value] : settings) hash = StableHash(Format("{}={}\n", name, value), hash);
   for (const auto& [name, tensor] : model.tensors) {
-    if (MatchesPattern("classifier", name)) continue;
-    hash = StableHash({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)},
-                      StableHash(name, hash));
+    if (!MatchesPattern("classifier", name)) hash = StableHash(BytesOf(tensor.values), StableHash(name, hash));
   }
   return Format("{:016x}", hash);
 }
@@ -202,12 +190,9 @@ uint64_t FingerprintOf(const Model& model) {
   uint64_t hash =
       StableHash(GraphToJson(model.graph), StableHash(json::serialize(json::value_from(SettingsOf(model.front_end)))));
   for (const TensorMap* tensors : {&model.tensors, &model.calibration}) {
-    for (const auto& [name, tensor] : *tensors) {
-      // Several times as fast as StableHash.
-      const std::string_view bytes(reinterpret_cast<const char*>(tensor.values.data()),
-                                   tensor.values.size() * sizeof(float));
-      hash = Random(hash, std::hash<std::string_view>()(bytes)).Next();
-    }
+    // std::hash is several times as fast as StableHash.
+    for (const auto& [name, tensor] : *tensors)
+      hash = Random(hash, std::hash<std::string_view>()(BytesOf(tensor.values))).Next();
   }
   return hash;
 }
@@ -215,7 +200,7 @@ uint64_t FingerprintOf(const Model& model) {
 std::string DescribeMismatch(const Model& a, const Model& b) {
   const std::vector<std::string> differences = Differences(SettingsOf(a.front_end), SettingsOf(b.front_end));
   if (!differences.empty()) return Format("the front ends differ ({})", Join(differences, "; "));
-  return GraphToJson(Essentials(a.graph)) == GraphToJson(Essentials(b.graph)) ? "" : "the networks differ";
+  return GraphToJson(a.graph) == GraphToJson(b.graph) ? "" : "the networks differ";
 }
 
 }  // namespace timbre

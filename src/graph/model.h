@@ -16,6 +16,12 @@ inline constexpr const char* kClassifierWeight = "classifier.weight";
 inline std::string HeadWeight(const std::string& head) { return "classifier." + head + ".weight"; }
 inline constexpr const char* kCtcHead = "ctc";
 
+// When the frames of an output lie: frame t is centred at first_seconds + t * shift_seconds.
+struct FrameTimes {
+  double first_seconds;
+  double shift_seconds;
+};
+
 // All that is needed to run a network or go on training it. docs/formats.md describes the file.
 struct Model {
   std::string architecture;  // For people only; the graph decides.
@@ -25,7 +31,8 @@ struct Model {
   std::vector<std::string> labels;  // Of the classifier's rows; none before training names them.
 
   std::map<std::string, std::vector<std::string>> heads;  // The labels of each auxiliary head.
-  bool fresh = false;                                     // Whether all weights are still random.
+  std::vector<std::string> frame_labels;  // Of the channels of the graph's FrameOutput, once it is trained.
+  bool fresh = false;                     // Whether all weights are still random.
   // For int8, by the name of a convolution: [3, its input's channels], the lowest, the highest and the mean value that
   // it read from some audio. It holds only for these weights.
   TensorMap calibration;
@@ -36,6 +43,8 @@ struct Model {
   std::string teacher;
 
   int64_t NumClasses() const;
+  // `value` must have a time axis.
+  FrameTimes TimesOf(Value value) const;
 
   // Also reads the model in a checkpoint.
   static Model Read(const std::string& rxfilename);

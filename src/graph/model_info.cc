@@ -1,7 +1,6 @@
 #include "graph/model_info.h"
 
 #include "base/json.h"
-#include "graph/operation_text.h"
 
 namespace timbre {
 
@@ -32,7 +31,13 @@ std::string DescribeModel(const Model& model, bool as_json) {
   const Graph& graph = model.graph;
   const FeatureOptions& features = model.front_end.features;
   json::object positions;
-  for (const auto& [name, value] : graph.Positions()) positions[name] = graph.ShapeOf(value).channels;
+  json::object frame_times;
+  for (const auto& [name, value] : graph.Positions()) {
+    positions[name] = graph.ShapeOf(value).channels;
+    if (!graph.ShapeOf(value).has_time) continue;
+    frame_times[name + ".first_seconds"] = model.TimesOf(value).first_seconds;
+    frame_times[name + ".shift_seconds"] = model.TimesOf(value).shift_seconds;
+  }
   json::object info = {{"architecture", model.architecture},
                        {"num_parameters", graph.NumTrainedValues()},
                        {"multiply_adds_per_second", MultiplyAddsPerSecond(model)},
@@ -44,6 +49,8 @@ std::string DescribeModel(const Model& model, bool as_json) {
                        {"default_position", graph.DefaultPosition()},
                        {"positions", positions},
                        {"front_end", json::value_from(SettingsOf(model.front_end))}};
+  if (!frame_times.empty()) info["frame_times"] = frame_times;
+  if (!model.frame_labels.empty()) info["frame_labels"] = json::value_from(model.frame_labels);
   info["fingerprint"] = IdentityOf(model);
   if (!model.teacher.empty()) info["teacher"] = model.teacher;
   if (!model.chain.empty()) info["chain"] = ParseJson(model.chain);
@@ -51,7 +58,9 @@ std::string DescribeModel(const Model& model, bool as_json) {
 
   std::string text;
   const auto add_line = [&](const std::string& name, const json::value& value) {
-    text += Format("{}: {}\n", name, value.is_string() ? std::string(value.get_string()) : json::serialize(value));
+    text += value.is_double() ? Format("{}: {}\n", name, value.get_double())
+                              : Format("{}: {}\n", name,
+                                       value.is_string() ? std::string(value.get_string()) : json::serialize(value));
   };
   for (const auto& [name, value] : info) {
     if (value.is_object()) {
@@ -74,10 +83,9 @@ std::string DescribeLayers(const Model& model, bool as_json) {
     int64_t parameters = 0;
     for (const ParameterSpec& spec : graph.ParametersOf(node)) parameters += spec.trained ? NumElements(spec.shape) : 0;
     const int64_t cost = graph.MultiplyAddsOf(node, frames) / kMeasuredSeconds;
-    text +=
-        line(node.name.empty() ? "-" : node.name, NameOf(node.operation), DescribeAxes(node.shape), parameters, cost);
+    text += line(node.name.empty() ? "-" : node.name, node.Traits().name, DescribeAxes(node.shape), parameters, cost);
     layers.emplace_back(json::object{{"name", node.name},
-                                     {"operation", NameOf(node.operation)},
+                                     {"operation", node.Traits().name},
                                      {"output", DescribeAxes(node.shape)},
                                      {"num_parameters", parameters},
                                      {"multiply_adds_per_second", cost}});

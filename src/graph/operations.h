@@ -1,25 +1,33 @@
-// The primitive operations. Every value has a batch axis and a channel axis, and may have time and frequency.
-// Whatever looks along time sees only each item's own frames, so padding a batch never changes a result.
-//
-// Model files store these by name with their members (operation_members.h). A new member's default must keep the
-// meaning of files that lack it.
+// The primitive operations, each with the record of its rules. Every value has a batch axis and a channel axis, and
+// may have time and frequency. An operation sees only each item's own frames, so padding never changes a result.
+// Model files store the members by name, so a new member's default must keep the meaning of files that lack it.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <variant>
+
+#include "graph/operation_record.h"
 
 namespace timbre::op {
 
-// The features: [time, channels].
-struct Input {
+// The features, [time, channels]. A waveform is a single channel with a frame for each sample.
+struct Input : Record {
   int channels = 0;
+  TIMBRE_OPERATION(Input, "input", channels)
+  static constexpr bool kNeedsFp32 = true;
+  Shape Output(const Inputs& in) const {
+    Require(in.empty(), "it takes no inputs");
+    return {.channels = channels, .has_time = true};
+  }
 };
 
 // The last two put zeros at one end only.
-enum class Padding { kZeros, kReflect, kZerosBefore, kZerosAfter };
+BOOST_DEFINE_ENUM_CLASS(Padding, kZeros, kReflect, kZerosBefore, kZerosAfter)
 
-// Over time, and over frequency if the input has it.
+// Convolution over time, and over frequency if the input has it.
 // weight [channels, input channels / groups, (kernel_freq,) kernel_time], bias [channels].
-struct Conv {
+struct Conv : Record {
   int channels = 0;
   int kernel_time = 1;
   int kernel_freq = 1;
@@ -34,120 +42,302 @@ struct Conv {
   int dilation_freq = 1;
   // Training keeps the rows of the flattened weight orthogonal and of one length (Povey et al. 2018).
   bool semi_orthogonal = false;
+  TIMBRE_OPERATION(Conv, "conv", channels, kernel_time, kernel_freq, stride_time, stride_freq, dilation_time, pad_time,
+                   pad_freq, time_padding, groups, bias, dilation_freq, semi_orthogonal)
+  static constexpr int kOptionalMembers = 2;
 
   int PadBefore() const { return time_padding == Padding::kZerosAfter ? 0 : pad_time; }
   int PadAfter() const { return time_padding == Padding::kZerosBefore ? 0 : pad_time; }
+  int64_t FanIn(int64_t in_channels) const { return in_channels / groups * kernel_time * kernel_freq; }
+
+  Shape Output(const Inputs& in) const {
+    Shape shape = in.Only();
+    for (const int size : {kernel_time, kernel_freq, stride_time, stride_freq, dilation_time, dilation_freq})
+      RequireIn("a kernel, stride or dilation", size, 1, kMaxKernel);
+    for (const int size : {pad_time, pad_freq}) RequireIn("the padding", size, 0, kMaxKernel);
+    Require(groups > 0 && shape.channels % groups == 0 && channels % groups == 0,
+            "its groups must divide its input and output channels");
+    Require(!semi_orthogonal || (groups == 1 && channels <= FanIn(shape.channels)),
+            "a semi-orthogonal one takes no groups, and no more channels than each has inputs");
+    Require(shape.has_time || (kernel_time == 1 && pad_time == 0), "its input has no time axis");
+    Require(shape.frequencies > 0 || (kernel_freq == 1 && pad_freq == 0), "its input has no frequency axis");
+    if (shape.frequencies > 0) {
+      const int64_t room = shape.frequencies + int64_t{2} * pad_freq - int64_t{dilation_freq} * (kernel_freq - 1) - 1;
+      Require(room >= 0, "its kernel is wider than the frequency axis");
+      shape.frequencies = room / stride_freq + 1;
+    }
+    return shape.WithChannels(channels);
+  }
+  Parameters Weights(const Inputs& in) const {
+    std::vector<int64_t> shape = {channels, in[0].channels / groups, kernel_time};
+    if (in[0].frequencies > 0) shape.insert(shape.end() - 1, kernel_freq);
+    return WeightAndBias(shape, bias);
+  }
+  int64_t Cost(const Inputs& in, int64_t) const { return channels * FanIn(in[0].channels); }
+  TimeWindow Window() const {
+    return {int64_t{kernel_time - 1} * dilation_time + 1, stride_time, PadBefore(), PadAfter(),
+            time_padding == Padding::kReflect};
+  }
+  ChannelUse Channels(const Inputs& in) const {
+    return groups > 1 && groups == in[0].channels ? ChannelUse::kSeparate : ChannelUse::kMixed;
+  }
+  Indices SourceChannels(const Inputs&, const Shape&, int64_t channel) const { return {channel / (channels / groups)}; }
+  void KeepChannels(const ChannelMask& in, const ChannelMask& out) {
+    channels = CountKept(out);
+    if (groups > 1 && groups == std::ssize(in)) groups = CountKept(in);
+    semi_orthogonal &= channels <= FanIn(CountKept(in));
+  }
 };
 
-// Over channels. weight [channels, input channels], bias [channels].
-struct Linear {
+// A linear layer over channels. weight [channels, input channels], bias [channels].
+struct Linear : Record {
   int channels = 0;
   bool bias = true;
+  TIMBRE_OPERATION(Linear, "linear", channels, bias)
+  Shape Output(const Inputs& in) const { return in.Only().WithChannels(channels); }
+  Parameters Weights(const Inputs& in) const { return WeightAndBias({channels, in[0].channels}, bias); }
+  int64_t Cost(const Inputs& in, int64_t) const { return channels * in[0].channels; }
+  static ChannelUse Channels(const Inputs&) { return ChannelUse::kMixed; }
+  void KeepChannels(const ChannelMask&, const ChannelMask& out) { channels = CountKept(out); }
 };
 
 // running_mean and running_var, and if affine, weight and bias; each [channels].
-struct BatchNorm {
+struct BatchNorm : Record {
   bool affine = true;
   double epsilon = 1e-5;
   double momentum = 0.1;
+  TIMBRE_OPERATION(BatchNorm, "batch_norm", affine, epsilon, momentum)
+  Shape Output(const Inputs& in) const {
+    RequireIn("the momentum", momentum, 0, 1);
+    RequireIn("epsilon", epsilon, 1e-30, 1);
+    return in.Only();
+  }
+  Parameters Weights(const Inputs& in) const {
+    Parameters specs = affine ? ScaleAndShift(in[0].channels) : Parameters();
+    specs.push_back({.name = "running_mean", .shape = {in[0].channels}, .trained = false});
+    specs.push_back({.name = "running_var", .shape = {in[0].channels}, .trained = false, .fill = 1});
+    return specs;
+  }
 };
 
-// Over the channels at each position. weight and bias [channels].
-struct LayerNorm {
+// Normalises over the channels at each frame and frequency. weight and bias [channels].
+struct LayerNorm : Record {
   double epsilon = 1e-5;
+  TIMBRE_OPERATION(LayerNorm, "layer_norm", epsilon)
+  Shape Output(const Inputs& in) const {
+    RequireIn("epsilon", epsilon, 1e-30, 1);
+    return in.Only();
+  }
+  static Parameters Weights(const Inputs& in) { return ScaleAndShift(in[0].channels); }
+  static ChannelUse Channels(const Inputs&) { return ChannelUse::kCoupled; }
 };
 
 // kGeluTanh is GELU's approximation by tanh, and kRelu20 is ReLU capped at 20.
-enum class Function { kRelu, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kRelu20 };
+BOOST_DEFINE_ENUM_CLASS(Function, kRelu, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kRelu20)
 
-struct Activation {
+struct Activation : Record {
   Function function = Function::kRelu;
+  TIMBRE_OPERATION(Activation, "activation", function)
 };
 
-// Of two inputs. One that lacks the time or frequency axis, or has a single channel, is repeated along it.
-struct Add {};
-struct Multiply {};
+// The absolute value, which rectifies the outputs of filters on a waveform.
+struct Abs : Record {
+  TIMBRE_OPERATION(Abs, "abs")
+};
 
-// Along channels, repeating inputs as Add does.
-struct Concat {};
+// The sum of two inputs. An input that lacks the time or frequency axis, or has one channel, is repeated along it.
+struct Add : Record {
+  TIMBRE_OPERATION(Add, "add")
+  static Shape Output(const Inputs& in) { return in.Pair(); }
+};
 
-// Some of the channels.
-struct Slice {
+// The product of two inputs, which are repeated as for Add.
+struct Multiply : Record {
+  TIMBRE_OPERATION(Multiply, "multiply")
+  static Shape Output(const Inputs& in) { return in.Pair(); }
+};
+
+// Joins the channels of its inputs, which are repeated along time and frequency as for Add.
+struct Concat : Record {
+  TIMBRE_OPERATION(Concat, "concat")
+  static Shape Output(const Inputs& in) {
+    Shape shape = in.Broadcast();
+    for (const Shape& input : in) shape.channels += input.channels;
+    return shape;
+  }
+  static Indices SourceChannels(const Inputs&, const Shape&, int64_t channel) { return {channel}; }
+};
+
+// A run of the input's channels.
+struct Slice : Record {
   int first = 0;
   int channels = 0;
+  TIMBRE_OPERATION(Slice, "slice", first, channels)
+  Shape Output(const Inputs& in) const {
+    Require(first >= 0 && channels <= in.Only().channels - first, "it reaches outside its input's channels");
+    return in.Only().WithChannels(channels);
+  }
+  Indices SourceChannels(const Inputs&, const Shape&, int64_t channel) const { return {first + channel}; }
+  void KeepChannels(const ChannelMask& in, const ChannelMask& out) {
+    first = CountKept(in, first);
+    channels = CountKept(out);
+  }
 };
 
 // Frequency into channels: channel c at frequency f becomes channel c * F + f, or if frequency_major, f * C + c.
-struct Fold {
+struct Fold : Record {
   bool frequency_major = false;
+  TIMBRE_OPERATION(Fold, "fold", frequency_major)
+  static constexpr int kOptionalMembers = 1;
+  static Shape Output(const Inputs& in) {
+    Require(in.Only().frequencies > 0, "its input has no frequency axis");
+    return {in[0].channels * in[0].frequencies, 0, in[0].has_time, in[0].time};
+  }
+  Indices SourceChannels(const Inputs& in, const Shape&, int64_t channel) const {
+    return {frequency_major ? channel % in[0].channels : channel / in[0].frequencies};
+  }
 };
 
 // The reverse of Fold.
-struct Unfold {
+struct Unfold : Record {
   int frequencies = 0;
   bool frequency_major = false;
+  TIMBRE_OPERATION(Unfold, "unfold", frequencies, frequency_major)
+  static constexpr int kOptionalMembers = 1;
+  Shape Output(const Inputs& in) const {
+    Require(in.Only().frequencies == 0 && frequencies > 0 && in[0].channels % frequencies == 0,
+            "its frequencies must divide the channels of an input that has none");
+    return {in[0].channels / frequencies, frequencies, in[0].has_time, in[0].time};
+  }
+  Indices SourceChannels(const Inputs&, const Shape& out, int64_t channel) const {
+    Indices sources(frequencies);
+    for (int f = 0; f < frequencies; ++f)
+      sources[f] = frequency_major ? f * out.channels + channel : channel * frequencies + f;
+    return sources;
+  }
 };
 
-// Over time, which it removes. A second input gives weights that sum to 1 over time, for each channel or for all.
-struct Mean {};
+// The mean over time. A second input gives weights that sum to 1 over time, for each channel or for all.
+struct Mean : Record {
+  TIMBRE_OPERATION(Mean, "mean")
+  static constexpr TimeUse kTimeUse = TimeUse::kPooled;
+  static Shape Output(const Inputs& in) { return in.Pooled(); }
+};
 
-// Over time, which it removes: sqrt(variance + epsilon), with the sum of squares divided by max(frames - 1, 1).
+// The standard deviation over time: sqrt(variance + epsilon), with the sum of squares divided by max(frames - 1, 1).
 // If biased, or with weights as a second input: sqrt(max(mean of the squares, epsilon)).
-struct Deviation {
+struct Deviation : Record {
   double epsilon = 1e-7;
   bool biased = false;
+  TIMBRE_OPERATION(Deviation, "deviation", epsilon, biased)
+  static constexpr TimeUse kTimeUse = TimeUse::kPooled;
+  static constexpr int kOptionalMembers = 1;
+  Shape Output(const Inputs& in) const {
+    RequireIn("epsilon", epsilon, 1e-30, 1);
+    return in.Pooled();
+  }
 };
 
-// Over time.
-struct Softmax {};
+// The softmax over time.
+struct Softmax : Record {
+  TIMBRE_OPERATION(Softmax, "softmax")
+  static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
+  static constexpr bool kNeedsFp32 = true;
+};
 
 // Each frame becomes the mean of its segment of `frames`. An item's last segment may be shorter.
-struct SegmentMean {
+struct SegmentMean : Record {
   int frames = 0;
+  TIMBRE_OPERATION(SegmentMean, "segment_mean", frames)
+  static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
+  Shape Output(const Inputs& in) const {
+    RequireIn("the segment", frames, 1, kMaxSize);
+    return in.Only();
+  }
 };
 
 // Scaled dot-product attention over time. The inputs are queries, keys and values, with no frequency axis.
-struct Attention {
+struct Attention : Record {
   int heads = 1;
+  TIMBRE_OPERATION(Attention, "attention", heads)
+  static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
+  Shape Output(const Inputs& in) const {
+    Require(in.Alike().frequencies == 0 && in.size() == 3, "it takes three inputs with no frequency axis");
+    Require(heads > 0 && in[0].channels % heads == 0, "its heads must divide its channels");
+    return in[0];
+  }
+  static int64_t Cost(const Inputs& in, int64_t frames) { return 2 * frames * in[0].channels; }
+  static ChannelUse Channels(const Inputs&) { return ChannelUse::kCoupled; }
 };
 
-// In training only.
-struct Dropout {
+struct Dropout : Record {
   double rate = 0;
+  TIMBRE_OPERATION(Dropout, "dropout", rate)
+  static constexpr bool kTrainingOnly = true;
+  Shape Output(const Inputs& in) const {
+    RequireIn("the rate", rate, 0, 0.99);
+    return in.Only();
+  }
 };
 
 // One of several inputs of one shape. The other branches are not computed.
-struct Choice {
+struct Choice : Record {
   int selected = 0;
   bool sampled = false;  // Training takes all branches in turn.
+  TIMBRE_OPERATION(Choice, "choice", selected, sampled)
+  static constexpr bool kTrainingOnly = true;
+  static constexpr int kOptionalMembers = 1;
+  Shape Output(const Inputs& in) const {
+    Require(selected >= 0 && selected < std::ssize(in), "it selects a branch that it does not have");
+    return in.Alike();
+  }
 };
 
 // x * scale + shift.
-struct Scale {
+struct Scale : Record {
   double scale = 1;
   double shift = 0;
+  TIMBRE_OPERATION(Scale, "scale", scale, shift)
+  Shape Output(const Inputs& in) const {
+    for (const double value : {scale, shift}) RequireIn("the scale or shift", value, -1e30, 1e30);
+    return in.Only();
+  }
 };
 
-enum class Axis { kFrequency, kChannels };
+BOOST_DEFINE_ENUM_CLASS(Axis, kFrequency, kChannels)
 
-// The mean over frequency, which it removes, or over channels, of which it leaves one.
-struct Average {
+// The mean over frequency, which removes that axis, or over channels, which leaves one channel.
+struct Average : Record {
   Axis over = Axis::kFrequency;
+  TIMBRE_OPERATION(Average, "average", over)
+  static constexpr bool kNeedsFp32 = true;
+  Shape Output(const Inputs& in) const {
+    if (over == Axis::kChannels) return in.Only().WithChannels(1);
+    Require(in.Only().frequencies > 0, "its input has no frequency axis");
+    return {in[0].channels, 0, in[0].has_time, in[0].time};
+  }
+  ChannelUse Channels(const Inputs&) const {
+    return over == Axis::kChannels ? ChannelUse::kCoupled : ChannelUse::kSeparate;
+  }
 };
 
 // A weighted sum of inputs of one shape, by the softmax over the inputs of weight [inputs, channels or 1].
-struct Mix {
+struct Mix : Record {
   bool per_channel = true;
   bool searched = false;  // Training fits the weight on other utterances than the rest.
+  TIMBRE_OPERATION(Mix, "mix", per_channel, searched)
+  static constexpr bool kNeedsFp32 = true;
+  static constexpr int kOptionalMembers = 1;
+  static Shape Output(const Inputs& in) { return in.Alike(); }
+  Parameters Weights(const Inputs& in) const {
+    return {{.name = "weight",
+             .shape = {std::ssize(in), per_channel ? in[0].channels : 1},
+             .channel_axis = per_channel ? 1 : -1}};
+  }
 };
 
-}  // namespace timbre::op
-
-namespace timbre {
-
 using Operation =
-    std::variant<op::Input, op::Conv, op::Linear, op::BatchNorm, op::LayerNorm, op::Activation, op::Add, op::Multiply,
-                 op::Concat, op::Slice, op::Fold, op::Unfold, op::Mean, op::Deviation, op::Softmax, op::SegmentMean,
-                 op::Attention, op::Dropout, op::Choice, op::Scale, op::Average, op::Mix>;
+    std::variant<Input, Conv, Linear, BatchNorm, LayerNorm, Activation, Abs, Add, Multiply, Concat, Slice, Fold, Unfold,
+                 Mean, Deviation, Softmax, SegmentMean, Attention, Dropout, Choice, Scale, Average, Mix>;
 
-}  // namespace timbre
+}  // namespace timbre::op

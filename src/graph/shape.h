@@ -1,11 +1,10 @@
+// The axes of a graph's values, and the checks from which operations build their shape rules.
 #pragma once
 
 #include <cstdint>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
-
-#include "graph/operations.h"
 
 namespace timbre {
 
@@ -22,6 +21,15 @@ struct TimeAxis {
   bool operator==(const TimeAxis&) const = default;
 };
 
+// The frames that an operation reads for its output frame t. They start at t * stride - pad_before.
+struct TimeWindow {
+  int64_t frames = 1;
+  int64_t stride = 1;
+  int64_t pad_before = 0;
+  int64_t pad_after = 0;
+  bool reflects = false;  // Whether the padding mirrors the item. Otherwise it is zeros.
+};
+
 // One item's axes.
 struct Shape {
   int64_t channels = 0;
@@ -29,22 +37,29 @@ struct Shape {
   bool has_time = false;
   TimeAxis time;
 
+  Shape WithChannels(int64_t count) const { return {count, frequencies, has_time, time}; }
   bool operator==(const Shape&) const = default;
 };
 
-// Throws if the operation's members are out of range, or the inputs do not suit it.
-Shape InferShape(const Operation& operation, std::span<const Shape> inputs);
+namespace op {
 
-struct ParameterSpec {
-  std::string name;
-  std::vector<int64_t> shape;
-  bool trained = true;
-  // A fresh one is `fill`, plus noise from -spread to spread.
-  float fill = 0;
-  float spread = 0;
+// Far above any real network, and low enough that no product of sizes overflows.
+inline constexpr int64_t kMaxSize = int64_t{1} << 20;
+inline constexpr int64_t kMaxKernel = 1024;
+
+// These throw an Error that states the broken rule.
+void Require(bool condition, std::string_view rule);
+void RequireIn(std::string_view name, double value, double low, double high);
+
+// The shapes of an operation's inputs. Each function returns the usual output shape for one kind of operation, and
+// throws if the inputs do not suit that kind.
+struct Inputs : std::vector<Shape> {
+  Shape Only() const;       // One input.
+  Shape Alike() const;      // Several of one shape.
+  Shape Broadcast() const;  // All axes that any input has, and no channels.
+  Shape Pair() const;       // Two, with the same channels unless one has a single channel.
+  Shape Pooled() const;     // One and perhaps its weights. The result has no time axis.
 };
 
-// The tensors that an operation owns whose first input is `input`, named without the node's prefix.
-std::vector<ParameterSpec> ParametersOf(const Operation& operation, const Shape& input, int64_t num_inputs = 1);
-
+}  // namespace op
 }  // namespace timbre

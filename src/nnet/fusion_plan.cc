@@ -3,22 +3,20 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/node_kind.h"
-
 namespace timbre {
 namespace {
 
 bool IsRelu(const Node& node) {
-  return Is<op::Activation>(node) && std::get<op::Activation>(node.operation).function == op::Function::kRelu;
+  return node.Is<op::Activation>() && node.As<op::Activation>()->function == op::Function::kRelu;
 }
 
 bool IsFramesAndVector(const Graph& graph, const Node& concat) {
-  return Is<op::Concat>(concat) && concat.inputs.size() == 2 && concat.shape.frequencies == 0 &&
+  return concat.Is<op::Concat>() && concat.inputs.size() == 2 && concat.shape.frequencies == 0 &&
          graph.ShapeOf(concat.inputs[0]).has_time && !graph.ShapeOf(concat.inputs[1]).has_time;
 }
 
 bool IsOneFrameConv(const Node& node) {
-  const auto* conv = std::get_if<op::Conv>(&node.operation);
+  const auto* conv = node.As<op::Conv>();
   return conv != nullptr && conv->kernel_time == 1 && conv->stride_time == 1 && conv->pad_time == 0 &&
          conv->groups == 1;
 }
@@ -31,7 +29,7 @@ FusionPlan::FusionPlan(const Graph& graph, const std::vector<int>& uses, bool us
   std::vector<std::vector<Value>> readers(nodes.size());
   for (Value value = 0; value < std::ssize(nodes); ++value) {
     if (uses[value] == 0) continue;
-    for (const Value input : LiveInputs(nodes[value])) readers[input].push_back(value);
+    for (const Value input : nodes[value].LiveInputs()) readers[input].push_back(value);
   }
   // The only node that reads `value`, if that is free to join; else the input node, which fits no pattern.
   const auto next = [&](Value value) {
@@ -45,20 +43,20 @@ FusionPlan::FusionPlan(const Graph& graph, const std::vector<int>& uses, bool us
     if (!use_kernels || !node.shape.has_time) continue;
     const auto pools = [&](Value reader) {
       const Node& pool = nodes[reader];
-      return (Is<op::Mean>(pool) || Is<op::Deviation>(pool)) && pool.inputs[0] != value &&
+      return pool.Traits().time_use == op::TimeUse::kPooled && pool.inputs[0] != value &&
              graph.ShapeOf(pool.inputs[0]) == node.shape;
     };
-    if (Is<op::Softmax>(node) && uses[value] == std::ssize(readers[value]) &&
+    if (node.Is<op::Softmax>() && uses[value] == std::ssize(readers[value]) &&
         std::ranges::all_of(readers[value], pools))
       absorbed.insert(value);
-    if (!Is<op::BatchNorm>(node) || apart.contains(value)) continue;
+    if (!node.Is<op::BatchNorm>() || apart.contains(value)) continue;
 
     NormChain chain{.norm = value, .input = node.inputs[0]};
     chain.relu_before = IsRelu(nodes[chain.input]) && next(chain.input) == value && !norms.contains(chain.input);
     if (chain.relu_before) absorbed.insert(std::exchange(chain.input, nodes[chain.input].inputs[0]));
     Value last = value;
     if (const Node& sum = nodes[next(last)];
-        Is<op::Add>(sum) && graph.ShapeOf(sum.inputs[0]) == graph.ShapeOf(sum.inputs[1])) {
+        sum.Is<op::Add>() && graph.ShapeOf(sum.inputs[0]) == graph.ShapeOf(sum.inputs[1])) {
       chain.residual = sum.inputs[sum.inputs[0] == value ? 1 : 0];
       absorbed.insert(std::exchange(last, next(last)));
     }

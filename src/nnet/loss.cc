@@ -1,6 +1,7 @@
 #include "nnet/loss.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/ctc_loss.h>
 #include <ATen/ops/linear.h>
@@ -30,9 +31,8 @@ at::Tensor AddAngle(const at::Tensor& cosine, double margin) {
 }
 
 // The target's cosine falls, and those of the nearest other classes rise (Zhao et al. 2021).
-at::Tensor WithMargins(const LossOptions& options, const at::Tensor& cosines, const at::Tensor& targets,
+at::Tensor WithMargins(const LossOptions& options, bool angular, const at::Tensor& cosines, const at::Tensor& targets,
                        Margins margins) {
-  const bool angular = options.type == LossType::kAam;
   const at::Tensor own = cosines.gather(1, targets);
   at::Tensor result = cosines.scatter(1, targets, angular ? AddAngle(own, margins.target) : own - margins.target);
   const int64_t count = std::min<int64_t>(options.inter_top_k, cosines.size(1) - 1);
@@ -62,7 +62,15 @@ LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings,
   if (own_kernel && options.inter_top_k == 0) return MarginLoss(options, logits, labels, margins.target, top_k);
   const at::Tensor targets = labels.unsqueeze(1);
   const at::Tensor num_correct = logits.ge(logits.gather(1, targets)).sum(1).le(top_k).sum();
-  if (options.type != LossType::kSoftmax) logits = WithMargins(options, logits, targets, margins) * options.scale;
+  switch (options.type) {
+    case LossType::kAam:
+      logits = WithMargins(options, /*angular=*/true, logits, targets, margins) * options.scale;
+      break;
+    case LossType::kAm:
+      logits = WithMargins(options, /*angular=*/false, logits, targets, margins) * options.scale;
+      break;
+    case LossType::kSoftmax: break;
+  }
   return {at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, /*ignore_index=*/-1, options.label_smoothing),
           num_correct};
 }
@@ -72,6 +80,10 @@ at::Tensor LabelHeadLoss(const at::Tensor& embeddings, const at::Tensor& weight,
   // The same values, with the gradient reversed.
   const at::Tensor input = adversarial ? 2 * embeddings.detach() - embeddings : embeddings;
   return at::cross_entropy_loss(HeadLogits(input, weight), labels, {}, at::Reduction::Sum, /*ignore_index=*/-1);
+}
+
+at::Tensor FrameLoss(const at::Tensor& logits, const at::Tensor& targets) {
+  return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(0);
 }
 
 at::Tensor CtcHeadLoss(const at::Tensor& frames, const at::Tensor& weight, const at::Tensor& units,

@@ -20,6 +20,10 @@ at::Tensor ClassScores(const LossOptions& options, const at::Tensor& embeddings,
 LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings, const at::Tensor& classifier,
                        const at::Tensor& labels, Margins margins, int top_k = 1, bool own_kernel = false);
 
+// Binary cross-entropy, averaged over each item's frames and labels and summed over the batch. Both arguments are
+// [batch, time, labels].
+at::Tensor FrameLoss(const at::Tensor& logits, const at::Tensor& targets);
+
 // The heads below are linear, with weight [classes, dim + 1], whose last column is the bias. Their losses are sums
 // over the batch.
 

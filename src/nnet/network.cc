@@ -41,21 +41,20 @@ class Pass {
  public:
   // `mode` is null in inference.
   Pass(const Graph& graph, const TorchTensors& tensors, const Placement& placement, const std::vector<int64_t>& lengths,
-       const TrainingMode* mode, Value output)
+       const TrainingMode* mode, const std::vector<Value>& outputs)
       : graph_(graph),
         tensors_(tensors),
         placement_(placement),
         lengths_(lengths),
         mode_(mode),
-        output_(output),
-        pooled_(mode != nullptr && (mode->keep_frames || mode->dropout > 0) ? PooledFrames(graph, output) : -1),
+        outputs_(outputs),
+        pooled_(mode != nullptr && mode->dropout > 0 ? PooledFrames(graph, outputs[0]) : -1),
         use_kernels_(mode != nullptr && mode->fuse && placement.device.is_cpu() && placement.dtype != at::kHalf &&
                      !placement.own.pooling),
         values_(graph.Nodes().size()),
-        uses_(graph.CountUses(output)) {
+        uses_(graph.CountUses(outputs)) {
     std::set<Value> apart;
     if (mode != nullptr) {
-      if (mode->keep_frames) ++uses_[pooled_];
       if (mode->layer_drop > 0) droppable_ = ResidualBranches(graph);
       apart = mode->frozen_norms;
       for (const auto& [sum, branch] : droppable_) apart.insert(sum);
@@ -64,9 +63,9 @@ class Pass {
     uses_left_ = uses_;
   }
 
-  Network::Outputs Run(const at::Tensor& features) {
+  std::vector<at::Tensor> Run(const at::Tensor& features) {
     features_ = features;
-    for (value_ = 0; value_ <= output_; ++value_) {
+    for (value_ = 0; value_ < std::ssize(uses_); ++value_) {
       if (uses_[value_] == 0 || plan_->absorbed.contains(value_)) continue;
       node_ = &graph_.Nodes()[value_];
       const auto chain = plan_->norms.find(value_);
@@ -77,15 +76,19 @@ class Pass {
               .to(DtypeOf(node_->shape));
       ReleaseInputs(value_);
     }
-    const bool keep_frames = mode_ != nullptr && mode_->keep_frames;
-    return {
-        values_[output_].flatten(1),
-        keep_frames ? values_[pooled_].flatten(kChannelAxis, kFreqAxis).transpose(1, 2).to(at::kFloat) : at::Tensor()};
+    std::vector<at::Tensor> results;
+    for (const Value output : outputs_) {
+      const at::Tensor& value = values_[output];
+      results.push_back(graph_.ShapeOf(output).has_time
+                            ? value.flatten(kChannelAxis, kFreqAxis).transpose(1, 2).to(at::kFloat)
+                            : value.flatten(1));
+    }
+    return results;
   }
 
  private:
   void ReleaseInputs(Value value) {
-    for (const Value input : LiveInputs(graph_.Nodes()[value])) {
+    for (const Value input : graph_.Nodes()[value].LiveInputs()) {
       if (--uses_left_[input] > 0) continue;
       values_[input].reset();
       if (plan_->absorbed.contains(input)) ReleaseInputs(input);
@@ -106,10 +109,8 @@ class Pass {
 
   // Whether the first input is new memory that nothing else reads, not even its own gradient.
   bool MayOverwriteInput() const {
-    const Operation& source = graph_.Nodes()[node_->inputs[0]].operation;
     return uses_[node_->inputs[0]] == 1 && !In().is_view() && !plan_->norms.contains(node_->inputs[0]) &&
-           (std::holds_alternative<op::Conv>(source) || std::holds_alternative<op::BatchNorm>(source) ||
-            std::holds_alternative<op::Add>(source));
+           graph_.Nodes()[node_->inputs[0]].Is<op::Conv, op::BatchNorm, op::Add>();
   }
 
   // [batch, 1, 1, 1]: the frames of each item in the first input.
@@ -268,6 +269,8 @@ class Pass {
     return MayOverwriteInput() ? In().relu_() : In().relu();
   }
 
+  at::Tensor Compute(const op::Abs&) const { return In().abs(); }
+
   at::Tensor Compute(const op::Add&) const {
     if (const auto found = droppable_.find(value_); found != droppable_.end()) {
       const at::Tensor kept = at::dropout(In().new_ones({In().size(0), 1, 1, 1}), mode_->layer_drop, /*train=*/true);
@@ -376,7 +379,7 @@ class Pass {
   const Placement& placement_;
   const std::vector<int64_t>& lengths_;
   const TrainingMode* mode_;
-  Value output_;
+  const std::vector<Value>& outputs_;
   Value pooled_;
   bool use_kernels_;
   at::Tensor features_;
@@ -399,22 +402,23 @@ Network::Network(const Model& model, const Placement& placement) : graph_(model.
 }
 
 at::Tensor Network::Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output) const {
-  return Pass(graph_, tensors_, placement_, lengths, nullptr, output).Run(features).embeddings;
+  return Pass(graph_, tensors_, placement_, lengths, nullptr, {output}).Run(features)[0];
 }
 
-Network::Outputs Network::ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const {
-  return Pass(graph_, tensors_, placement_, {}, &mode, output).Run(features);
+std::vector<at::Tensor> Network::ForwardInTraining(const at::Tensor& features, const std::vector<Value>& outputs,
+                                                   const TrainingMode& mode) const {
+  return Pass(graph_, tensors_, placement_, {}, &mode, outputs).Run(features);
 }
 
-Network Network::Twin() const {
-  Network twin = *this;
-  for (auto& [name, tensor] : twin.tensors_) tensor = tensor.detach();
-  return twin;
+Network Network::DetachedCopy() const {
+  Network copy = *this;
+  for (auto& [name, tensor] : copy.tensors_) tensor = tensor.detach();
+  return copy;
 }
 
 void Network::PrepareForInference() {
   for (const Node& node : graph_.Nodes()) {
-    if (!std::holds_alternative<op::Conv>(node.operation) || !node.shape.has_time) continue;
+    if (!node.Is<op::Conv>() || !node.shape.has_time) continue;
     at::Tensor& weight = tensors_.at(node.name + ".weight");
     weight = (weight.dim() == 3 ? weight.unsqueeze(kFreqAxis) : weight).to(placement_.dtype).to(kChannelsLast);
   }

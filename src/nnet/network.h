@@ -19,7 +19,6 @@ struct TrainingMode {
   std::set<Value> frozen_norms;  // These use their stored statistics, and leave them as they are.
   double dropout = 0;            // On the input of each layer with weights after the pooling.
   double layer_drop = 0;         // The chance that an item skips a residual branch (Huang et al. 2016).
-  bool keep_frames = false;
   bool fuse = true;
   TensorAdder* norm_adder = nullptr;  // If not null, batch normalisation sees the chunks of all ranks.
 };
@@ -29,24 +28,21 @@ class Network {
  public:
   Network(const Model& model, const Placement& placement);
 
-  // features [batch, time, dim] -> [batch, channels of `output`] in fp32.
+  // features [batch, time, dim] -> `output` in fp32: [batch, channels], or [batch, time, channels * frequencies].
   // `lengths` are the items' own frames; none means that all are full.
   at::Tensor Forward(const at::Tensor& features, const std::vector<int64_t>& lengths, Value output) const;
 
-  struct Outputs {
-    at::Tensor embeddings;
-    at::Tensor frames;  // With keep_frames, what is pooled: [batch, time, channels * frequencies] in fp32.
-  };
-  // All items are full, since padding would enter the batch's statistics.
-  Outputs ForwardInTraining(const at::Tensor& features, Value output, const TrainingMode& mode) const;
+  // The same for several outputs. All items are full, since padding would enter the batch's statistics.
+  std::vector<at::Tensor> ForwardInTraining(const at::Tensor& features, const std::vector<Value>& outputs,
+                                            const TrainingMode& mode) const;
 
   void Select(Value choice, int branch) { graph_.Select(choice, branch); }
 
   // Rounds the weights to the placement's precision once, instead of in each Forward. Ends training.
   void PrepareForInference();
 
-  // On the same memory, with no gradients.
-  Network Twin() const;
+  // A network that shares the memory of these weights, but not their gradients.
+  Network DetachedCopy() const;
 
   // The graph's tensors by name, without the classifier. They share their memory with the network.
   const TorchTensors& Tensors() const { return tensors_; }

@@ -94,15 +94,21 @@ std::pair<at::Tensor, at::Tensor> MaskedMoments(const at::Tensor& x, const at::T
 
 LossResult MarginLoss(const LossOptions& options, const at::Tensor& logits, const at::Tensor& labels, double margin,
                       int top_k) {
-  const bool plain = options.type == LossType::kSoftmax;
-  const at::Tensor results = LossFunction::apply(
-      logits.contiguous(), MarginLossKernel{.batch = logits.size(0),
-                                            .classes = logits.size(1),
-                                            .labels = labels.const_data_ptr<int64_t>(),
-                                            .angular = options.type == LossType::kAam,
-                                            .margin = plain ? 0 : static_cast<float>(margin),
-                                            .scale = plain ? 1 : static_cast<float>(options.scale),
-                                            .smoothing = static_cast<float>(options.label_smoothing)});
+  MarginLossKernel kernel{.batch = logits.size(0),
+                          .classes = logits.size(1),
+                          .labels = labels.const_data_ptr<int64_t>(),
+                          .margin = static_cast<float>(margin),
+                          .scale = static_cast<float>(options.scale),
+                          .smoothing = static_cast<float>(options.label_smoothing)};
+  switch (options.type) {
+    case LossType::kAam: kernel.angular = true; break;
+    case LossType::kAm: kernel.angular = false; break;
+    case LossType::kSoftmax:
+      kernel.angular = false;
+      kernel.margin = 0;
+      kernel.scale = 1;
+  }
+  const at::Tensor results = LossFunction::apply(logits.contiguous(), kernel);
   return {results[0].mean(), results[1].le(top_k).sum()};
 }
 

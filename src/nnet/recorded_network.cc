@@ -53,11 +53,11 @@ struct ReplayFunction : torch::autograd::Function<ReplayFunction> {
 }  // namespace
 
 RecordedNetwork::RecordedNetwork(const Network& network, Value output, TrainingMode mode)
-    : twin_(network.Twin()), output_(output), mode_(std::move(mode)) {
+    : detached_(network.DetachedCopy()), output_(output), mode_(std::move(mode)) {
   for (const auto& [name, tensor] : network.Tensors()) {
     if (!tensor.requires_grad()) continue;
     parameters_.push_back(tensor);
-    twin_parameters_.push_back(twin_.Tensors().at(name).set_requires_grad(true));
+    detached_parameters_.push_back(detached_.Tensors().at(name).set_requires_grad(true));
   }
 }
 
@@ -77,13 +77,13 @@ std::shared_ptr<RecordedNetwork::Recording> RecordedNetwork::Record(const at::Te
   recording->gradients.resize(parameters_.size());
   const auto forward = [this, &own = *recording] {
     const c10::AutoGradMode trace(true);
-    own.traced = twin_.ForwardInTraining(own.features, output_, mode_).embeddings;
+    own.traced = detached_.ForwardInTraining(own.features, {output_}, mode_)[0];
     CopyInto(own.embeddings, own.traced);
     if (!own.embedding_gradient.defined()) own.embedding_gradient = at::zeros_like(own.embeddings);
   };
   const auto backward = [this, &own = *recording] {
     const variable_list gradients =
-        torch::autograd::grad({std::exchange(own.traced, {})}, twin_parameters_, {own.embedding_gradient},
+        torch::autograd::grad({std::exchange(own.traced, {})}, detached_parameters_, {own.embedding_gradient},
                               /*retain_graph=*/false, /*create_graph=*/false, /*allow_unused=*/true);
     for (size_t i = 0; i < gradients.size(); ++i) CopyInto(own.gradients[i], gradients[i]);
   };
@@ -92,11 +92,11 @@ std::shared_ptr<RecordedNetwork::Recording> RecordedNetwork::Record(const at::Te
   at::Generator generator = at::globalContext().defaultGenerator(features.device());
   const at::Tensor draws = generator.get_state();
   TorchTensors fixed;
-  for (const auto& [name, tensor] : twin_.Tensors()) {
+  for (const auto& [name, tensor] : detached_.Tensors()) {
     if (!tensor.requires_grad()) fixed[name] = tensor.clone();
   }
   const std::vector<Accelerator::Pass> replays = Accelerator::For(features.device()).Record({forward, backward});
-  for (const auto& [name, tensor] : fixed) twin_.Tensors().at(name).copy_(tensor);
+  for (const auto& [name, tensor] : fixed) detached_.Tensors().at(name).copy_(tensor);
   generator.set_state(draws);
   recording->forward = replays[0];
   recording->backward = replays[1];

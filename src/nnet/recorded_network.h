@@ -23,11 +23,11 @@ class RecordedNetwork {
  private:
   std::shared_ptr<Recording> Record(const at::Tensor& features) const;
 
-  Network twin_;  // On the same memory, but with gradients of its own.
+  Network detached_;  // On the same memory, but with gradients of its own.
   Value output_;
   TrainingMode mode_;
   std::vector<at::Tensor> parameters_;
-  std::vector<at::Tensor> twin_parameters_;
+  std::vector<at::Tensor> detached_parameters_;
   std::map<std::vector<int64_t>, std::shared_ptr<Recording>> recordings_;
 };
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "extract/torch_module.h"
+#include "extract/executors.h"
 #include "nnet/gpu_batches.h"
 #include "nnet/network.h"
 
@@ -14,7 +14,7 @@ namespace {
 class TorchExecutor : public Executor {
  public:
   TorchExecutor(const Model& model, Value output, const ComputeOptions& options)
-      : placement_(options), network_(model, placement_), output_(output) {
+      : placement_(options), network_(model, placement_), output_(output), shape_(model.graph.ShapeOf(output)) {
     network_.PrepareForInference();
     // Threads that each take a whole batch never wait for one another, as those within an operation do.
     at::set_num_threads(1);
@@ -31,11 +31,15 @@ class TorchExecutor : public Executor {
       const c10::InferenceMode inference;
       limit_.InParts<c10::OutOfMemoryError>(std::ssize(features), frames, [&](int64_t first, int64_t count) {
         const Tensor rows = RunPadded(features.subspan(first, count), frames);
-        values.insert(values.end(), rows.values.begin(), rows.values.end());
+        for (int64_t i = 0; i < count; ++i) {
+          const int64_t own_frames = shape_.has_time ? shape_.time.Length(features[first + i]->Rows()) : 1;
+          std::copy_n(&rows.values[i * std::ssize(rows.values) / count], own_frames * shape_.channels,
+                      std::back_inserter(values));
+        }
       });
     });
-    const int64_t dim = std::ssize(values) / std::ssize(features);
-    return {std::ssize(features), dim, std::move(values)};
+    const int64_t rows = std::ssize(values) / shape_.channels;
+    return {rows, shape_.channels, std::move(values)};
   }
 
   bool OnGpu() const override { return placement_.device.is_cuda(); }
@@ -56,6 +60,7 @@ class TorchExecutor : public Executor {
   Placement placement_;
   Network network_;
   Value output_;
+  Shape shape_;  // Of the output.
   mutable BatchLimit limit_;
 };
 

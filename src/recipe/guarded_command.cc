@@ -62,7 +62,7 @@ class Guard {
     if (guard_ != 0) return;
     lifeline_.to = Descriptor();
     pid_t group = 0;
-    while (read(lifeline_.from.Get(), &group, sizeof group) > 0) continue;
+    while (read(lifeline_.from.get(), &group, sizeof group) > 0) continue;
     if (group > 0) kill(-group, SIGKILL);
     _exit(0);
   }
@@ -77,7 +77,7 @@ class Guard {
   void Enter() const {
     setpgid(0, 0);
     const pid_t self = getpid();
-    std::ignore = write(lifeline_.to.Get(), &self, sizeof self);
+    std::ignore = write(lifeline_.to.get(), &self, sizeof self);
   }
 
  private:
@@ -103,7 +103,7 @@ class Signals {
   Signals& operator=(const Signals&) = delete;
   ~Signals() { Release(); }
 
-  int File() const { return file_.Get(); }
+  int File() const { return file_.get(); }
   int Next() const {
     signalfd_siginfo info{};
     return read(File(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : SIGCHLD;
@@ -124,7 +124,7 @@ class Relay {
   ~Relay() { log_ << line_; }
 
   // Below 0 once all writers have gone.
-  int File() const { return from_.Get(); }
+  int File() const { return from_.get(); }
 
   void CopySome() {
     std::array<char, 4096> bytes{};
@@ -172,7 +172,7 @@ int GuardedCommand::Run() const {
     if (child == 0) {
       guard.Enter();
       signals.Release();
-      Become(*this, messages.to.Get());
+      Become(*this, messages.to.get());
     }
     messages.to = Descriptor();
     Relay relay(std::move(messages.from), log_path);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "base/options.h"
 #include "recipe/work_dir.h"
 

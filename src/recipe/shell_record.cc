@@ -20,8 +20,8 @@ bool HasOtherAudio(const fs::path& digest) {
   bool is_touched = false;
   for (LineReader lines(dir / "wav.scp"); !is_touched && lines.Next();) {
     is_touched = IsNewer(lines.Rest(), digest);
-    for (const std::string_view word : Split(lines.Rest().ends_with('|') ? lines.Rest() : "", " \t|<'\""))
-      is_touched |= IsNewer(word, digest);
+    for (const ShellWord& word : SplitCommand(lines.Rest().ends_with('|') ? lines.Rest() : ""))
+      is_touched |= IsNewer(word.text, digest);
   }
   return is_touched && !Input::OpenFile(digest).ReadRest().starts_with(DigestOf(dir / "energy.ark"));
 }

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/remote.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 
 namespace timbre::recipe {
 

@@ -28,17 +28,6 @@ constexpr int kNo = 3;
 // What a check of resuming exits with if the work is complete, though nothing is left to resume from.
 constexpr int kComplete = 4;
 
-std::string AsShellLine(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted;
-  for (const std::string& word : words) {
-    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || std::string_view("_-+=:,./@%").find(letter) != std::string_view::npos;
-    });
-    quoted.push_back(is_plain ? word : ShellQuote(word));
-  }
-  return Join(quoted, " ");
-}
-
 // Of options with one name, the last counts.
 Settings InEffect(const std::vector<std::string>& words) {
   Settings effect;
@@ -111,7 +100,7 @@ class Step {
   int Run() {
     MakeDirectories(work_.StepsDir());
     const Descriptor lock(open(StatePath(".lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE));
-    if (!LockAlone(lock.Get())) throw Error("another run is at the step {}. Wait for it", name_);
+    if (!LockAlone(lock.get())) throw Error("another run is at the step {}. Wait for it", name_);
     Verdict verdict = Judge();
     if (verdict.kind != Verdict::kUpToDate && options_.shared_lock >= 0) {
       if (!LockAlone(options_.shared_lock))

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <set>
 
+#include "base/file.h"
 #include "base/file_report.h"
 #include "base/text.h"
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "recipe/step_record.h"
 
 namespace timbre::recipe {

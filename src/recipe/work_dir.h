@@ -1,14 +1,13 @@
 // The directory in which a recipe's steps run.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
 
-namespace timbre::recipe {
+#include "base/file.h"
 
-namespace fs = std::filesystem;
+namespace timbre::recipe {
 
 // Whether `path` is `folder`, or lies under it. Both are taken as written.
 bool IsWithin(const std::string& path, const std::string& folder);

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "backend/cosine.h"
-#include "backend/projection.h"
+#include "backend/scoring/projection.h"
+#include "backend/vectors/cosine.h"
 #include "base/random.h"
 #include "report/page.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backend/embeddings.h"
+#include "backend/vectors/embeddings.h"
 
 namespace timbre {
 

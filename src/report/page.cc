@@ -100,7 +100,7 @@ std::vector<double> RoundTicks(double low, double high) {
 
 Plot::Plot(PlotAxis x, PlotAxis y) : x_(Completed(std::move(x))), y_(Completed(std::move(y))) {}
 
-Point Plot::Place(Point point) const {
+Point Plot::ToCanvas(Point point) const {
   return {kWidth * std::clamp(Share(x_, point.x), -10.0, 10.0),
           kHeight * (1 - std::clamp(Share(y_, point.y), -10.0, 10.0))};
 }
@@ -109,7 +109,7 @@ void Plot::Line(const std::vector<Point>& points, const std::string& colour, boo
   std::string path;
   Point last{-1e9, 0};
   for (const Point& point : points) {
-    const Point here = Place(point);
+    const Point here = ToCanvas(point);
     if (&point != &points.back() && std::hypot(here.x - last.x, here.y - last.y) < 1) continue;
     path += Format("{:.1f},{:.1f} ", here.x, here.y);
     last = here;
@@ -119,7 +119,7 @@ void Plot::Line(const std::vector<Point>& points, const std::string& colour, boo
 }
 
 void Plot::Dot(Point point, const std::string& colour, std::string_view hint) {
-  const auto [x, y] = Place(point);
+  const auto [x, y] = ToCanvas(point);
   marks_ += Format("<circle cx='{:.1f}' cy='{:.1f}' r='3' fill='{}'><title>{}</title></circle>\n", x, y, colour,
                    Escape(hint));
 }

@@ -49,7 +49,7 @@ class Plot {
   std::string Figure(std::string_view caption, const std::string& legend) const;
 
  private:
-  Point Place(Point point) const;
+  Point ToCanvas(Point point) const;
 
   PlotAxis x_;
   PlotAxis y_;

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "backend/scores.h"
+#include "backend/evaluation/scores.h"
 #include "report/embedding_map.h"
 #include "report/page.h"
 #include "report/training_curves.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/metrics.h"
+#include "backend/evaluation/metrics.h"
 
 namespace timbre {
 

@@ -9,7 +9,7 @@ namespace timbre {
 
 namespace {
 
-constexpr double kWidth = 920;
+constexpr double kTimelineWidth = 920;
 constexpr int kLaneHeight = 24;
 
 std::vector<std::string> RowOf(const std::string& name, const DiarizationErrors& errors) {
@@ -34,8 +34,8 @@ std::string DrawTimeline(const ScoredRecording& recording) {
     const int lane = lanes.Add(lane_name);
     bars += Format(
         "<rect x='{:.2f}' y='{}' width='{:.2f}' height='9' fill='{}'><title>{} {:.2f} to {:.2f} s</title></rect>\n",
-        kWidth * turn.time.start / seconds, lane * kLaneHeight + (is_found ? 12 : 2),
-        std::max(kWidth * turn.time.Seconds() / seconds, 0.3), Colour(is_found ? 1 : 0), Escape(turn.speaker),
+        kTimelineWidth * turn.time.start / seconds, lane * kLaneHeight + (is_found ? 12 : 2),
+        std::max(kTimelineWidth * turn.time.Seconds() / seconds, 0.3), Colour(is_found ? 1 : 0), Escape(turn.speaker),
         turn.time.start, turn.time.end);
   };
   for (const Turn& turn : recording.reference) draw(turn, turn.speaker, false);
@@ -48,11 +48,11 @@ std::string DrawTimeline(const ScoredRecording& recording) {
   for (const double tick : RoundTicks(0, seconds)) {
     frame += Format(
         "<path d='M{0:.1f} 0V{1}' stroke='#e6e6e6'/><text x='{0:.1f}' y='{2}' text-anchor='middle'>{3:g} s</text>",
-        kWidth * tick / seconds, height, height + 15, tick);
+        kTimelineWidth * tick / seconds, height, height + 15, tick);
   }
   for (int64_t lane = 0; lane < lanes.Size(); ++lane) {
     frame += Format("<path d='M0 {}H{}' stroke='#e6e6e6'/><text x='-6' y='{}' text-anchor='end'>{}</text>",
-                    (lane + 1) * kLaneHeight, kWidth, lane * kLaneHeight + 16, Escape(lanes.Keys()[lane]));
+                    (lane + 1) * kLaneHeight, kTimelineWidth, lane * kLaneHeight + 16, Escape(lanes.Keys()[lane]));
   }
   return Format("<svg role=img aria-label=timeline viewBox='-150 0 1100 {}'>{}\n{}</svg>\n", height + 22, frame, bars);
 }

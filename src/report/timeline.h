@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "diarize/der.h"
+#include "diarize/evaluation/der.h"
 
 namespace timbre {
 

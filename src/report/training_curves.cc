@@ -15,18 +15,17 @@ using Curves = std::map<std::string, std::vector<Point>>;
 
 Curves ReadCurves(const std::string& rxfilename) {
   CsvReader reader(rxfilename);
-  const std::vector<std::string> header = reader.Next() ? reader.Fields() : std::vector<std::string>();
-  const auto epoch = static_cast<size_t>(std::ranges::find(header, "epoch") - header.begin());
-  if (epoch == header.size())
+  const std::vector<std::string>& header = reader.ReadHeader();
+  if (std::ranges::count(header, "epoch") == 0)
     throw Error("{} has no column \"epoch\". Give an experiment's log/train.csv", Quote(rxfilename));
   Curves curves;
   while (reader.Next()) {
     const std::vector<std::string>& fields = reader.Fields();
     WithContext(reader.Lines().Where(), [&] {
-      if (fields.size() <= epoch) throw Error("the row has no epoch");
+      if (reader.Field("epoch").empty()) throw Error("the row has no epoch");
       for (size_t i = 0; i < std::min(fields.size(), header.size()); ++i) {
         const double value = fields[i].empty() ? NAN : ParseAnyNumber<double>(fields[i]);
-        if (std::isfinite(value)) curves[header[i]].push_back({ParseNumber<double>(fields[epoch]), value});
+        if (std::isfinite(value)) curves[header[i]].push_back({ParseNumber<double>(reader.Field("epoch")), value});
       }
     });
   }

@@ -5,7 +5,7 @@
 
 #include "base/config_file.h"
 #include "base/remote.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 
 namespace timbre::search {
 
@@ -68,7 +68,7 @@ std::vector<Assignment> KeysOfGroup(const std::vector<Assignment>& lines, const 
 Candidate::Candidate(std::vector<Assignment> lines) : lines_(std::move(lines)) {
   for (Assignment& line : lines_) {
     if (line.name != "net.include") continue;
-    line.value = Place::Of(FileOf(line)).Resolve(*line.value);
+    line.value = Resource::Of(FileOf(line)).Resolve(*line.value);
     if (!IsRemoteName(*line.value)) line.value = std::filesystem::absolute(*line.value);
   }
 }

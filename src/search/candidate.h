@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "arch/network_config.h"
-#include "convert/prune.h"
+#include "convert/transforms/prune.h"
 
 namespace timbre::search {
 

@@ -21,7 +21,7 @@ Launcher::Launcher(std::filesystem::path dir, std::string command, int threads)
   constexpr double kPatienceSeconds = 10;
   MakeDirectories(dir_);
   for (const Stopwatch clock; clock.Seconds() < kPatienceSeconds;) {
-    if (std::optional<Descriptor> lock = WithContext(dir_, [&] { return OpenLocked(dir_ / ".lock"); })) {
+    if (std::optional<Descriptor> lock = OpenLocked(dir_ / ".lock")) {
       lock_ = std::move(*lock);
       return;
     }
@@ -34,16 +34,12 @@ std::string Launcher::Tool(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
-std::string ShellWords(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), ShellQuote);
-  return Join(quoted, " ");
-}
-
 void Launcher::CheckTrainingFlags(const std::vector<std::string>& flags) {
-  const std::string command = ShellQuote(Tool("nnet-train")) + " " + ShellWords(flags);
-  const std::string answer = Input::FromOwnCommand(command + " --version 2>&1 >/dev/null; true").ReadRest();
-  if (!answer.empty()) throw Error("correct the space's keys for {}", Trim(answer));
+  try {
+    Input::FromOwnCommand(AsShellLine({Tool("nnet-train"), "--version"}) + " " + AsShellLine(flags)).ReadRest();
+  } catch (const Error&) {
+    throw Error("nnet-train refuses the space's final. keys. Correct them");
+  }
 }
 
 void Launcher::Run(const std::vector<std::string>& names) const {
@@ -57,7 +53,7 @@ void Launcher::Run(const std::vector<std::string>& names) const {
   const pid_t child = fork();
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    fcntl(lock_.Get(), F_SETFD, 0);
+    fcntl(lock_.get(), F_SETFD, 0);
     setenv("TIMBRE_BIN", Tool("").c_str(), 1);
     if (getppid() == parent) execv(arguments[0], arguments.data());
     _exit(1);

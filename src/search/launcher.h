@@ -8,9 +8,6 @@
 
 namespace timbre::search {
 
-// The words as a command for the shell.
-std::string ShellWords(const std::vector<std::string>& words);
-
 // Holds a search's directory, and runs its trials as the jobs of a recipe's launcher.
 class Launcher {
  public:

@@ -2,8 +2,8 @@
 
 #include "arch/network_config.h"
 #include "arch/supernet.h"
-#include "backend/all_pairs.h"
-#include "backend/cosine.h"
+#include "backend/evaluation/all_pairs.h"
+#include "backend/vectors/cosine.h"
 #include "base/log.h"
 #include "base/tool.h"
 #include "decide/speaker_sample.h"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "convert/prune.h"
+#include "convert/transforms/prune.h"
 #include "search/budget.h"
 
 namespace timbre::search {

@@ -29,25 +29,20 @@ std::string ResultsTable(const std::vector<Dimension>& dimensions, const std::ve
 
 std::vector<SpacePoint> ReadEarlierPoints(const std::string& dir_or_table, const std::vector<Dimension>& dimensions) {
   CsvReader rows(std::filesystem::is_directory(dir_or_table) ? dir_or_table + "/results.csv" : dir_or_table);
-  std::vector<std::string> header = rows.Next() ? rows.Fields() : std::vector<std::string>();
-  std::ranges::transform(header, header.begin(), Lowercase);
+  const std::vector<std::string>& header = rows.ReadHeader();
   const auto is_column = [&](const Dimension& dimension) { return std::ranges::count(header, dimension.name) > 0; };
   if (!is_column({"rank"}) || std::ranges::none_of(dimensions, is_column))
     throw Error("{} is not the results.csv of a search over any key of this space", rows.Lines().Name());
-  const auto field = [&](const std::string& name) {
-    const size_t column = std::ranges::find(header, name) - header.begin();
-    return column < std::min(header.size(), rows.Fields().size()) ? rows.Fields()[column] : "";
-  };
   std::multimap<int, SpacePoint> by_rank;
   while (rows.Next()) {
-    if (field("rank").empty()) continue;
+    if (rows.Field("rank").empty()) continue;
     SpacePoint point;
     for (const auto& [name, values, is_range] : dimensions) {
       const auto found = std::ranges::find_if(
-          values, [&](const auto& value) { return field(name) == value || field(name) == "'" + value; });
+          values, [&](const auto& value) { return rows.Field(name) == value || rows.Field(name) == "'" + value; });
       point.push_back(found == values.end() ? -1 : static_cast<int>(found - values.begin()));
     }
-    by_rank.emplace(WithContext(rows.Lines().Where(), [&] { return ParseNumber<int>(field("rank")); }), point);
+    by_rank.emplace(WithContext(rows.Lines().Where(), [&] { return ParseNumber<int>(rows.Field("rank")); }), point);
   }
   std::vector<SpacePoint> points;
   for (const auto& [rank, point] : by_rank) points.push_back(point);

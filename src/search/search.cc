@@ -9,7 +9,6 @@ namespace timbre::search {
 
 namespace {
 
-namespace fs = std::filesystem;
 using Cost = SearchOptions::Cost;
 
 class Searcher {

@@ -6,7 +6,6 @@
 #include "base/input.h"
 #include "base/json.h"
 #include "base/output.h"
-#include "search/launcher.h"
 
 namespace timbre::search {
 
@@ -16,25 +15,17 @@ BOOST_DESCRIBE_STRUCT(TrialRecord, (), (task, costs, rungs))
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char* kVersionKey = "timbre_trial_version";
 constexpr int kFormatVersion = 1;
 
 TrialOutcome BestValidation(const std::string& path) {
   CsvReader rows(path);
-  const std::vector<std::string> header = rows.Next() ? rows.Fields() : std::vector<std::string>();
-  const auto field = [&](const char* name) {
-    const size_t column = std::ranges::find(header, name) - header.begin();
-    if (column >= std::min(header.size(), rows.Fields().size()))
-      throw Error("{} has no {}", rows.Lines().Where(), name);
-    return rows.Fields()[column];
-  };
+  rows.ReadHeader();
   TrialOutcome outcome;
   while (rows.Next()) {
-    outcome.epochs = ParseNumber<double>(field("epoch"));
-    if (field("valid_eer").empty()) continue;
-    const auto eer = ParseNumber<double>(field("valid_eer"));
+    outcome.epochs = WithContext(rows.Lines().Where(), [&] { return ParseNumber<double>(rows.Field("epoch")); });
+    if (rows.Field("valid_eer").empty()) continue;
+    const auto eer = ParseNumber<double>(rows.Field("valid_eer"));
     outcome.eer = std::min(outcome.eer.value_or(eer), eer);
   }
   if (!outcome.eer) outcome.error = "training ended before its first validation";
@@ -75,7 +66,7 @@ void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std
   if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
   model.ToFile().Write(dir_ / "init.mdl");
   WriteWholeFile(dir_ / "train.sh",
-                 Format("cd {} && exec {}\n", ShellQuote(fs::current_path().string()), ShellWords(command)));
+                 Format("cd {} && exec {}\n", ShellQuote(fs::current_path().string()), AsShellLine(command)));
 }
 
 std::optional<int> TrialDir::Status() const {
@@ -87,13 +78,7 @@ TrialOutcome TrialDir::ReadOutcome() const {
   const std::optional<int> status = Status();
   if (!status) return {.error = "its job was killed"};
   if (*status == 0) return BestValidation(dir_ / "log/train.csv");
-  TrialOutcome outcome{.error = Format("nnet-train ended with status {}", *status)};
-  constexpr std::string_view kMark = "ERROR: ";
-  for (LineReader lines(dir_ / "log/train.log"); lines.Next();) {
-    if (const size_t place = lines.Line().find(kMark); place != std::string_view::npos && *status <= 2)
-      outcome.error = lines.Line().substr(place + kMark.size());
-  }
-  return outcome;
+  return {.error = Format("nnet-train ended with status {}. See {}", *status, (dir_ / "log/train.log").string())};
 }
 
 void TrialDir::Add(const TrialOutcome& outcome) {

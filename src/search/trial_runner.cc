@@ -16,8 +16,6 @@ namespace timbre::search {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 void HoldOut(const std::string& data_dir, int64_t count, const std::string& train, const std::string& valid) {
   constexpr int64_t kMostByDefault = 100;
   if (IsEgsDir(data_dir)) throw UsageError("speakers cannot be held out of egs. Give --valid-data");

@@ -11,8 +11,6 @@ namespace timbre {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 // Reads the matrix or vector that comes next, and returns its size in bytes.
 int64_t SkipObject(Input& archive) {
   const int64_t start = archive.Tell();
@@ -73,7 +71,7 @@ IndexChecker::Archive& IndexChecker::Find(const std::string& path) {
 bool IndexChecker::HasKeyBefore(const std::string& path, int64_t offset, std::string_view key) {
   if (std::exchange(open_path_, path) != path) open_file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string found(key.size(), '\0');
-  return pread(open_file_.Get(), found.data(), found.size(), offset - std::ssize(key) - 1) > 0 && found == key;
+  return pread(open_file_.get(), found.data(), found.size(), offset - std::ssize(key) - 1) > 0 && found == key;
 }
 
 void IndexChecker::Check(const ScriptLine& line) {

@@ -30,6 +30,9 @@ uint64_t IdentityOfItem(const std::string& key, const std::string& source) {
   std::vector<std::string_view> names = Split(source, "\n");
   if (source.find('|') != std::string::npos) std::ranges::copy(Split(source, " \t\n|<'\""), std::back_inserter(names));
   for (const std::string_view name : names) hash = StableHash(StateOfFile(name), hash);
+  for (const ShellWord& word : SplitCommand(source.find('|') != std::string::npos ? source : "")) {
+    if (std::ranges::count(names, word.text) == 0) hash = StableHash(StateOfFile(word.text), hash);  // A quoted path.
+  }
   return hash;
 }
 

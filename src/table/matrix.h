@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -54,6 +55,10 @@ bool AllFinite(std::span<const Real> values) {
   int bad = 0;  // No early exit, so that the loop vectorises.
   for (const Real value : values) bad |= static_cast<int>(value * 0 != 0);
   return bad == 0;
+}
+
+inline std::string_view BytesOf(const Vector& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
 }
 
 }  // namespace timbre

@@ -28,6 +28,12 @@ std::string Origin::DescribeMismatch(const Origin& other) const {
   return "they have the same weights, but another graph or --position";
 }
 
+void Origin::RequireSameNetwork(const std::string& name, const Origin& other, const std::string& other_name) const {
+  if (const std::string mismatch = DescribeMismatch(other); !mismatch.empty())
+    throw Error("{} and {} are of different networks: {}. Extract the embeddings with one model", name, other_name,
+                mismatch);
+}
+
 std::optional<Origin> Origin::ReadBeside(const std::string& archive) {
   const std::string path = archive + kSuffix;
   std::error_code absent;
@@ -74,10 +80,7 @@ void TableOrigin::Add(std::string_view source) {
   if (origin_ && !is_all_speech_) origin_->extraction.erase("detect-speech");
   if (!origin) return;
   if (origin->extraction.contains("transformed")) origin_->extraction["transformed"] = "true";
-  if (const std::string mismatch = origin_->DescribeMismatch(*origin); !mismatch.empty()) {
-    throw Error("different networks made {} and {}: {}. Extract both with one model", Quote(first_archive_),
-                Quote(archive), mismatch);
-  }
+  origin_->RequireSameNetwork(Quote(first_archive_), *origin, Quote(archive));
 }
 
 }  // namespace timbre

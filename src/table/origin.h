@@ -19,6 +19,8 @@ struct Origin {
   bool IsStudentOf(const Origin& other) const { return teacher == other.weights && teacher != weights; }
   // Why the embeddings of the two cannot be compared; empty if they can.
   std::string DescribeMismatch(const Origin& other) const;
+  // Throws if they cannot. The names are for the message.
+  void RequireSameNetwork(const std::string& name, const Origin& other, const std::string& other_name) const;
 
   // Nothing if there is no record, or if `archive` has been replaced since.
   static std::optional<Origin> ReadBeside(const std::string& archive);

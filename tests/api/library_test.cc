@@ -31,6 +31,30 @@ class Library : public Sandbox {
   Vector samples_;  // NOLINT(*-non-private-member-variables-in-classes): a fixture's.
 };
 
+TEST_F(Library, ExportsOnlyItsInterfaceUnderAVersionedName) {
+  EXPECT_EQ(Ok("nnet-info --version"), Format("Timbre {}\n", timbre_version()));
+  EXPECT_THAT(Ok(R"(readelf -d "$TIMBRE_BIN/../lib/libtimbre.so")"), HasSubstr("soname: [libtimbre.so.0]"));
+  const std::string symbols = R"(nm -DCj --defined-only "$TIMBRE_BIN/../lib/libtimbre.so")";
+  EXPECT_THAT(Ok(symbols), HasSubstr("timbre_load"));
+  EXPECT_EQ(Ok(symbols + R"( | sed -E '/^timbre(_|::(Embedder::|EmbeddingStream::|Score|Version|SetLogCallback))/d')"),
+            "");
+}
+
+TEST_F(Library, GivesItsMessagesToACallback) {
+  std::string messages;
+  const auto keep = [](int is_warning, const char* message, void* data) {
+    *static_cast<std::string*>(data) += Format("{} {}\n", is_warning, message);
+  };
+  samples_.resize(2 * samples_.size());
+  const Embedder embedder("m", {"--max-seconds=2"});
+  testing::internal::CaptureStderr();
+  timbre_set_log_callback(keep, &messages);
+  embedder.Embed(samples_, 16000);
+  timbre_set_log_callback(nullptr, nullptr);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  EXPECT_THAT(messages, testing::ContainsRegex("(^|\n)1 .*are digital silence"));
+}
+
 TEST_F(Library, GivesTheToolsNumbersOnEveryThread) {
   for (const char* option : {"--precision=auto", "--precision=fp32", "--vad=true", "--normalize-length=true",
                              "--position=near", "--max-seconds=2"}) {

@@ -1,8 +1,8 @@
-#include "backend/chain.h"
+#include "backend/scoring/chain.h"
 
 #include <gtest/gtest.h>
 
-#include "backend/bootstrap.h"
+#include "backend/evaluation/bootstrap.h"
 #include "base/random.h"
 
 namespace timbre {
@@ -15,7 +15,8 @@ ScoringChain WithThreshold(ScoringChain chain, double threshold) {
 }
 
 double ScoreOf(const ScoringChain& chain, const Vector& both, const std::vector<double>& bandwidths_hz = {}) {
-  const Side side = chain.Prepare({2, 2, both}, std::array<std::string, 2>{"a", "b"}, {.bandwidths_hz = bandwidths_hz});
+  const PreparedEmbeddings side =
+      chain.Prepare({2, 2, both}, std::array<std::string, 2>{"a", "b"}, {.bandwidths_hz = bandwidths_hz});
   return chain.Score(side, 0, side, 1);
 }
 
@@ -37,7 +38,8 @@ TEST(ScoringChain, TheWiderBandOfATrialGivesItsMargin) {
 TEST(ScoringChain, AnUnknownBandDoesNotLetTelephoneSpeechPastAThresholdForWideband) {
   ScoringChain chain = WithThreshold(ScoringChain::Cosine(), 0);
   chain.margins = {std::nullopt, std::nullopt, 0, 0};
-  const Side side = chain.Prepare({3, 1, {1, 1, 1}}, std::array<std::string, 3>{}, {.bandwidths_hz = {0, 3500, 8000}});
+  const PreparedEmbeddings side =
+      chain.Prepare({3, 1, {1, 1, 1}}, std::array<std::string, 3>{}, {.bandwidths_hz = {0, 3500, 8000}});
   EXPECT_FALSE(chain.ThresholdHolds(side, 0, side, 1));
   EXPECT_TRUE(chain.ThresholdHolds(side, 0, side, 2));
   EXPECT_TRUE(chain.ThresholdHolds(side, 0, side, 0));

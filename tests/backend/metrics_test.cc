@@ -1,4 +1,4 @@
-#include "backend/metrics.h"
+#include "backend/evaluation/metrics.h"
 
 #include "base/random.h"
 #include "support/sandbox.h"

@@ -1,11 +1,11 @@
 // Scores and estimates against their formulas.
 #include <numeric>
 
-#include "backend/chain.h"
-#include "backend/cosine.h"
-#include "backend/plda_training.h"
-#include "backend/products.h"
-#include "backend/transforms.h"
+#include "backend/scoring/chain.h"
+#include "backend/scoring/plda_training.h"
+#include "backend/scoring/transforms.h"
+#include "backend/vectors/cosine.h"
+#include "backend/vectors/products.h"
 #include "base/random.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
@@ -74,8 +74,8 @@ TEST(PldaScores, AreTheRatioOfTwoJointGaussians) {
   const ScoringChain chain{{.plda = Plda{{1}, {1, 1, {0.5}}, {4}}, .plda_options = {.normalize_length = false}}};
   Groups groups;
   for (const auto& [name, row] : {std::pair("one", 0), {"three", 0}, {"three", 1}, {"three", 2}}) groups.Add(name, row);
-  const Side enrolled = chain.Prepare({3, 1, {3, 5, 9}}, Names(3), {.speakers = &groups});
-  const Side tested = chain.Prepare({1, 1, {4}}, Names(1), {});
+  const PreparedEmbeddings enrolled = chain.Prepare({3, 1, {3, 5, 9}}, Names(3), {.speakers = &groups});
+  const PreparedEmbeddings tested = chain.Prepare({1, 1, {4}}, Names(1), {});
   EXPECT_NEAR(chain.Score(enrolled, 0, tested, 0), log_density({1, 1.5}) - log_density({1}) - log_density({1.5}), 1e-6);
   EXPECT_NEAR(chain.Score(enrolled, 1, tested, 0),
               log_density({1, 2, 4, 1.5}) - log_density({1, 2, 4}) - log_density({1.5}), 1e-6);
@@ -87,8 +87,8 @@ TEST_F(BackEnd, CohortScoresAreThoseOfTheHighest) {
     Scorer scorer{{.length = Length::kOne}};
     if (by_plda) scorer.plda = TrainPlda(rows, speakers, {}, 1);
     const Points cohort = scorer.PointsOf(rows, Names(1500));
-    const Points points = scorer.Place(scorer.projection.Apply(rows.RowRange(0, 60), Names(60)), Names(60),
-                                       std::vector<double>(60, 3), 1);
+    const Points points = scorer.Project(scorer.projection.Apply(rows.RowRange(0, 60), Names(60)), Names(60),
+                                         std::vector<double>(60, 3), 1);
     for (const int top : {2, 100, 900, 1500}) {
       const std::vector<CohortScores> got = ScoreAgainstCohort(points, cohort, top, 2);
       for (const int64_t point : {0, 31, 59}) {

@@ -7,8 +7,6 @@ mapfile -t calls < <(grep -v '^#' "$root/tests/support/tool_calls.txt")
 for size in 1 10; do
   rm -rf in own
   "$root/tests/support/tool_inputs.sh" "$size" 2>log || fail "$(tail log)"
-  mkdir own
-  cp -r in/{lists,voices} own
   for call in "${calls[@]}"; do
     rm -rf out
     mkdir out

@@ -65,14 +65,14 @@ TEST_F(Sandbox, AValueApartFromItsSwitchIsNamed) {
 class Conformance : public Sandbox {
  protected:
   void SetUp() override {
-    Ok(R"(PATH=$PATH:$TIMBRE_BIN/../tests "$ROOT/tests/support/tool_inputs.sh" 0; mkdir own; cp -r in/{lists,voices} own
+    Ok(R"(PATH=$PATH:$TIMBRE_BIN/../tests "$ROOT/tests/support/tool_inputs.sh" 0
           mkdir bare blank; touch blank.txt blank/{wav.scp,utt2spk}; mkfifo silent)");
   }
 
-  // The whole files under out/. What begins with a dot is unfinished, and logs grow.
+  // The whole files under out/. What begins with a dot is unfinished, and the logs of training grow.
   static std::string Outputs() {
     return Ok(
-        R"(find out -type f ! -path '*/.*' ! -path '*/log/*' ! -name '*.partial' ! -name '*.journal' -exec cksum {} + | sort)");
+        R"(find out -type f ! -path '*/.*' ! -name train.csv ! -name 'events.out.*' ! -name train.log ! -name '*.partial' ! -name '*.journal' -exec cksum {} + | sort)");
   }
 
   void Succeeds(const Call& call) {

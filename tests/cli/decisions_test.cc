@@ -8,7 +8,7 @@
 #include "audio/effects.h"
 #include "audio/resample.h"
 #include "audio/synthetic_voice.h"
-#include "backend/cosine.h"
+#include "backend/vectors/cosine.h"
 #include "base/format.h"
 #include "graph/model.h"
 #include "support/deployed.h"

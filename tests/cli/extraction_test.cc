@@ -4,7 +4,7 @@
 #include "audio/resample.h"
 #include "audio/synthetic_voice.h"
 #include "base/format.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
 

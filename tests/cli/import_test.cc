@@ -1,9 +1,9 @@
 // On a small checkpoint that WeSpeaker wrote. tests/pytorch/import_test.py has every family and toolkit.
-#include "convert/import.h"
+#include "convert/import/import.h"
 
 #include "base/log.h"
 #include "base/random.h"
-#include "convert/pickle.h"
+#include "convert/import/pickle.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
 

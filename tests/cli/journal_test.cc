@@ -2,6 +2,7 @@
 #include "base/format.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
+#include "table/item_identity.h"
 
 namespace timbre {
 namespace {
@@ -81,6 +82,13 @@ TEST_F(Journal, AChangedListOrFileIsComputedAgainFromThere) {
   Kill();
   Ok("sed -i '4,$d' wav.scp");
   Resume();
+}
+
+TEST_F(Journal, AnItemChangesWithAFileThatItsCommandQuotes) {
+  Put("my file.wav", "1");
+  const uint64_t before = IdentityOfItem("a", "cat 'my file.wav' |");
+  Put("my file.wav", "22");
+  EXPECT_NE(IdentityOfItem("a", "cat 'my file.wav' |"), before);
 }
 
 TEST_F(Journal, DamageCostsOnlyTheItemsFromThere) {

@@ -47,8 +47,8 @@ TEST_F(Search, AFailedTrialIsRecordedAndTheChosenOneIsTrainedInFull) {
   Ok("for number in 1 2 3 4; do mkdir noise$number; cp train/s0-0.wav noise$number; done");
   const std::string command = Run("--num-trials=9", "'a $b;'");
   EXPECT_THAT(Log(command), AllOf(HasSubstr("space.conf:8: channels: it must be at least 1"),
-                                  HasSubstr("failed: --margin"), HasSubstr("found only 4")));
-  Ok("mv 'a $b;' a");
+                                  HasSubstr("status 2. See "), HasSubstr("found only 4")));
+  Ok("mv 'a $b;' a; grep -e 'ERROR: --margin' a/trial-*/log/train.log");
   EXPECT_EQ(
       Ok("cut -d, -f2,4,9,10 a/results.csv | sort | xargs"),
       "done,1,2,0.1 done,2,2,0.1 failed,,0,0.1 failed,,0,x failed,,2,x status,epochs,net.channels,train.margin\n");

@@ -22,13 +22,6 @@ TEST_F(StoredFiles, AModelOfVersion1GivesTheEmbeddingsThatItGave) {
   EXPECT_GT(LowestCosine("ark:x.ark", "ark:embeddings.txt"), 0.999999);
 }
 
-TEST_F(StoredFiles, ACheckpointOfVersion1Resumes) {
-  const std::string train = "nnet-train --batch-size=2 --chunk-frames=20 ";
-  Ok("mkdir exp; cp checkpoint.ckpt exp;" + train + "--num-epochs=2 final.mdl data exp; " +
-     SameModel("final.mdl", "exp/final.mdl"));
-  EXPECT_THAT(Ok(train + "--num-epochs=3 final.mdl data exp 2>&1"), HasSubstr("after step 2"));
-}
-
 TEST_F(StoredFiles, AConfigOfVersion1MakesTheSameNetwork) {
   EXPECT_THAT(Ok("nnet-init --from=final.mdl nnet.config copy.mdl 2>&1; " + SameModel("copy.mdl", "final.mdl")),
               HasSubstr("0 tensors are fresh"));

@@ -1,9 +1,9 @@
 #include <numeric>
 
 #include "base/random.h"
-#include "diarize/assignment.h"
-#include "diarize/clustering.h"
-#include "diarize/windows.h"
+#include "diarize/clustering/assignment.h"
+#include "diarize/clustering/clustering.h"
+#include "diarize/clustering/windows.h"
 #include "support/sandbox.h"
 
 namespace timbre {

@@ -1,12 +1,12 @@
 // The CPU engine beside LibTorch, with every set of kernels that this processor runs.
 #include "arch/network_config.h"
 #include "base/random.h"
-#include "convert/fold.h"
+#include "convert/transforms/fold.h"
 #include "engine/calibration.h"
 #include "engine/cpu_executor.h"
 #include "engine/dispatch.h"
 #include "engine/live_network.h"
-#include "extract/torch_module.h"
+#include "extract/executors.h"
 #include "support/networks.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
@@ -27,7 +27,7 @@ double Gap(const Vector& got, const Vector& wanted) {
 }
 
 void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& lengths, bool with_onednn) {
-  const auto torch = LoadTorchExecutor(model, model.graph.Position({}), {Device::kCpu, Precision::kFp32});
+  const auto torch = NewExecutor(model, {Device::kCpu, Precision::kFp32}, ExecutorKind::kLibTorch, 1);
   std::vector<Matrix> inputs;
   std::vector<Vector> wanted;
   for (const int64_t length : lengths) {

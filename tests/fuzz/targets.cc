@@ -6,15 +6,15 @@
 #include <fstream>
 
 #include "arch/network_config.h"
-#include "backend/plda.h"
-#include "backend/scores.h"
+#include "backend/evaluation/scores.h"
+#include "backend/scoring/plda.h"
 #include "base/csv.h"
 #include "base/log.h"
 #include "base/pipes.h"
 #include "base/remote.h"
-#include "convert/fold.h"
-#include "convert/foreign_weights.h"
-#include "convert/import.h"
+#include "convert/import/foreign_weights.h"
+#include "convert/import/import.h"
+#include "convert/transforms/fold.h"
 #include "corpus/rttm.h"
 #include "corpus/segments.h"
 #include "corpus/trials.h"
@@ -86,7 +86,7 @@ void Specifiers(std::string_view bytes) {
        [&] { Codec<Vector>::Finish(Vector(8), Location::Parse(text).range); },
        [&] {
          if (!IsRemoteName(text)) throw Error("not remote");
-         Place::Of(text, "nnet.config").Resolve("../other");
+         Resource::Of(text, "nnet.config").Resolve("../other");
        });
 }
 
@@ -215,19 +215,20 @@ Seeds RttmSeeds(const std::string&) {
 
 }  // namespace
 
+void ConfineFuzzing() {
+  ForbidPipes();
+  setenv("HF_HUB_OFFLINE", "1", 1);
+  SetVerbosity(-1);
+}
+
 const std::map<std::string, FuzzTarget>& FuzzTargets() {
-  static const std::map<std::string, FuzzTarget> targets = [] {
-    ForbidPipes();
-    setenv("HF_HUB_OFFLINE", "1", 1);
-    SetVerbosity(-1);
-    return std::map<std::string, FuzzTarget>{{"tables", {Tables, TableSeeds}},
-                                             {"specifiers", {Specifiers, SpecifierSeeds}},
-                                             {"configs", {Configs, ConfigSeeds}},
-                                             {"models", {Models, ModelSeeds}},
-                                             {"checkpoints", {Checkpoints, CheckpointSeeds}},
-                                             {"lists", {Lists, ListSeeds}},
-                                             {"rttm", {Rttm, RttmSeeds}}};
-  }();
+  static const std::map<std::string, FuzzTarget> targets = {{"tables", {Tables, TableSeeds}},
+                                                            {"specifiers", {Specifiers, SpecifierSeeds}},
+                                                            {"configs", {Configs, ConfigSeeds}},
+                                                            {"models", {Models, ModelSeeds}},
+                                                            {"checkpoints", {Checkpoints, CheckpointSeeds}},
+                                                            {"lists", {Lists, ListSeeds}},
+                                                            {"rttm", {Rttm, RttmSeeds}}};
   return targets;
 }
 

@@ -18,6 +18,9 @@ struct FuzzTarget {
 // From the first call on, no command can be run and nothing is fetched.
 const std::map<std::string, FuzzTarget>& FuzzTargets();
 
+// For the rest of the process, no input can start a command or a download, and notices are off.
+void ConfineFuzzing();
+
 // Whether the target accepts the bytes.
 bool Accepts(const FuzzTarget& target, std::string_view bytes);
 

@@ -1,5 +1,8 @@
 #include "fuzz/targets.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/random.h"
 #include "support/sandbox.h"
 
@@ -8,7 +11,7 @@ namespace {
 
 using Parsers = Sandbox;
 
-TEST_F(Parsers, AcceptTheirSeedsAndSurviveSeededDamage) {
+void DamageSeeds() {
   for (const auto& [name, target] : FuzzTargets()) {
     Random random(name);
     for (const std::string& seed : target.seeds(Source(""))) {
@@ -21,6 +24,20 @@ TEST_F(Parsers, AcceptTheirSeedsAndSurviveSeededDamage) {
       }
     }
   }
+}
+
+// In a process of its own, since the confinement lasts.
+TEST_F(Parsers, AcceptTheirSeedsAndSurviveSeededDamage) {
+  const pid_t child = fork();
+  if (child == 0) {
+    ConfineFuzzing();
+    DamageSeeds();
+    std::fflush(stdout);
+    _exit(HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TEST(Graph, LengthsFollowTheConvolutionFormulaThroughAnyChain) {
   const auto draw = [&](int low, int high) { return low + static_cast<int>(random.Below(high - low + 1)); };
   for (int chain = 0; chain < 200; ++chain) {
     Graph graph;
-    Value x = graph.Add("", op::Input{1}, {});
+    Value x = graph.Add("", op::Input{.channels = 1}, {});
     const int64_t frames = draw(1000, 2000);
     int64_t length = frames;
     for (int layer = 0; layer < 4; ++layer) {
@@ -40,7 +40,7 @@ TEST(Graph, LengthsFollowTheConvolutionFormulaThroughAnyChain) {
 TEST(Graph, RefusesToAddValuesOfDifferentLengths) {
   Graph graph;
   const Builder net(graph);
-  const Value x = net.Apply(op::Input{2}, {});
+  const Value x = net.Apply(op::Input{.channels = 2}, {});
   const Value shorter = net.Conv("conv", x, {.channels = 2, .kernel_time = 3});
   EXPECT_THAT(ErrorOf([&] { net.Add(x, shorter); }), HasSubstr("differ in length"));
 }

@@ -2,13 +2,13 @@
 #include <ATen/core/Tensor.h>
 #include <c10/core/GradMode.h>
 
-#include "convert/fold.h"
+#include "convert/transforms/fold.h"
 #include "nnet/loss.h"
 #include "nnet/network.h"
 #include "support/networks.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
-#include "train/semi_orthogonal.h"
+#include "train/optimizer/semi_orthogonal.h"
 
 namespace timbre {
 namespace {
@@ -57,7 +57,7 @@ TEST_P(EveryFamily, LowersItsLossInAFewStepsThatReachEveryTensor) {
     const at::Tensor classifier = Cpu().ToDevice(RandomMatrix(4, 16, 1).Values(), {4, 16});
     std::vector<double> losses;
     for (int step = 0; step < 6; ++step) {
-      const at::Tensor embeddings = network.ForwardInTraining(input, model.graph.Position({}), {}).embeddings;
+      const at::Tensor embeddings = network.ForwardInTraining(input, {model.graph.Position({})}, {})[0];
       const at::Tensor loss =
           ComputeLoss({}, embeddings, classifier, Cpu().ToDevice(std::vector<int64_t>{0, 1, 2, 3}), {0}).loss;
       loss.backward();

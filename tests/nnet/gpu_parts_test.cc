@@ -7,9 +7,9 @@
 #include "support/networks.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
-#include "train/chunks.h"
-#include "train/device_front_end.h"
-#include "train/sampler.h"
+#include "train/data/chunks.h"
+#include "train/data/sampler.h"
+#include "train/objective/device_front_end.h"
 
 namespace timbre {
 namespace {

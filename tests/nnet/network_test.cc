@@ -26,7 +26,7 @@ const Placement& Cpu() {
 Model ModelOf(int channels, const Body& body) {
   Model model;
   const Builder net(model.graph);
-  net.Position("out", body(net, net.Apply(op::Input{channels}, {})));
+  net.Position("out", body(net, net.Apply(op::Input{.channels = channels}, {})));
   InitializeWeights(model, 0, 1);
   return model;
 }
@@ -48,10 +48,11 @@ TEST(Operations, FollowTheirDefinitions) {
   EXPECT_FLOAT_EQ(MeanOf({1, 2, 6}, [](const Builder& net, Value x) { return net.Apply(op::Deviation{}, {x}); }),
                   std::sqrt(7.0F));
   // Segments of two frames have the means 2, 2, 6, 6 and 4.
-  EXPECT_FLOAT_EQ(
-      MeanOf({1, 3, 5, 7, 4}, [](const Builder& net,
-                                 Value x) { return Mean(net, net.Multiply(x, net.Apply(op::SegmentMean{2}, {x}))); }),
-      (2 + 6 + 30 + 42 + 16) / 5.0F);
+  EXPECT_FLOAT_EQ(MeanOf({1, 3, 5, 7, 4},
+                         [](const Builder& net, Value x) {
+                           return Mean(net, net.Multiply(x, net.Apply(op::SegmentMean{.frames = 2}, {x})));
+                         }),
+                  (2 + 6 + 30 + 42 + 16) / 5.0F);
   // The weights are 1/4 and 3/4.
   EXPECT_FLOAT_EQ(
       MeanOf({0, std::log(3.0F)},
@@ -74,14 +75,14 @@ TEST(Operations, FollowTheirDefinitions) {
 
 Value EveryOperation(const Builder& net, Value x) {
   x = net.Conv("reflect", x, {.channels = 8, .kernel_time = 5, .pad_time = 2, .time_padding = op::Padding::kReflect});
-  x = net.Conv("square", net.Apply(op::Unfold{4}, {x}),
+  x = net.Conv("square", net.Apply(op::Unfold{.frequencies = 4}, {x}),
                {.channels = 4, .kernel_time = 3, .kernel_freq = 3, .stride_time = 2, .pad_time = 1, .groups = 2});
   x = net.Layer("norm", net.Apply(op::Fold{}, {net.BatchNorm("bn", x)}), op::LayerNorm{});
-  x = net.Add(x, net.Apply(op::Attention{2}, {x, net.Linear("keys", x, 8), x}));
-  x = net.Apply(op::Choice{1}, {net.Linear("unused", x, 8), net.Apply(op::Dropout{0.5}, {x})});
+  x = net.Add(x, net.Apply(op::Attention{.heads = 2}, {x, net.Linear("keys", x, 8), x}));
+  x = net.Apply(op::Choice{.selected = 1}, {net.Linear("unused", x, 8), net.Apply(op::Dropout{.rate = 0.5}, {x})});
   x = net.Multiply(net.Conv("valid", x, {.channels = 8, .kernel_time = 2, .dilation_time = 2}),
                    net.Sigmoid(Mean(net, x)));
-  x = net.Concat({net.Apply(op::Slice{1, 3}, {x}), net.Apply(op::SegmentMean{4}, {x})});
+  x = net.Concat({net.Apply(op::Slice{.first = 1, .channels = 3}, {x}), net.Apply(op::SegmentMean{.frames = 4}, {x})});
   const Value weights = net.Apply(op::Softmax{}, {x});
   return net.Concat({Mean(net, x), net.Apply(op::Deviation{}, {x}), net.Apply(op::Mean{}, {x, weights}),
                      net.Apply(op::Deviation{}, {x, weights})});
@@ -117,13 +118,13 @@ TEST(Operations, ConvolutionGradientsMatchPlainLoopsForAnyShape) {
                         .pad_freq = draw(0, 3) / 3,
                         .bias = false};
     const Model model = ModelOf(channels * 12, [&](const Builder& net, Value x) {
-      x = net.Conv("c", net.Apply(op::Unfold{12}, {x}), conv);
+      x = net.Conv("c", net.Apply(op::Unfold{.frequencies = 12}, {x}), conv);
       return Mean(net, net.Apply(op::Fold{}, {net.Multiply(x, x)}));
     });
     const Network network(model, Cpu());
     const at::Tensor weight = network.Tensors().at("c.weight").requires_grad_();
     const at::Tensor input = Cpu().ToDevice(RandomMatrix(4L * 30, channels * 12L).Values(), {4, 30, channels * 12L});
-    network.ForwardInTraining(input, model.graph.Position({}), {}).embeddings.sum().backward();
+    network.ForwardInTraining(input, {model.graph.Position({})}, {})[0].sum().backward();
 
     const at::Tensor exact = weight.detach().to(at::kDouble).requires_grad_();
     const at::Tensor image = input.to(at::kDouble).transpose(1, 2).reshape({4, channels, 12, 30}).contiguous();
@@ -144,7 +145,7 @@ std::map<std::string, Vector> TrainingResults(const Model& model, Precision prec
     network.Tensors().at(spec.name).requires_grad_(spec.trained);
   const at::Tensor input = placement.ToDevice(RandomMatrix(9L * 37, 16).Values(), {9, 37, 16});
   const at::Tensor output =
-      network.ForwardInTraining(input, model.graph.Position(model.graph.TrainingPosition()), mode).embeddings;
+      network.ForwardInTraining(input, {model.graph.Position(model.graph.TrainingPosition())}, mode)[0];
   output.mul(placement.ToDevice(RandomMatrix(9, output.size(1)).Values(), output.sizes())).sum().backward();
   std::map<std::string, Vector> results = {{"output", ToHost(output).values}};
   for (const auto& [name, tensor] : network.Tensors()) {
@@ -183,7 +184,7 @@ TEST(Training, DropoutAndLayerDropKeepTheExpectedValue) {
   for (auto& [name, tensor] : model.tensors) tensor.values = {name.ends_with("weight") ? 1.0F : 0.0F};
   const auto outputs = [&](const TrainingMode& mode) {
     const at::Tensor input = Cpu().ToDevice(Vector(8000, 1), {4000, 2, 1});
-    return ToHost(Network(model, Cpu()).ForwardInTraining(input, model.graph.Position({}), mode).embeddings).values;
+    return ToHost(Network(model, Cpu()).ForwardInTraining(input, {model.graph.Position({})}, mode)[0]).values;
   };
   const Vector skipped = outputs({.layer_drop = 0.75});
   EXPECT_THAT(skipped, testing::Each(testing::AnyOf(1, 5)));

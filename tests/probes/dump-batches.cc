@@ -1,8 +1,8 @@
 #include "base/output.h"
 #include "base/progress.h"
 #include "base/tool.h"
-#include "train/saved_settings.h"
-#include "train/start.h"
+#include "train/options/saved_settings.h"
+#include "train/run/start.h"
 
 using namespace timbre;
 

@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "base/tool.h"
-#include "convert/import.h"
+#include "convert/import/import.h"
 #include "engine/dispatch.h"
-#include "extract/extractor.h"
+#include "extract/utterance.h"
 #include "table/job.h"
 
 namespace timbre {
@@ -56,13 +56,13 @@ void Run(CommandLine& line) {
     return;
   }
   const Extractor extractor(LoadNetwork(arguments[0]), options);
-  std::vector<Pieces> utterances;
+  std::vector<Matrix> utterances;
   ReadTable<Matrix>(arguments[1], {}, [&](const std::string&, const Matrix& features) {
-    utterances.push_back(extractor.Prepare(features));
+    utterances.push_back(PendingUtterance(extractor, {}, {}, features, {}).Waiting()[0]);
   });
   for (std::string request; std::getline(std::cin, request);) {
-    for (const Pieces& pieces : utterances)
-      std::cout << SecondsOf([&] { extractor.Network().Run(std::array{pieces.data()}); }) << ' ';
+    for (const Matrix& features : utterances)
+      std::cout << SecondsOf([&] { extractor.Network().Run(std::array{&features}); }) << ' ';
     std::cout << '\n' << std::flush;
   }
 }

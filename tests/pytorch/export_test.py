@@ -80,6 +80,24 @@ class EveryPooling(Checks):
         self.check(f"--set=include={ROOT}/tests/support/layers.config", 0.001)
 
 
+class Frames(unittest.TestCase):
+    def test_a_trained_waveform_network_gives_the_engines_frames(self):
+        shell(f"""rm -rf exp; mkdir -p marked; cp wav.scp marked
+                  awk '{{ print "SPEAKER", $1, 1, 0.5, 1, "<NA> <NA>", NR % 2 ? "a" : "b", "<NA> <NA>" }}' \
+                    wav.scp >marked/rttm
+                  nnet-init {ROOT}/tests/support/waveform.config init.mdl
+                  nnet-train --frame-weight=1 --batch-size=4 --chunk-frames=16000 init.mdl marked exp
+                  nnet-export-onnx exp/final.mdl model.onnx""")
+        onnx.checker.check_model("model.onnx", full_check=True)
+        session = onnxruntime.InferenceSession("model.onnx")
+        ours = read_table(shell("nnet-compute --precision=fp32 exp/final.mdl scp:wav.scp ark,t:-"))
+        for samples, frames in zip(waves(), ours, strict=True):
+            np.testing.assert_allclose(session.run(["frames"], {"samples": samples[None]})[0][0], frames, atol=1e-4)
+        metadata = session.get_modelmeta().custom_metadata_map
+        self.assertAlmostEqual(float(metadata["frame_shift_seconds"]), 8 * 5 * 4 / 16000)
+        self.assertEqual(json.loads(metadata["frame_labels"]), ["a", "b"])
+
+
 class Sherpa(unittest.TestCase):
     def test_gives_our_embedding_where_the_front_end_is_its_own(self):
         for scale in (1, 32768):

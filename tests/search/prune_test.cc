@@ -1,8 +1,8 @@
-#include "convert/prune.h"
+#include "convert/transforms/prune.h"
 
 #include "arch/network_config.h"
 #include "base/random.h"
-#include "extract/extractor.h"
+#include "extract/utterance.h"
 #include "graph/model_info.h"
 #include "support/networks.h"
 #include "support/samples.h"
@@ -13,18 +13,18 @@ namespace {
 
 Vector Embed(const Model& model) {
   const Extractor extractor(model, {.compute = {Device::kCpu, Precision::kFp32}});
-  return extractor.Embed({extractor.Prepare(RandomMatrix(130, model.front_end.features.Dim()))}, 1)[0];
+  return PendingUtterance(extractor, {}, "a", RandomMatrix(130, model.front_end.features.Dim()), {}).Finish(extractor);
 }
 
 // The original, in which no layer reads a channel that does not survive.
 Model WithZeroedReaders(Model model, const ChannelMap& map, const Survivors& survivors) {
   for (const Node& node : model.graph.Nodes()) {
-    if (!MixesChannels(model.graph, node)) continue;
+    if (model.graph.ChannelUseOf(node) != op::ChannelUse::kMixed) continue;
     Tensor& weight = model.tensors.at(node.name + ".weight");
     const int64_t columns = weight.shape[1];
     const int64_t taps = std::ssize(weight.values) / (weight.shape[0] * columns);
     for (int64_t i = 0; i < std::ssize(weight.values); ++i) {
-      const int64_t group = i / (taps * columns) / (weight.shape[0] / GroupsOf(node));
+      const int64_t group = i / (taps * columns) / (weight.shape[0] / node.AsConvolution()->groups);
       if (!survivors[map.units[node.inputs[0]][group * columns + i / taps % columns]]) weight.values[i] = 0;
     }
   }

@@ -4,8 +4,6 @@
 checked=$(realpath "$1")
 source "$(dirname "$0")/../bench/scratch.sh"
 "$root/tests/support/tool_inputs.sh" 0 2>log || fail "$(tail log)"
-mkdir own
-cp -r in/{lists,voices} own
 PATH=$checked/bin:$PATH
 # TSan cannot see how LibTorch and Open MPI synchronise, so it would report their own work.
 export TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1' OMP_NUM_THREADS=1

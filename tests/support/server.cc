@@ -12,15 +12,15 @@ Server::Server(Handler handler)
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(socket_.Get(), generic, size) != 0 || listen(socket_.Get(), 16) != 0 ||
-      getsockname(socket_.Get(), generic, &size) != 0)
+  if (bind(socket_.get(), generic, size) != 0 || listen(socket_.get(), 16) != 0 ||
+      getsockname(socket_.get(), generic, &size) != 0)
     throw Error("cannot listen: {}", SystemErrorText());
   url_ = Format("http://127.0.0.1:{}", ntohs(address.sin_port));
   thread_ = std::thread([this] { Serve(); });
 }
 
 Server::~Server() {
-  shutdown(socket_.Get(), SHUT_RDWR);
+  shutdown(socket_.get(), SHUT_RDWR);
   thread_.join();
 }
 
@@ -36,17 +36,17 @@ std::vector<std::string> Server::Requests() const {
 
 void Server::Serve() {
   while (true) {
-    const Descriptor client(accept4(socket_.Get(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (client.Get() < 0) return;
+    const Descriptor client(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (client.get() < 0) return;
     std::string request;
-    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client.Get(), &byte, 1) == 1;) request += byte;
+    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client.get(), &byte, 1) == 1;) request += byte;
     if (!request.starts_with("GET ") && !request.starts_with("HEAD ")) continue;
     {
       const std::lock_guard lock(mutex_);
       requests_.push_back(request);
     }
     const std::string reply = handler_(std::string(Split(request)[1]));
-    send(client.Get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+    send(client.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
   }
 }
 

@@ -93,3 +93,6 @@ make_audio
 make_models
 make_lists
 make_vectors
+# Copies for the calls that change their input.
+mkdir own
+cp -r in/{lists,voices} own

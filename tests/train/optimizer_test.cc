@@ -1,4 +1,4 @@
-#include "train/optimizer.h"
+#include "train/optimizer/optimizer.h"
 
 #include "nnet/placement.h"
 #include "support/sandbox.h"

@@ -1,11 +1,11 @@
-#include "train/sampler.h"
+#include "train/data/sampler.h"
 
 #include <numeric>
 #include <set>
 
 #include "support/samples.h"
 #include "support/sandbox.h"
-#include "train/schedule.h"
+#include "train/options/schedule.h"
 
 namespace timbre {
 namespace {

@@ -1,9 +1,9 @@
-#include "train/weight_sharing.h"
+#include "graph/weight_sharing.h"
 
 #include "support/networks.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
-#include "train/sampler.h"
+#include "train/data/sampler.h"
 
 namespace timbre {
 namespace {

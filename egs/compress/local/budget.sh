@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Turns a budget such as 3x or 2.5ms into the milliseconds that the student's network may take.
 # Usage: budget.sh <budget> <teacher> <file-out>
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 read -r teacher_ms _ <<<"$(nnet-time --precision=fp32 "$2")"
 [[ -n $teacher_ms ]] || fail "cannot time $2"

@@ -2,7 +2,7 @@
 # Writes <out-dir>/fresh.mdl, the student's network with untrained weights, and baseline-epochs, the epochs on speaker
 # labels that take here as long as the student's training did.
 # Usage: plan_baseline.sh --num-threads=N --egs=DIR <student-exp-dir> <out-dir> --seed=N [option of nnet-train]...
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 threads=$1 egs=${2#*=}
 shift 2

@@ -2,7 +2,7 @@
 # Makes <data-dir>/{train,test,trials} from another recipe's work directory, or leaves that to the corpus's own recipe.
 # Usage: prepare.sh <corpus> <data-dir> test-speakers=N
 #        prepare.sh --check <corpus>          only says whether it can be read
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 egs=$TIMBRE_ROOT/egs
 corpus=$1

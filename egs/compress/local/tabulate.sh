@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints size, speed and EER of each row. The first row of each precision is the teacher's.
 # Usage: tabulate.sh <title> <notes> <exp-dir> <mean-utterances> <trials>... -- (<label> <precision> <model> <xvectors-dir>)...
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 title=$1 notes=$2 dir=$3 mean_utterances=$4 lists=()
 shift 4

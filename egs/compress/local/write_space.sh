@@ -2,7 +2,7 @@
 # Writes <dir>/space.conf for nnet-search. Trials learn from the teacher with the recipe's keys, unless the space has its own.
 # A space that names no network prunes the teacher.
 # Usage: write_space.sh <space> <teacher> <dir> [KEY=VALUE]...
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 space=$1 teacher=$2 dir=$3
 shift 3

@@ -3,7 +3,7 @@
 # cross sessions, <data-dir>/.caveat says so.
 # Usage: prepare.sh <corpus> <data-dir> test-speakers=N
 #        prepare.sh --check <corpus>          only says whether it can be read
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -3,7 +3,7 @@
 # of conversations built from its speakers.
 # Usage: prepare.sh <corpus> <data-dir> [option of make-conversations]...
 #        prepare.sh --check <corpus>                  only says whether it can be read
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -2,7 +2,7 @@
 # Turns speechocean762 into <data-dir>/{train,test}, with all pairs of test utterances in <data-dir>/trials/test.
 # Usage: prepare.sh <corpus-dir> <data-dir>
 #        prepare.sh --check <corpus-dir>       only says whether it looks like the corpus
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 
 find_corpus() {

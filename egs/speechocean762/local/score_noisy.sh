@@ -2,7 +2,7 @@
 # Scores a finished experiment's model on a corrupted copy of the test audio, which is the same for every model.
 # Usage: score_noisy.sh <work-dir> <model> <option of augment-wav>...
 #  e.g.: score_noisy.sh work work/exp/default/final.mdl --rirs=simulated
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 (($# > 2)) || fail "give a work directory, a model in it, and options of augment-wav"
 data=$1/data model=$2

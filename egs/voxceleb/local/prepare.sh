@@ -2,7 +2,7 @@
 # Turns VoxCeleb 1 and 2, anywhere under one directory, into <data-dir>/{train,test} and <data-dir>/trials/vox1-{O,E,H}.
 # Usage: prepare.sh <corpus-dir> <data-dir>
 #        prepare.sh --check <corpus-dir>       only says whether it looks like the corpus
-source "$(dirname "$0")/../path.sh"
+[[ -v TIMBRE_ROOT ]] || source "$(dirname "$0")/../path.sh"
 source "$TIMBRE_ROOT/utils/common.sh"
 
 # The cleaned version of a list comes before the original.

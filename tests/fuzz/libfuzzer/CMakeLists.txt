@@ -1,9 +1,10 @@
 # Links only the layers that hold parsers, which halves the build.
-set(parts search/space.cc backend/algebra.cc backend/plda.cc backend/products.cc backend/scores.cc)
+set(parts search/space.cc backend/vectors/algebra.cc backend/scoring/plda.cc
+          backend/vectors/products.cc backend/evaluation/scores.cc)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(fuzz main.cc ../targets.cc ${parts})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-foreach(layer IN ITEMS base table audio corpus feat graph arch convert)
+foreach(layer IN ITEMS base table audio corpus feat graph arch convert-import)
   target_link_libraries(fuzz PRIVATE layer-${layer})
 endforeach()
 target_link_libraries(fuzz PRIVATE deps::boost deps::eigen deps::zip)

@@ -17,6 +17,7 @@ const timbre::FuzzTarget& Target() {
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
+  timbre::ConfineFuzzing();
   timbre::MakeDirectories("corpus");
   int number = 0;
   for (const std::string& seed : Target().seeds(std::getenv("TIMBRE_ROOT")))

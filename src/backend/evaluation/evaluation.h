@@ -1,0 +1,29 @@
+// What compute-metrics says of a score file.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "backend/evaluation/metrics.h"
+
+namespace timbre {
+
+struct EvaluationOptions {
+  DetectionCosts costs;
+  bool as_json = false;
+  bool are_ratios = false;
+  double false_accept_rate = 0;
+  std::optional<double> threshold;
+  std::string utt2spk;
+  std::string labels;
+  int num_draws = 0;
+  int64_t seed = 0;
+  int num_threads = 1;
+
+  void Register(Options& options);
+};
+
+std::string Evaluate(const EvaluationOptions& options, const std::string& trials_rxfilename,
+                     const std::string& scores_rxfilename);
+
+}  // namespace timbre

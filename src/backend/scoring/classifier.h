@@ -1,0 +1,31 @@
+// Closed sets of labels, such as languages.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backend/vectors/embeddings.h"
+
+namespace timbre {
+
+// A softmax on embeddings without their mean, scaled to the root of their dimension.
+struct Classifier {
+  std::vector<std::string> labels;
+  Vector mean;
+  BasicMatrix<double> weights;  // [labels, dimension + 1]
+
+  static Classifier Train(Embeddings table, const Script& utt2label, double l2, int num_threads);
+
+  // Under equal priors.
+  std::vector<double> LogPosteriors(const std::string& key, const Vector& embedding) const;
+
+  static Classifier Read(const std::string& rxfilename);
+  void Write(const std::string& wxfilename) const;
+};
+
+// Writes "key label probability" lines, and if `scores_wxfilename` is not empty, "label key score" for every label: the
+// log-likelihood ratio of that label against the others.
+void ClassifyTable(const Classifier& classifier, const std::string& rspecifier, const std::string& wxfilename,
+                   const std::string& scores_wxfilename, const JobOptions& options);
+
+}  // namespace timbre

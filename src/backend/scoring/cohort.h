@@ -1,0 +1,22 @@
+// S-norm, and adaptive S-norm (Matejka et al. 2017).
+#pragma once
+
+#include <vector>
+
+#include "backend/scoring/scorer.h"
+
+namespace timbre {
+
+struct CohortScores {
+  double mean = 0;
+  double deviation = 1;
+};
+
+// Of each point's `top` highest scores against the cohort, or of all for 0.
+std::vector<CohortScores> ScoreAgainstCohort(const Points& points, const Points& cohort, int64_t top, int num_threads);
+
+inline double NormalizeScore(double score, const CohortScores& a, const CohortScores& b) {
+  return ((score - a.mean) / a.deviation + (score - b.mean) / b.deviation) / 2;
+}
+
+}  // namespace timbre

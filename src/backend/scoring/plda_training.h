@@ -1,0 +1,37 @@
+#pragma once
+
+#include "backend/scoring/plda.h"
+#include "backend/vectors/embeddings.h"
+#include "base/options.h"
+
+namespace timbre {
+
+struct PldaTrainingOptions {
+  int num_em_iters = 10;
+
+  void Register(Options& options);
+};
+
+Plda TrainPlda(const Matrix& rows, const Groups& speakers, const PldaTrainingOptions& options, int num_threads);
+
+enum class AdaptationMethod { kExcess, kCoral, kCoralPlus };
+
+struct PldaAdaptationOptions {
+  AdaptationMethod method = AdaptationMethod::kExcess;
+  double within_scale = -1;
+  double between_scale = -1;
+  double mean_diff_scale = 1;
+
+  void Register(Options& options);
+};
+
+// To the domain of `rows`, whose speakers are unknown.
+Plda AdaptPlda(const Plda& plda, const Matrix& rows, const PldaAdaptationOptions& options, int num_threads);
+
+// Of the means and of both covariances, with `weight` for the second.
+Plda InterpolatePlda(const Plda& first, const Plda& second, double weight);
+
+// Adds `factor` times the covariance between speakers to that within them.
+Plda SmoothPlda(Plda plda, double factor);
+
+}  // namespace timbre

@@ -1,0 +1,25 @@
+// Each gives a matrix with the offset in its last column, as Projection and Kaldi's ivector-transform take it.
+#pragma once
+
+#include "backend/vectors/embeddings.h"
+#include "base/options.h"
+
+namespace timbre {
+
+struct LdaOptions {
+  int dim = 0;
+  double total_covariance_factor = 0;
+
+  void Register(Options& options);
+};
+
+// To the directions that best tell the classes apart, with unit variance within a class.
+Matrix TrainLda(const Matrix& rows, const Groups& classes, const LdaOptions& options, int num_threads);
+
+// To the `dim` principal components, or all for 0, with zero mean and unit variance.
+Matrix TrainWhitening(const Matrix& rows, int dim, int num_threads);
+
+// Gives vectors like `source` the mean and the covariance of `target` (Sun et al. 2016).
+Matrix TrainCoral(const Matrix& source, const Matrix& target, int num_threads);
+
+}  // namespace timbre

@@ -1,0 +1,39 @@
+// What the tools that score a trial list share.
+#pragma once
+
+#include <string>
+
+#include "backend/scoring/chain.h"
+
+namespace timbre {
+
+struct CohortOptions {
+  std::string rspecifier;
+  std::string spk2utt;
+  int64_t top = 300;
+
+  void Register(Options& options);
+  // Does nothing without --cohort.
+  void AddTo(ScoringChain& chain, int num_threads) const;
+};
+
+struct TrialScoringOptions {
+  std::string spk2utt;
+  std::string num_utts;
+  std::string durations;
+  std::string magnitudes_out;
+  std::string cohort_means_out;
+  bool allow_whole_audio = false;
+  bool allow_other_network = false;
+  int num_threads = 1;
+
+  // For scores that are yet to be calibrated.
+  void Register(Options& options);
+};
+
+// Writes a score for each trial. Holds only the embeddings that the trials name; throws if one is missing.
+void ScoreTrials(const ScoringChain& chain, const TrialScoringOptions& options, const std::string& trials_rxfilename,
+                 const std::string& enroll_rspecifier, const std::string& test_rspecifier,
+                 const std::string& wxfilename);
+
+}  // namespace timbre

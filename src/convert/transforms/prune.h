@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/pattern.h"
+#include "convert/transforms/channel_map.h"
+#include "graph/model.h"
+
+namespace timbre {
+
+struct PruneOptions {
+  double keep = 1;
+  std::vector<NamedNumber> keep_by;
+  int multiple = 1;
+  int time_stride = 1;
+
+  void Register(Options& options);
+};
+
+// For each unit, whether it stays.
+using Survivors = std::vector<bool>;
+
+// Removes whole channels from a model, which must outlive it.
+class Pruner {
+ public:
+  explicit Pruner(const Model& model);
+
+  const ChannelMap& Map() const { return map_; }
+
+  // The most important units of each group.
+  Survivors Choose(const PruneOptions& options) const;
+
+  // A mask is a table with a vector for some layers: 1 for each output channel that stays, and 0 for the others.
+  Survivors ReadMask(const std::string& rspecifier) const;
+  void WriteMask(const Survivors& survivors, const std::string& wspecifier) const;
+
+  // It computes what the model would if every layer that reads a removed channel gave it the weight 0.
+  // A `time_stride` above 1 also multiplies the stride of the first convolution, so that all later layers see fewer
+  // frames.
+  Model Apply(const Survivors& survivors, int time_stride = 1) const;
+
+ private:
+  const Model& model_;
+  ChannelMap map_;
+  std::vector<double> importance_;
+  std::map<std::string, Value> layers_;
+};
+
+}  // namespace timbre

@@ -1,0 +1,241 @@
+#include "diarize/clustering/clustering.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "diarize/clustering/spectral.h"
+#include "diarize/clustering/variation.h"
+#include "diarize/clustering/vbx.h"
+
+namespace timbre {
+
+namespace {
+
+constexpr int kMostSpeakers = 500;
+// Clustering that compares all pairs sees only this many windows, spread evenly.
+constexpr int64_t kMostAgglomerated = 4000;
+constexpr int64_t kMostSpectral = 800;
+
+// The clustering of one recording.
+class Task {
+ public:
+  Task(const ClusteringOptions& options, Dense rows, const std::vector<TimeSpan>& times, int fewest, int most)
+      : options_(options),
+        rows_(std::move(rows)),
+        variation_(Variation::Of(rows_, times)),
+        fewest_(fewest),
+        most_(most) {}
+
+  // With no two windows that share no audio, nothing can tell speakers apart.
+  bool IsOneSpeaker() const { return most_ == 1 || (fewest_ == 1 && variation_.squared_distance == 0); }
+
+  Labels Agglomerative(int most) const {
+    return OnSample(kMostAgglomerated, [&](const Dense& sample) {
+      const double threshold =
+          options_.threshold ? *options_.threshold : EstimateThreshold(sample) + options_.threshold_bias;
+      const Dendrogram tree(sample, Dendrogram::Linkage::kAverage);
+      return tree.Cut(std::clamp(tree.CountAt(1 - threshold), fewest_, most));
+    });
+  }
+
+  Labels Spectral() const {
+    return OnSample(kMostSpectral, [&](const Dense& sample) {
+      // A window's nearest are those that share its audio, which say nothing.
+      const double shared =
+          2 * variation_.overlap * static_cast<double>(sample.rows()) / static_cast<double>(rows_.rows());
+      return ClusterSpectrally(sample, fewest_, most_, static_cast<int>(shared) + 4);
+    });
+  }
+
+  Labels JoinIndistinct(Labels labels) const {
+    for (int count = Renumber(labels); count > fewest_; count = Renumber(labels)) {
+      const Pair nearest = Nearest(labels, &Task::Separation);
+      if (nearest.cost >= options_.min_separation) break;
+      std::ranges::replace(labels, nearest.second, nearest.first);
+    }
+    return labels;
+  }
+
+  // As published, but for the limits on the count.
+  Labels VbxWithPlda(Dense rows, DenseRow psi, int num_threads) const {
+    const VbxModel model{std::move(rows), std::move(psi), options_.fa.value_or(0.3), options_.fb.value_or(17),
+                         options_.loop_probability.value_or(0.99)};
+    return Refine(model, Agglomerative(std::max(most_, 100)), false, num_threads);
+  }
+
+  // The recording's own variation stands in for a PLDA model, as the same variance in all directions.
+  Labels Vbx(int num_threads) const {
+    const auto dim = static_cast<double>(rows_.cols());
+    const double scale = std::max(variation_.freedom, 1.0) / dim;
+    const int apart = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
+    // Hours of evidence would make a speaker of each manner of speaking, so past ten minutes a speaker costs more.
+    const double length = fewest_ == most_ ? 1 : std::max(apart / 400.0, 1.0);
+    const VbxModel model{
+        (rows_.rowwise() - rows_.colwise().mean()) * std::sqrt(2 * dim / std::max(variation_.squared_distance, 1e-6)),
+        DenseRow::Ones(rows_.cols()), scale * options_.fa.value_or(1 / variation_.overlap),
+        scale * length * options_.fb.value_or(2), options_.loop_probability.value_or(0.9)};
+    return Refine(model, Ward(std::max(fewest_, std::min(most_ + 6, apart))), true, num_threads);
+  }
+
+ private:
+  struct Pair {
+    double cost = INFINITY;
+    int first = 0;
+    int second = 0;
+  };
+  using Cost = double (Task::*)(double squared_distance, double size, double other_size) const;
+
+  // Windows outside the sample go to the nearest mean.
+  template <class Method>
+  Labels OnSample(int64_t most_rows, Method method) const {
+    if (rows_.rows() <= most_rows) return method(rows_);
+    Dense sample(most_rows, rows_.cols());
+    for (int64_t i = 0; i < most_rows; ++i) sample.row(i) = rows_.row(i * rows_.rows() / most_rows);
+    const Labels own = method(sample);
+    const Dense means = ClusterMeans(sample, own);
+    const DenseRow halves = means.rowwise().squaredNorm() / 2;
+    const Dense nearness = RowProducts(rows_, means).rowwise() - halves;
+    Labels labels;
+    for (const auto row : nearness.rowwise()) row.maxCoeff(&labels.emplace_back());
+    for (int64_t i = 0; i < most_rows; ++i) labels[i * rows_.rows() / most_rows] = own[i];
+    Renumber(labels);
+    return labels;
+  }
+
+  Labels Ward(int count) const {
+    return OnSample(kMostAgglomerated,
+                    [&](const Dense& sample) { return Dendrogram(sample, Dendrogram::Linkage::kWard).Cut(count); });
+  }
+
+  // The squared distance of two means, as a share of that within a speaker, beyond what their few windows explain.
+  // For a cluster of hardly more than one window, two deviations are allowed on top.
+  double Separation(double squared_distance, double size, double other_size) const {
+    const auto doubt = [&](double windows) {
+      const double share = std::min(variation_.overlap / windows, 1.0);
+      return share / 2 * (1 + 2 * share * std::sqrt(2 / std::max(variation_.freedom, 1.0)));
+    };
+    return squared_distance / std::max(variation_.squared_distance, 1e-6) - doubt(size) - doubt(other_size);
+  }
+
+  double AddedScatter(double squared_distance, double size, double other_size) const {
+    return squared_distance / (1 / size + 1 / other_size);
+  }
+
+  Pair Nearest(const Labels& labels, Cost cost) const {
+    const Dense means = ClusterMeans(rows_, labels);
+    std::vector<double> sizes(means.rows());
+    for (const int label : labels) ++sizes[label];
+    Pair nearest;
+    for (int a = 0; a < means.rows(); ++a) {
+      for (int b = a + 1; b < means.rows(); ++b) {
+        const double own = (this->*cost)((means.row(a) - means.row(b)).squaredNorm(), sizes[a], sizes[b]);
+        if (own < nearest.cost) nearest = {own, a, b};
+      }
+    }
+    return nearest;
+  }
+
+  static Labels Joined(Labels labels, const Pair& pair) {
+    std::ranges::replace(labels, pair.second, pair.first);
+    Renumber(labels);
+    return labels;
+  }
+
+  // VBx alone cannot join two halves of a speaker that each hold their own, so `joining` tries the likeliest pair.
+  Labels Refine(const VbxModel& model, const Labels& start, bool joining, int num_threads) const {
+    VbxFit fit = RunVbx(model, start, num_threads);
+    if (fit.count < fewest_) fit = {Ward(fewest_), fewest_};
+    while (fit.count > fewest_ && (joining || fit.count > most_)) {
+      const Pair indistinct = Nearest(fit.labels, &Task::Separation);
+      const bool must = joining && indistinct.cost < options_.min_separation;
+      Labels joined = Joined(fit.labels, must ? indistinct : Nearest(fit.labels, &Task::AddedScatter));
+      VbxFit next = RunVbx(model, joined, num_threads);
+      if (!must && fit.count <= most_ && next.bound < fit.bound) break;
+      fit = next.count >= fewest_ ? std::move(next) : VbxFit{std::move(joined), fit.count - 1, next.bound};
+    }
+    return fit.labels;
+  }
+
+  const ClusteringOptions& options_;
+  Dense rows_;
+  Variation variation_;
+  int fewest_;
+  int most_;
+};
+
+}  // namespace
+
+void ClusteringOptions::Register(Options& options) {
+  options.AddChoice("method", &method, {"vbx", "agglomerative", "spectral"}, "Clustering");
+  options.Add("num-speakers", &num_speakers, "In each recording; 0 to estimate it", {0, kMostSpeakers});
+  options.Add("reco2num-spk", &reco2num_spk, "List of each recording's number of speakers");
+  options.Add("min-speakers", &min_speakers, "Lowest estimate", {1, kMostSpeakers});
+  options.Add("max-speakers", &max_speakers, "Highest estimate", {1, kMostSpeakers});
+  options.Add("min-separation", &min_separation,
+              "Speakers are one if their squared distance is below this share of that within a speaker", {0});
+  options.Add("threshold", &threshold, "Lowest mean cosine at which agglomeration joins; by default it is estimated");
+  options.Add("threshold-bias", &threshold_bias, "Added to that estimate", {-1, 1});
+  projection.Register(options);
+  options.Add("plda", &plda, "Model for VBx, of vectors of length 1; by default the recording's own variation serves");
+  options.Add("plda-dim", &plda_dim, "Most of its dimensions to use", {1});
+  options.Add("fa", &fa, "VBx's weight of a window; by default 1 / the windows that overlap, or with --plda 0.3");
+  options.Add("fb", &fb, "VBx's cost of a speaker: higher finds fewer; by default 2, or with --plda 17");
+  options.Add("loop-probability", &loop_probability, "That a speaker goes on; by default 0.9, or with --plda 0.99");
+}
+
+Clusterer::Clusterer(ClusteringOptions options, int num_threads)
+    : options_(std::move(options)), num_threads_(num_threads), projection_(options_.projection.Read(Length::kOne)) {
+  if (options_.min_speakers > options_.max_speakers) throw UsageError("--min-speakers is above --max-speakers");
+  if (options_.num_speakers > 0 && !options_.reco2num_spk.empty())
+    throw UsageError("give --num-speakers or --reco2num-spk, not both");
+  const double loop = options_.loop_probability.value_or(0);
+  if (options_.fa.value_or(1) <= 0 || options_.fb.value_or(1) <= 0 || loop < 0 || loop >= 1)
+    throw UsageError("--fa and --fb must be above 0, and --loop-probability from 0 to below 1");
+  const bool is_vbx = options_.method == ClusteringMethod::kVbx;
+  if (!is_vbx && (!options_.plda.empty() || options_.fa || options_.fb || options_.loop_probability))
+    throw UsageError("--plda, --fa, --fb and --loop-probability are for --method=vbx");
+  if (options_.threshold && options_.method != ClusteringMethod::kAgglomerative && options_.plda.empty())
+    throw UsageError("--threshold is for --method=agglomerative, or for the start of VBx with --plda");
+  if (!options_.plda.empty()) plda_ = Plda::Read(options_.plda);
+  if (!options_.reco2num_spk.empty()) counts_ = ReadList(options_.reco2num_spk);
+}
+
+std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows& windows) const {
+  const double known = counts_ ? NumberOf(*counts_, recording) : options_.num_speakers;
+  if (counts_ && (known < 1 || known > kMostSpeakers || known != std::floor(known)))
+    throw Error("{} gives it {} speakers, which is no whole number from 1 to {}", Quote(counts_->Name()), known,
+                kMostSpeakers);
+  const auto count = static_cast<int>(windows.times.size());
+  if (count == 0) return {};
+  const int fewest = known > 0 ? static_cast<int>(known) : options_.min_speakers;
+  if (fewest > count) Warn("{} has {} windows, too few for {} speakers", Quote(recording), count, fewest);
+  const int highest = known > 0 ? fewest : options_.max_speakers;
+  // The time goes with the highest count that is tried, so that is raised only when it is reached.
+  for (int most = std::clamp(20, fewest, highest);; most = std::min(2 * most, highest)) {
+    Labels labels = ClusterWithin(recording, windows, fewest, most);
+    if (most == highest || std::ranges::max(labels) + 1 < most) return labels;
+  }
+}
+
+Labels Clusterer::ClusterWithin(const std::string& recording, const Windows& windows, int fewest, int most) const {
+  const auto count = static_cast<int>(windows.times.size());
+  Matrix rows = projection_.Apply(windows.embeddings, std::vector(count, recording), num_threads_);
+  const Task task(options_, View(rows).cast<double>(), windows.times, std::min(fewest, count), std::min(most, count));
+  Labels labels(count);
+  if (task.IsOneSpeaker()) return labels;
+  if (plda_) {
+    plda_->Diagonalize(rows, num_threads_);
+    const int64_t dim = std::min<int64_t>(options_.plda_dim, plda_->Dim());
+    labels = task.VbxWithPlda(View(rows).leftCols(dim).cast<double>(), View(plda_->psi).head(dim), num_threads_);
+  } else if (options_.method == ClusteringMethod::kVbx) {
+    labels = task.Vbx(num_threads_);
+  } else {
+    labels =
+        options_.method == ClusteringMethod::kSpectral ? task.Spectral() : task.Agglomerative(std::min(most, count));
+    if (!options_.threshold) labels = task.JoinIndistinct(std::move(labels));
+  }
+  Renumber(labels);
+  return labels;
+}
+
+}  // namespace timbre

@@ -1,0 +1,27 @@
+#include "train/data/loader.h"
+
+#include <boost/scope/defer.hpp>
+
+namespace timbre {
+
+Batch Loader::Next() {
+  while (next_ < end_ && pool_.Pending() < pool_.Capacity()) {
+    pool_.Submit([this, number = next_++] {
+      return [this, batch = maker_(PlanInTurn(number))]() mutable { delivered_ = std::move(batch); };
+    });
+  }
+  pool_.DeliverOne();
+  return std::move(delivered_);
+}
+
+// The pool starts work in order, so whoever has the turn is running.
+BatchPlan Loader::PlanInTurn(int64_t number) {
+  for (int64_t turn = turn_; turn != number; turn = turn_) turn_.wait(turn);
+  const boost::scope::defer_guard pass_on([this] {
+    ++turn_;
+    turn_.notify_all();
+  });
+  return planner_(number);
+}
+
+}  // namespace timbre

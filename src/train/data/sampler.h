@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "train/data/batch.h"
+#include "train/data/batch_share.h"
+#include "train/data/shard_buffer.h"
+#include "train/options/train_options.h"
+
+namespace timbre {
+
+// Chooses each step's chunks from the seed, the step and the data's index alone. An epoch is chunks_per_utterance
+// passes of as many chunks as there are utterances, and fills its last batch from one more.
+class Sampler {
+ public:
+  // Throws if the data cannot be trained on as the options ask.
+  Sampler(const DataDir& data, ChunkOptions options, BatchShare share = {});
+
+  // From now on it draws only from every other utterance of each speaker: those of `parity`, 0 or 1.
+  void KeepToHalf(int parity);
+
+  // The speakers, and "sp0.9-speaker" and so on for each other speed.
+  const std::vector<std::string>& Labels() const { return labels_; }
+  int64_t StepsPerEpoch() const;
+
+  // The rank's share. From shards, it also reads those utterances, which is quick only if steps come in order.
+  BatchPlan Plan(int64_t step);
+
+ private:
+  void StartPass(int64_t epoch, int64_t pass);
+  std::vector<std::vector<int32_t>> ItemsBySpeaker() const;
+  std::vector<int32_t> BalancedItems(Random random) const;
+  int64_t Frames(int64_t step) const;
+
+  const DataDir& data_;
+  ChunkOptions options_;
+  std::vector<bool> owned_;
+  std::vector<std::string> labels_;
+  std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
+  std::vector<int32_t> stand_ins_;  // With KeepToHalf, what is drawn for each utterance.
+  std::vector<int32_t> order_;
+  ShardBuffer buffer_;
+  int64_t next_step_ = -1;
+};
+
+}  // namespace timbre

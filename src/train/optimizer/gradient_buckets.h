@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nnet/network.h"
+#include "nnet/tensor_adder.h"
+#include "train/optimizer/tensor_roles.h"
+
+namespace timbre {
+
+// Sums gradients over the ranks, a bucket at a time, while the backward pass still computes those of earlier layers.
+// Buckets leave in a fixed order, so ranks cannot differ on it, and a gradient that a rank lacks counts as zeros.
+class GradientBuckets {
+ public:
+  GradientBuckets(const Graph& graph, const TorchTensors& tensors, const TensorRoles& roles,
+                  const ParallelOptions& options, const Ranks& ranks, TensorAdder& adder);
+  GradientBuckets(const GradientBuckets&) = delete;
+  GradientBuckets& operator=(const GradientBuckets&) = delete;
+
+  // Call this before a step's last backward pass, and Finish after it.
+  void Begin();
+  // Leaves the sums as the gradients. A parameter that no rank used has none.
+  void Finish();
+
+  int64_t BytesPerStep() const;
+
+ private:
+  struct Slot {
+    at::Tensor parameter;
+    at::Tensor sum;  // A view of the bucket.
+    size_t bucket;
+  };
+  struct Bucket {
+    at::Tensor values;
+    at::Tensor sent;  // The same, unless they are compressed.
+    int slots = 0;
+    int missing = 0;
+    bool waits_for_end = false;
+  };
+
+  void AddBucket(const std::vector<at::Tensor>& parameters, bool waits_for_end);
+  void Arrive(size_t slot, const at::Tensor& gradient);
+  void SendNext();
+
+  const Ranks& ranks_;
+  TensorAdder& adder_;
+  at::ScalarType sent_type_;
+  std::vector<Slot> slots_;
+  std::vector<Bucket> buckets_;
+  std::vector<double> users_;  // For each slot, how many ranks have a gradient.
+  size_t next_ = 0;
+  bool begun_ = false;
+};
+
+}  // namespace timbre

@@ -1,0 +1,59 @@
+#include "train/options/presets.h"
+
+namespace timbre {
+
+namespace {
+
+const std::map<std::string, std::string_view>& Presets() {
+  static const std::map<std::string, std::string_view> presets = {
+      // WeSpeaker's ResNet34 recipe for VoxCeleb. The fractions are epochs 6, 20 and 40 of 150.
+      {"wespeaker",
+       "num-epochs=150 batch-size=256 chunk-frames=200 dither=1 augment-probability=0.6 optimizer=sgd momentum=0.9 "
+       "nesterov=true weight-decay=0.0001 learning-rate=0.1 final-learning-rate=0.00005 reference-batch-size=64 "
+       "decay=exponential warmup-fraction=0.04 loss=aam scale=32 margin=0.2 margin-start-fraction=0.13333333 "
+       "margin-end-fraction=0.26666667 margin-ramp=exponential log-every=100steps"},
+      // What follows it there.
+      {"large-margin",
+       "num-epochs=5 chunk-frames=600 min-chunk-frames=0 speed-factors=1 initial-margin=0.5 margin=0.5 "
+       "learning-rate=0.0001 final-learning-rate=0.000025 decay=exponential cycles=1 rate-segments= "
+       "warmup-fraction=0.2"},
+      // For a trained network and new speakers, whose classifier has far to go. Speed perturbation would move the
+      // upper edge of narrow-band audio, which then tells the made-up speakers apart.
+      {"fine-tune",
+       "num-epochs=20 batch-size=32 optimizer=adamw learning-rate=0.0002 learning-rate-by=classifier=50 "
+       "speed-factors=1 spec-augment-probability=0.7 margin=0.2 margin-start-fraction=0.1 margin-end-fraction=0.3"}};
+  return presets;
+}
+
+std::string Names() {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : Presets()) names.push_back(name);
+  return Join(names);
+}
+
+}  // namespace
+
+void AddPresetOption(Options& options, std::vector<std::string>* names) {
+  const auto set = [=](std::string_view text) {
+    names->clear();
+    for (const std::string_view name : Split(text, ", ")) {
+      if (!Presets().contains(names->emplace_back(Lowercase(name))))
+        throw Error("it must be among {}, not {}", Names(), Quote(name));
+    }
+  };
+  options.Add({"preset", "Named settings that replace the defaults, with commas: " + Names(), set,
+               [=] { return Join(*names, ","); }});
+}
+
+Settings PresetSettings(const std::vector<std::string>& names) {
+  Settings settings;
+  for (const std::string& name : names) {
+    for (const std::string_view word : Split(Presets().at(name))) {
+      const Assignment setting = ParseAssignment(word);
+      settings[setting.name] = *setting.value;
+    }
+  }
+  return settings;
+}
+
+}  // namespace timbre

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "audio/decoder.h"
+#include "base/pattern.h"
+#include "corpus/augmenter.h"
+#include "corpus/data_dir.h"
+#include "dist/ranks.h"
+#include "feat/spec_augment.h"
+#include "graph/executor.h"
+#include "nnet/loss_options.h"
+#include "train/options/interval.h"
+#include "train/options/schedule.h"
+
+namespace timbre {
+
+enum class OptimizerType { kAdamW, kSgd, kAdam, kRmsProp, kAdadelta };
+
+struct OptimizerOptions {
+  OptimizerType type = OptimizerType::kAdamW;
+  double weight_decay = 0.05;
+  double momentum = 0.9;
+  bool nesterov = true;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double rho = 0.99;
+  double epsilon = 1e-8;
+  std::vector<NamedNumber> weight_decay_by;
+  std::vector<NamedNumber> learning_rate_by;
+  std::vector<std::string> freeze;
+  std::vector<std::string> train_only;
+  int lookahead_steps = 0;
+  double lookahead_alpha = 0.5;
+  double ema_decay = 0;
+  double clip_norm = 0;
+  double clip_adaptive = 0;
+
+  void Register(Options& options);
+};
+
+enum class SamplerType { kUniform, kBalanced };
+
+struct ChunkOptions {
+  int batch_size = 64;
+  int chunk_frames = 200;
+  int min_chunk_frames = 0;
+  int chunks_per_utterance = 1;
+  SamplerType sampler = SamplerType::kUniform;
+  int64_t shuffle_buffer = 2500;
+  std::vector<double> speed_factors;  // None: 0.9, 1 and 1.1 for audio, and 1 for stored features.
+  ChannelOptions channels;
+  int64_t seed = 0;
+  double dither = 0;
+  AugmentOptions augment;
+  SpecAugmentOptions spec_augment;
+
+  void Register(Options& options);
+  int ShortestChunk() const { return min_chunk_frames > 0 ? min_chunk_frames : chunk_frames; }
+};
+
+struct TeacherOptions {
+  std::string model;
+  double embedding_weight = 1;
+  double posterior_weight = 0;
+  double temperature = 4;
+
+  void Register(Options& options);
+};
+
+// What is minimised.
+struct ObjectiveOptions {
+  LossOptions loss;
+  MarginOptions margin;
+  double label_weight = 1;
+  TeacherOptions teacher;
+  std::vector<NamedNumber> heads;
+  std::vector<NamedNumber> adversarial_heads;
+  double ctc_weight = 0;
+  double frame_weight = 0;
+  double dropout = 0;
+  double layer_drop = 0;
+  int accumulate = 1;
+
+  void Register(Options& options);
+  // False if a teacher's embeddings are all that is learnt.
+  bool UsesClassifierInput() const {
+    return label_weight + teacher.posterior_weight + ctc_weight > 0 || !heads.empty() || !adversarial_heads.empty();
+  }
+  bool LearnsOnlyFrames() const { return !UsesClassifierInput() && teacher.model.empty(); }
+};
+
+// What must stay the same for a run to go on from its checkpoint, unless its optimiser is reset.
+struct UpdateSettings {
+  OptimizerOptions optimizer;
+  ScheduleOptions schedule;
+
+  void Register(Options& options);
+};
+
+// What must stay the same in any case.
+struct TaskSettings {
+  ChunkOptions chunks;
+  ObjectiveOptions objective;
+
+  void Register(Options& options);
+};
+
+enum class Metric { kAuto, kLoss, kAccuracy, kEer };
+
+struct MonitorOptions {
+  std::string valid_data;
+  Interval valid_every = {.epochs = 1};
+  Metric metric = Metric::kAuto;
+  int top_k = 1;
+  int patience = 0;
+  Interval checkpoint_every = {.epochs = 1, .minutes = 5};
+  int keep_last = 10;
+  int keep_best = 1;
+  Interval log_every = {.steps = 10};
+
+  void Register(Options& options);
+  bool OutOfPatience(const Plateau& plateau) const { return patience > 0 && plateau.since_best >= patience; }
+};
+
+enum class GradientType { kFp32, kFp16, kBf16 };
+
+// How several ranks share a step.
+struct ParallelOptions {
+  bool sync_norm = false;
+  GradientType compression = GradientType::kFp32;
+  double bucket_megabytes = 4;
+
+  void Register(Options& options);
+};
+
+// What holds for one call, and is not saved.
+struct CallOptions {
+  int64_t max_steps = 0;
+  bool reset_optimizer = false;
+  bool dry_run = false;
+  bool valid_only = false;
+  bool check_resume = false;
+  bool saved_settings = true;
+  int num_threads = 1;
+  int num_loader_threads = 0;
+  std::vector<int> gpus;
+  RankOptions ranks;
+
+  void Register(Options& options);
+};
+
+struct TrainOptions : TaskSettings, UpdateSettings {
+  std::vector<std::string> presets;
+  int num_epochs = 10;
+  InputKind input = InputKind::kAuto;
+  MonitorOptions monitor;
+  ComputeOptions compute;
+  ParallelOptions parallel;
+  int loss_scale_steps = 2000;
+  int max_skipped_steps = 10;
+  CallOptions call;
+
+  void Register(Options& options);
+  // Fills in the defaults that depend on other options. Throws a UsageError for options that do not fit together.
+  void Resolve(const Options& given);
+};
+
+// Those that belong to the run, and not to one call or one machine.
+Settings SettingsToSave(const TrainOptions& options);
+
+}  // namespace timbre

@@ -1,0 +1,177 @@
+#include "train/run/trainer.h"
+
+#include "base/cpu.h"
+#include "base/log.h"
+#include "convert/import/import.h"
+#include "train/options/saved_settings.h"
+#include "train/run/agreement.h"
+#include "train/run/monitor.h"
+#include "train/run/start.h"
+#include "train/run/stop_signal.h"
+#include "train/run/suspects.h"
+
+namespace timbre {
+
+namespace {
+
+class Trainer {
+ public:
+  Trainer(const TrainOptions& options, const Ranks& ranks, TrainingData& data, Experiment& experiment,
+          const Checkpoint& start)
+      : options_(options),
+        ranks_(ranks),
+        data_(data),
+        state_(start.state),
+        end_(options.call.max_steps > 0 ? std::min(options.call.max_steps, state_.total_steps) : state_.total_steps),
+        schedule_(options.schedule, state_.total_steps, options.chunks.batch_size),
+        learner_(start.model, options, ranks, data.TeacherModel()) {
+    ranks.Together([&] {
+      if (ranks.Leads()) monitor_.emplace(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_);
+      learner_.RestoreOptimizer(start.optimizer, state_.counts);
+    });
+    ranks.Share(state_.plateau);
+    Log("training on {}: {}; {} epochs of {} steps", learner_.Describe(), data.Describe(), options.num_epochs,
+        data.StepsPerEpoch());
+  }
+
+  void Run() {
+    CatchStopSignals();
+    const std::unique_ptr<Loader> loader = data_.Load(state_.step, end_);
+    Progress progress(end_, state_.step);
+    if (state_.monitor_pending) RunMonitor();
+    while (state_.step < end_ && !options_.monitor.OutOfPatience(state_.plateau)) {
+      const Batch batch = NextBatch(*loader);
+      const StepResult result = learner_.Train(batch, state_.step, Rate(state_.step), MarginsAt(state_.step));
+      Record(batch, result);
+      if (ranks_.Leads()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.Main().MeanLoss()));
+      RunMonitor();
+    }
+    // A run of skipped steps that only the end cut short leaves no model to trust.
+    if (state_.skipped_in_a_row > std::min<int64_t>(learner_.Counts().updates, 1)) GiveUp();
+    if (options_.monitor.OutOfPatience(state_.plateau)) {
+      Log("stopping early at step {}: {} validations brought no gain. best.mdl is the best", state_.step,
+          state_.plateau.since_best);
+    } else if (state_.step < state_.total_steps) {
+      Log("stopping at step {} of {}, for --max-steps", state_.step, state_.total_steps);
+    }
+    if (ranks_.Size() > 1) ReportAgreement(ranks_, learner_.CurrentModel().tensors);
+    ranks_.OnLeader([&] { monitor_->Finish(); });
+  }
+
+ private:
+  double Rate(int64_t step) const { return schedule_.LearningRate(step, state_.plateau); }
+
+  Margins MarginsAt(int64_t step) const {
+    return options_.objective.margin.At(static_cast<double>(step) / state_.total_steps,
+                                        options_.objective.loss.inter_margin);
+  }
+
+  // Between steps the state is whole, so whatever ends the run there, a bad file or a signal, loses no work.
+  void BetweenSteps(const std::function<void()>& function) {
+    try {
+      ranks_.Together([&] {
+        ThrowIfStopWasAsked();
+        function();
+      });
+    } catch (const Error&) {
+      // The cause may be a bad sound, which the user will replace.
+      const bool has_changed = !StopWasAsked() && state_.settings.erase(kSoundContent) > 0;
+      ranks_.OnLeader([&] { monitor_->SaveCheckpoint(has_changed); });
+      if (Join(ranks_.Gather(StopWasAsked() ? "stop" : ""), "").empty()) throw;
+      SetStatusLine({});
+      const std::string message = Format(
+          "stopped by a signal, with a checkpoint after step {}. The same command goes on from there", state_.step);
+      if (ranks_.Size() > 1) throw SharedError(message, /*wrong_usage=*/false);
+      Warn("{}", message);
+      DieOfStopSignal();
+    }
+  }
+
+  Batch NextBatch(Loader& loader) {
+    const Stopwatch clock;
+    Batch batch;
+    BetweenSteps([&] { batch = loader.Next(); });
+    if (monitor_) monitor_->AddDataWait(clock.Seconds());
+    return batch;
+  }
+
+  void RunMonitor() {
+    BetweenSteps([&] {
+      if (monitor_) monitor_->AfterStep(Rate(state_.step - 1), MarginsAt(state_.step - 1).target);
+    });
+    ranks_.Share(state_.plateau);
+  }
+
+  void Record(const Batch& batch, const StepResult& result) {
+    constexpr size_t kNamedInWarning = 5;
+    ++state_.step;
+    state_.monitor_pending = true;
+    if (result.outcome == StepOutcome::kApplied) {
+      state_.epoch_tallies += result.tallies;
+      state_.log_tallies += result.tallies;
+      state_.gradient_norm = result.gradient_norm;
+      state_.skipped_in_a_row = 0;
+      suspects_.Clear();
+      return;
+    }
+    ++state_.skipped_steps;
+    if (result.outcome == StepOutcome::kOverflow) return;
+    suspects_.Add(batch, ranks_);
+    if (ranks_.Leads())
+      Warn("skipping step {}: the loss or its gradient is not finite. Likeliest first: {}", state_.step,
+           suspects_.Describe(kNamedInWarning));
+    if (++state_.skipped_in_a_row >= options_.max_skipped_steps) GiveUp();
+  }
+
+  [[noreturn]] void GiveUp() const {
+    constexpr size_t kNamedInError = 100;
+    const std::string names = suspects_.Describe(kNamedInError);
+    throw SharedError(
+        Format(
+            "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
+            state_.skipped_in_a_row, state_.step,
+            names.empty() ? "the utterances that the earlier run named"
+                          : "these utterances, likeliest first: " + names),
+        /*wrong_usage=*/false);
+  }
+
+  const TrainOptions& options_;
+  const Ranks& ranks_;
+  TrainingData& data_;
+  RunState state_;
+  int64_t end_;
+  Schedule schedule_;
+  Learner learner_;
+  std::optional<Monitor> monitor_;  // Of rank 0.
+  Suspects suspects_;
+};
+
+}  // namespace
+
+void Train(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+           const std::string& exp_dir, const Ranks& ranks) {
+  KeepFreedMemory();
+  Model model;
+  std::optional<TrainingData> data;
+  Experiment experiment(exp_dir);
+  ranks.Together([&] {
+    ChooseDevice(options, ranks);
+    model = LoadModel(model_in);
+    data.emplace(data_dir, model, options, ranks);
+  });
+  RequireSameTask(ranks, options, *data, model);
+  Checkpoint start;
+  ranks.OnLeader([&] {
+    experiment.Lock();
+    start = FindStart(std::exchange(model, {}), *data, options, experiment);
+  });
+  ShareCheckpoint(ranks, start);
+  Trainer trainer(options, ranks, *data, experiment, start);
+  model = {};
+  const RunState state = std::exchange(start, {}).state;
+  ranks.OnLeader([&] { SaveOptions(options, exp_dir); });
+  trainer.Run();
+  ranks.OnLeader([&] { NoteCompletion(state, options, experiment); });
+}
+
+}  // namespace timbre

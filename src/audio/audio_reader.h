@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// All the channels of a recording, read by position.
+// An interface for random access to the decoded samples of all channels of a recording.
 class AudioReader {
  public:
   virtual ~AudioReader() = default;
@@ -14,7 +14,7 @@ class AudioReader {
   virtual int Rate() const = 0;
   virtual int NumChannels() const = 0;
   virtual int64_t NumSamples() const = 0;
-  // A row for each channel, on the scale of kFullScale. Throws if the samples are not all there.
+  // Returns [channels, count] samples on the scale of kFullScale. Throws if some of them are missing.
   virtual Matrix Read(int64_t first, int64_t count) = 0;
 };
 

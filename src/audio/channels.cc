@@ -22,10 +22,10 @@ void RemoveMean(std::span<float> values) {
   for (float& value : values) value -= mean;
 }
 
-// The sums of products of each two channels' samples, without any offset.
+// The unnormalised covariance of each pair of channels, with the DC offset removed block by block.
 class Covariance {
  public:
-  explicit Covariance(const Channels& channels)
+  explicit Covariance(const ChannelMixer& channels)
       : sums_(channels.reader->NumChannels(), channels.reader->NumChannels()) {
     for (int64_t first = 0; first < channels.num_samples; first += kBlockSamples) {
       Matrix block =
@@ -42,8 +42,8 @@ class Covariance {
   double LevelDb(int channel) const { return 10 * std::log10(sums_(channel, channel) + 1e-30); }
   double Correlation(int a, int b) const { return sums_(a, b) / std::sqrt(sums_(a, a) * sums_(b, b) + 1e-60); }
 
-  // Turns the sign of each weight whose channel is opposed to those before it.
-  Vector Aligned(Vector weights) const {
+  // Negates the weight of each channel that is negatively correlated with the channels before it.
+  Vector AlignPolarity(Vector weights) const {
     constexpr double kOpposed = -0.25;
     for (int a = 0; a < std::ssize(weights); ++a) {
       double agreement = 0;
@@ -63,16 +63,16 @@ class Covariance {
   BasicMatrix<double> sums_;
 };
 
-// How the level of a channel's speech rises and falls, in the telephone band. Two microphones in a room differ in
-// phase and colour, but share this.
+// The energy envelope of a channel's speech in the telephone band. Two microphones in one room differ in phase and
+// frequency response, but have the same envelope.
 struct Envelope {
   int channel = 0;
-  std::vector<double> levels;  // Of 100 ms from each frame on, in decibels above `loud_db`.
+  std::vector<double> levels;  // The energy of the 100 ms that start at each frame, in dB relative to `loud_db`.
   std::vector<int64_t> loud_frames;
   double loud_db = 0;
   bool is_voice = false;
 
-  // With no loud frames if there is no speech.
+  // `loud_frames` stays empty if the channel has no speech.
   static Envelope Of(int channel, const AudioView& audio) {
     constexpr int64_t kSmoothedFrames = 10;
     constexpr double kSampleSeconds = 30;
@@ -107,26 +107,26 @@ struct Envelope {
 
   double LevelAt(int64_t frame) const { return levels[std::clamp<int64_t>(frame, 0, std::ssize(levels) - 1)]; }
 
-  // Whether `other`, `delay` frames later, is all but silent during a second of our loud speech.
+  // Whether `other`, `delay` frames later, is nearly silent during at least a second of this channel's loud speech.
   bool HasSpeechAbsentFrom(const Envelope& other, int64_t delay) const {
     return std::ranges::count_if(
                loud_frames, [&](int64_t frame) { return levels[frame] - other.LevelAt(frame + delay) > 20; }) >= 100;
   }
 
-  // Of the levels, over the frames in which either channel has sound.
+  // The correlation of the two envelopes, over the frames in which either channel has sound.
   double Correlation(const Envelope& other, int64_t delay) const {
     constexpr double kFloorDb = -20;
-    std::array<Vector, 2> heard;
+    std::array<Vector, 2> active;
     for (int64_t frame = 0; frame < std::ssize(levels); ++frame) {
       const std::array pair = {levels[frame], other.LevelAt(frame + delay)};
       if (std::ranges::max(pair) <= kFloorDb) continue;
-      for (const int i : {0, 1}) heard[i].push_back(static_cast<float>(std::max(pair[i], kFloorDb)));
+      for (const int i : {0, 1}) active[i].push_back(static_cast<float>(std::max(pair[i], kFloorDb)));
     }
-    for (Vector& values : heard) RemoveMean(values);
-    return Dot(heard[0], heard[1]) / std::sqrt(Dot(heard[0], heard[0]) * Dot(heard[1], heard[1]) + 1e-30);
+    for (Vector& values : active) RemoveMean(values);
+    return Dot(active[0], active[1]) / std::sqrt(Dot(active[0], active[0]) * Dot(active[1], active[1]) + 1e-30);
   }
 
-  // At any delay that an echo may have.
+  // Whether the envelopes differ at every delay that an echo may have, up to 300 ms either way.
   bool DiffersFrom(const Envelope& other) const {
     constexpr double kLeastCorrelation = 0.8;
     for (int64_t delay = 0; delay <= 30; delay = delay > 0 ? -delay : 2 - delay) {
@@ -138,18 +138,18 @@ struct Envelope {
   }
 };
 
-std::vector<Envelope> ChannelsWithSpeech(const Channels& channels) {
+std::vector<Envelope> ChannelsWithSpeech(const ChannelMixer& channels) {
   std::vector<Envelope> envelopes;
   for (int channel = 0; channel < channels.reader->NumChannels(); ++channel)
-    envelopes.push_back(Envelope::Of(channel, channels.Sum(channels.Only(channel))));
+    envelopes.push_back(Envelope::Of(channel, channels.Mix(channels.OneHotWeights(channel))));
   const bool has_voice = std::ranges::any_of(envelopes, &Envelope::is_voice);
   std::erase_if(envelopes,
                 [&](const Envelope& own) { return own.loud_frames.empty() || (has_voice && !own.is_voice); });
   return envelopes;
 }
 
-// The loudest channel of each different sound.
-std::vector<Envelope> Distinct(std::vector<Envelope> envelopes) {
+// Keeps the loudest channel of each group of channels with matching envelopes.
+std::vector<Envelope> DistinctChannels(std::vector<Envelope> envelopes) {
   std::ranges::stable_sort(envelopes, std::greater(), &Envelope::loud_db);
   std::vector<Envelope> distinct;
   for (Envelope& envelope : envelopes) {
@@ -167,7 +167,7 @@ void ChannelOptions::Register(Options& options) {
   options.Add("mix-channels", &mix, "Read the mean of all channels");
 }
 
-AudioView Channels::Sum(Vector weights) const {
+AudioView ChannelMixer::Mix(Vector weights) const {
   const auto read = [*this, weights = std::move(weights)](int64_t first, int64_t count) {
     Vector samples;
     // A damaged header may declare far more than is there.
@@ -188,38 +188,38 @@ AudioView Channels::Sum(Vector weights) const {
   return {read, num_samples, static_cast<double>(reader->Rate())};
 }
 
-Vector Channels::Only(int channel) const {
+Vector ChannelMixer::OneHotWeights(int channel) const {
   Vector weights(reader->NumChannels());
   weights[channel] = 1;
   return weights;
 }
 
-Vector Channels::MeanWeights() const {
-  return Covariance(*this).Aligned(Vector(reader->NumChannels(), 1.0F / reader->NumChannels()));
+Vector ChannelMixer::MeanWeights() const {
+  return Covariance(*this).AlignPolarity(Vector(reader->NumChannels(), 1.0F / reader->NumChannels()));
 }
 
-Vector Channels::ChooseWeights(SeveralSpeakers several_speakers, const std::string& name) const {
+Vector ChannelMixer::ChooseWeights(SeveralSpeakers several_speakers, const std::string& name) const {
   constexpr double kClearlyLouderDb = 6;
   constexpr double kFarLouderDb = 20;
   constexpr double kMostGainDb = 30;
   const Covariance covariance(*this);
-  const auto one_sound = [&](const std::vector<int>& channels) {
-    return Only(several_speakers == SeveralSpeakers::kTakeFirst
-                    ? channels[0]
-                    : covariance.FirstOrLoudest(channels, kClearlyLouderDb));
+  const auto pick_one = [&](const std::vector<int>& channels) {
+    return OneHotWeights(several_speakers == SeveralSpeakers::kTakeFirst
+                             ? channels[0]
+                             : covariance.FirstOrLoudest(channels, kClearlyLouderDb));
   };
   std::vector<int> all(reader->NumChannels());
   std::iota(all.begin(), all.end(), 0);
-  // Copies of one signal, which most stereo files hold, need no search for speech.
+  // Most stereo files hold copies of one signal, and those need no speech detection.
   if (std::ranges::all_of(all, [&](int channel) { return std::abs(covariance.Correlation(0, channel)) > 0.9999; }))
-    return one_sound(all);
+    return pick_one(all);
 
   const std::vector<Envelope> speaking = ChannelsWithSpeech(*this);
-  if (speaking.empty()) return Only(covariance.FirstOrLoudest(all, kFarLouderDb));
+  if (speaking.empty()) return OneHotWeights(covariance.FirstOrLoudest(all, kFarLouderDb));
   std::vector<int> numbers;
   for (const Envelope& envelope : speaking) numbers.push_back(envelope.channel);
-  const std::vector<Envelope> distinct = Distinct(speaking);
-  if (distinct.size() == 1) return one_sound(numbers);
+  const std::vector<Envelope> distinct = DistinctChannels(speaking);
+  if (distinct.size() == 1) return pick_one(numbers);
 
   const auto [first, second] = std::minmax(distinct[0].channel, distinct[1].channel);
   if (several_speakers == SeveralSpeakers::kRefuse)
@@ -231,14 +231,14 @@ Vector Channels::ChooseWeights(SeveralSpeakers several_speakers, const std::stri
           "and --mix-channels",
           name, first, second);
     }
-    return Only(numbers[0]);
+    return OneHotWeights(numbers[0]);
   }
-  // At one level, so that a quiet party is not taken for silence.
+  // Equalise the channels' levels, so that a quiet speaker is not taken for silence.
   Vector weights(all.size());
   for (const Envelope& envelope : distinct)
     weights[envelope.channel] =
         static_cast<float>(std::pow(10, std::min(distinct[0].loud_db - envelope.loud_db, kMostGainDb) / 20));
-  return covariance.Aligned(weights);
+  return covariance.AlignPolarity(weights);
 }
 
 }  // namespace timbre

@@ -1,4 +1,4 @@
-// Which channels of a recording are heard. docs/audio.md has the rule.
+// Chooses or mixes the channels of a recording to get mono audio. docs/audio.md has the rule.
 #pragma once
 
 #include <string>
@@ -9,34 +9,34 @@
 
 namespace timbre {
 
-// What a tool does where the channels hold different people.
+// What a tool does if the channels hold different speakers.
 enum class SeveralSpeakers {
-  kTakeFirst,  // With a warning, as Kaldi does.
-  kRefuse,     // A decision is about one person.
-  kMix,        // Diarization is about them all.
+  kTakeFirst,  // Takes the first channel with speech and warns, much as Kaldi does.
+  kRefuse,     // Throws, since a verification decision is about one speaker.
+  kMix,        // Mixes the channels, since diarization needs every speaker.
 };
 
 struct ChannelOptions {
   int channel = -1;
   bool mix = false;
-  SeveralSpeakers several_speakers = SeveralSpeakers::kTakeFirst;  // The tool's own choice, and no option.
+  SeveralSpeakers several_speakers = SeveralSpeakers::kTakeFirst;  // Set by the tool, not by the user.
 
   void Register(Options& options);
 };
 
-// A stretch of all the channels of a recording.
-struct Channels {
+// A range of samples across all channels of a recording.
+struct ChannelMixer {
   AudioReader* reader = nullptr;
   int64_t begin = 0;
   int64_t num_samples = 0;
 
-  // Their sum, with a weight for each.
-  AudioView Sum(Vector weights) const;
-  Vector Only(int channel) const;
+  // The weighted sum of the channels.
+  AudioView Mix(Vector weights) const;
+  Vector OneHotWeights(int channel) const;
 
-  // Weights for their mean, with the sign turned of any channel that would cancel the others.
+  // Weights for the mean of the channels. A channel that would cancel the others has its polarity inverted.
   Vector MeanWeights() const;
-  // Weights that go by where the speech is. `name` is for a warning.
+  // Chooses weights according to which channels have speech. `name` appears in a warning.
   Vector ChooseWeights(SeveralSpeakers several_speakers, const std::string& name) const;
 };
 

@@ -1,3 +1,4 @@
+// Simulates lossy telephone and media codecs with libsndfile.
 #pragma once
 
 #include "audio/wave.h"
@@ -10,7 +11,7 @@ enum class LossyCodec {
   kMp3,    // 24 kbit/s, at 16 kHz.
 };
 
-// `wave` after it was encoded and decoded, at the codec's rate.
+// Encodes and decodes `wave`. The result has the codec's sample rate.
 Wave ThroughCodec(const Wave& wave, LossyCodec codec);
 
 }  // namespace timbre

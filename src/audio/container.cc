@@ -75,8 +75,8 @@ bool StartsAgainAt(const SourceBytes& bytes, int64_t position) {
          (bytes.Text(position, 3) == "ID3" && TagSizeAt(bytes, position) > 0 && !HasNoAudioFrom(bytes, position));
 }
 
-// For a header that declares the size of the whole.
-Stream OfDeclaredSize(const SourceBytes& bytes, int64_t size) {
+// Finds the stream's end, for a format whose header declares the total `size`.
+ContainerStream OfDeclaredSize(const SourceBytes& bytes, int64_t size) {
   RequireBytes(size, bytes.Size());
   for (const int64_t end : {size, size + size % 2}) {
     if (StartsAgainAt(bytes, end)) return {end};
@@ -87,7 +87,7 @@ Stream OfDeclaredSize(const SourceBytes& bytes, int64_t size) {
       size, bytes.Size());
 }
 
-// Samples seldom make four letters and a small size.
+// Whether a chunk header is at `position`. Samples seldom look like four printable characters and a small size.
 bool IsWavChunkAt(const SourceBytes& bytes, int64_t position) {
   const std::string name = bytes.Text(position, 4);
   return position + 8 <= bytes.Size() &&
@@ -95,7 +95,7 @@ bool IsWavChunkAt(const SourceBytes& bytes, int64_t position) {
          LittleEndianAt<uint32_t>(bytes, position + 4) < std::max<int64_t>(bytes.Size() - position, 1 << 16);
 }
 
-// Where the stream ends whose samples end at `position`. 0 if more samples follow there.
+// Returns the end of a WAV stream whose declared samples end at `position`, or 0 if more samples follow there.
 int64_t EndOfWav(const SourceBytes& bytes, int64_t position) {
   for (bool has_chunks = false;; has_chunks = true) {
     // Some writers leave out the byte that pads a chunk to an even size.
@@ -106,7 +106,7 @@ int64_t EndOfWav(const SourceBytes& bytes, int64_t position) {
   }
 }
 
-Stream FirstWav(const SourceBytes& bytes) {
+ContainerStream FirstWav(const SourceBytes& bytes) {
   constexpr int64_t kRf64DataSizeAt = 28;
   int64_t chunk = 12;
   while (bytes.Text(chunk, 4) != "data") {
@@ -128,8 +128,8 @@ Stream FirstWav(const SourceBytes& bytes) {
   return {.size = bytes.Size(), .patch_position = chunk + 4, .patch = BytesOf<uint32_t>(present)};
 }
 
-// The header is 1,024 bytes of "name type value" lines.
-Stream FirstSphere(const SourceBytes& bytes) {
+// A NIST SPHERE header is 1,024 bytes of "name type value" lines.
+ContainerStream FirstSphere(const SourceBytes& bytes) {
   constexpr int64_t kHeaderBytes = 1024;
   const std::string header = bytes.Text(0, kHeaderBytes);
   if (header.find("law,embedded-shorten") != std::string::npos)
@@ -150,7 +150,7 @@ Stream FirstSphere(const SourceBytes& bytes) {
 }
 
 // FFmpeg would skip all that follows a second "ftyp" box.
-Stream FirstMp4(const SourceBytes& bytes) {
+ContainerStream FirstMp4(const SourceBytes& bytes) {
   for (int64_t box = 0, size = 0; box < bytes.Size(); box += size) {
     if (box > 0 && bytes.Text(box + 4, 4) == "ftyp") return {box};
     size = BigEndianAt(bytes, box) == 1 ? BigEndianAt<int64_t>(bytes, box + 8) : BigEndianAt(bytes, box);
@@ -159,7 +159,7 @@ Stream FirstMp4(const SourceBytes& bytes) {
   return {bytes.Size()};
 }
 
-Stream FirstCaf(const SourceBytes& bytes) {
+ContainerStream FirstCaf(const SourceBytes& bytes) {
   constexpr int64_t kChunkHeaderBytes = 12;
   for (int64_t chunk = 8; chunk + kChunkHeaderBytes <= bytes.Size();) {
     if (StartsAgainAt(bytes, chunk)) return {chunk};
@@ -171,8 +171,8 @@ Stream FirstCaf(const SourceBytes& bytes) {
   return {bytes.Size()};
 }
 
-// For a format with no size in its header: the stream runs until `signature` comes again, with `mark` soon after it.
-Stream UntilSignature(const SourceBytes& bytes, std::string_view signature, std::string_view mark = {}) {
+// If the header has no size, the stream runs until the next `signature` that has `mark` soon after it.
+ContainerStream UntilSignature(const SourceBytes& bytes, std::string_view signature, std::string_view mark = {}) {
   constexpr int64_t kReach = 64;
   for (int64_t start = 1; start < bytes.Size(); start += kBlockBytes) {
     const std::string block = bytes.Text(start, std::min(kBlockBytes + kReach, bytes.Size() - start));
@@ -201,7 +201,7 @@ bool HasNoAudioFrom(const SourceBytes& bytes, int64_t position) {
   return true;
 }
 
-Stream Stream::FirstIn(const SourceBytes& bytes) {
+ContainerStream ContainerStream::FirstIn(const SourceBytes& bytes) {
   const std::string start = bytes.Text(0, 16);
   if (start.size() < 16) return {bytes.Size()};
   if (const int64_t tag = TagSizeAt(bytes, 0); tag > 0 && HasHeaderAt(bytes, tag)) return {.size = tag, .is_tag = true};
@@ -214,7 +214,7 @@ Stream Stream::FirstIn(const SourceBytes& bytes) {
   if (magic == "fLaC") return UntilSignature(bytes, start.substr(0, 8));
   if (magic == "\x1a\x45\xdf\xa3") return UntilSignature(bytes, magic, "\x42\x86\x81\x01");  // Matroska's version.
   if (start.starts_with("#!AMR")) return UntilSignature(bytes, start.substr(0, 6));
-  // ASF, FLV and TTA open with this many bytes that are the same for like audio.
+  // The first 12 bytes of ASF, FLV and TTA files are the same for audio with the same parameters.
   if (magic == "\x30\x26\xb2\x75" || magic == "FLV\1" || magic == "TTA1")
     return UntilSignature(bytes, start.substr(0, 12));
 
@@ -224,14 +224,14 @@ Stream Stream::FirstIn(const SourceBytes& bytes) {
   if (magic == "FORM" || magic == "RIFX") size = BigEndianAt(bytes, 4) < 0x7F000000 ? BigEndianAt(bytes, 4) + 8 : 0;
   if (magic == ".snd" && BigEndianAt(bytes, 8) != 0xFFFFFFFF) size = BigEndianAt(bytes, 4) + BigEndianAt(bytes, 8);
   if (magic == "RIFF" &&
-      !IsUnknownWavSize(LittleEndianAt<uint32_t>(bytes, 4))) {  // AVI, whose further parts start alike.
+      !IsUnknownWavSize(LittleEndianAt<uint32_t>(bytes, 4))) {  // AVI, whose extension chunks also start with "RIFF".
     RequireBytes(int64_t{8} + LittleEndianAt<uint32_t>(bytes, 4), bytes.Size());
     return UntilSignature(bytes, "RIFF", "AVI LIST");
   }
-  return size > 8 ? OfDeclaredSize(bytes, size) : Stream{bytes.Size()};
+  return size > 8 ? OfDeclaredSize(bytes, size) : ContainerStream{bytes.Size()};
 }
 
-SourceBytes Stream::BytesIn(const AudioSource& source) const {
+SourceBytes ContainerStream::BytesIn(const AudioSource& source) const {
   SourceBytes bytes(source);
   bytes.Limit(size);
   bytes.Patch(patch_position, patch);

@@ -1,4 +1,4 @@
-// What both decoders let pass without a word: a file that holds less than its header declares, or more.
+// Parses audio container headers to find truncated and concatenated files, which libsndfile and FFmpeg accept silently.
 #pragma once
 
 #include <cstdint>
@@ -8,21 +8,21 @@
 
 namespace timbre {
 
-// Whether `size` is what a program puts in a WAV header when it writes to a pipe and cannot go back.
+// Whether `size` is a placeholder that programs put in a WAV header when they write to a pipe and cannot seek back.
 bool IsUnknownWavSize(uint32_t size);
 
-// One header and its audio. Files that were joined with cat hold several.
-struct Stream {
+// One container header and its audio. Files that were joined with cat hold several streams.
+struct ContainerStream {
   int64_t size = 0;
-  bool needs_ffmpeg = false;  // libsndfile would open it, and lose audio or time.
-  bool is_tag = false;        // Holds no audio. Some players put one around any file.
-  // The true size of the audio, where the header lacks it or is out of date.
+  bool needs_ffmpeg = false;  // libsndfile would open the stream, but lose samples or gaps.
+  bool is_tag = false;        // An ID3 tag, with no audio. Some players add tags to any file.
+  // Bytes that overwrite the header's size field with the true size, if that field is missing or out of date.
   int64_t patch_position = 0;
   std::string patch;
 
-  // Throws if it is cut short.
-  static Stream FirstIn(const SourceBytes& bytes);
-  // `source` starts with this stream.
+  // Finds the first stream in `bytes`. Throws if that stream is truncated.
+  static ContainerStream FirstIn(const SourceBytes& bytes);
+  // This stream's bytes, with the patch applied. `source` must start with this stream.
   SourceBytes BytesIn(const AudioSource& source) const;
 };
 

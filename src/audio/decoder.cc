@@ -10,10 +10,10 @@ namespace timbre {
 
 namespace {
 
-// Choosing among channels reads them several times, so a short excerpt is decoded once and held.
-class HeldExcerpt : public AudioReader {
+// Channel selection reads the samples several times, so a short excerpt is decoded once and kept in memory.
+class BufferedExcerpt : public AudioReader {
  public:
-  explicit HeldExcerpt(const Channels& channels)
+  explicit BufferedExcerpt(const ChannelMixer& channels)
       : samples_(channels.reader->Read(channels.begin, channels.num_samples)), rate_(channels.reader->Rate()) {}
 
   int Rate() const override { return rate_; }
@@ -41,31 +41,31 @@ std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int r
 }
 
 Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : name_(Quote(source.name)) {
-  constexpr int64_t kMostHeldSamples = 1 << 21;
+  constexpr int64_t kMaxBufferedSamples = 1 << 21;
   WithContext(name_, [&] {
     std::shared_ptr<Recording> recording;
     std::tie(recording, reader_) = Recording::Open(source);
     RequireUsableRate(Rate());
     if (reader_->NumSamples() == 0) throw Error("it holds no samples");
     const auto [begin, end] = SpanOf(source.excerpt, reader_->NumSamples(), Rate());
-    Channels channels{reader_.get(), begin, end - begin};
+    ChannelMixer channels{reader_.get(), begin, end - begin};
 
     const int count = reader_->NumChannels();
     const int channel = source.excerpt.channel >= 0 ? source.excerpt.channel : options.channel;
     if (channel >= count) throw Error("there is no channel {}: it has {}, counted from 0", channel, count);
     if (channel >= 0 || count == 1) {
-      audio_ = channels.Sum(channels.Only(std::max(channel, 0)));
+      audio_ = channels.Mix(channels.OneHotWeights(std::max(channel, 0)));
       return;
     }
     const auto choose = [&] {
       return options.mix ? channels.MeanWeights() : channels.ChooseWeights(options.several_speakers, name_);
     };
     const bool is_whole = channels.num_samples == reader_->NumSamples();
-    if (channels.num_samples <= kMostHeldSamples / count) {
-      reader_ = std::make_shared<HeldExcerpt>(channels);
+    if (channels.num_samples <= kMaxBufferedSamples / count) {
+      reader_ = std::make_shared<BufferedExcerpt>(channels);
       channels = {reader_.get(), 0, end - begin};
     }
-    audio_ = channels.Sum(
+    audio_ = channels.Mix(
         is_whole ? recording->ChannelWeights(options.mix ? -1 : static_cast<int>(options.several_speakers), choose)
                  : choose());
   });
@@ -73,7 +73,7 @@ Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : nam
 
 Wave Decoder::Read(int64_t first, int64_t count) {
   return WithContext(name_, [&] {
-    RequireHoldable(static_cast<double>(count));
+    RequireLengthWithinLimit(static_cast<double>(count));
     return Wave{audio_.read(first, count), audio_.rate};
   });
 }

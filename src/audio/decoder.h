@@ -10,10 +10,10 @@
 
 namespace timbre {
 
-// The first sample of an excerpt, and the one after its last. Throws if the recording is too short for it.
+// The sample range [begin, end) of an excerpt in a recording of `length` samples. Throws if the excerpt does not fit.
 std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int rate);
 
-// Decodes a source's excerpt as one channel, in whole or in part.
+// Decodes the excerpt of an AudioSource to mono samples, in whole or in part.
 class Decoder {
  public:
   Decoder(const AudioSource& source, const ChannelOptions& options);
@@ -24,7 +24,7 @@ class Decoder {
   // Positions count from the start of the excerpt.
   Wave Read(int64_t first, int64_t count);
   Wave ReadAll() { return Read(0, NumSamples()); }
-  // Valid while this decoder lives.
+  // The view is valid while this decoder lives.
   AudioView View();
 
  private:

@@ -30,7 +30,7 @@ const Vector& GaussianQuantiles() {
   return quantiles;
 }
 
-// One second-order section of a Butterworth filter, by the bilinear transform.
+// Applies one second-order section of a Butterworth filter, designed by the bilinear transform.
 void Filter(Wave& wave, bool high_pass, double corner_hz, double quality) {
   const double k = std::tan(std::numbers::pi * corner_hz / wave.rate);
   const double norm = 1 / (1 + k / quality + k * k);
@@ -41,7 +41,7 @@ void Filter(Wave& wave, bool high_pass, double corner_hz, double quality) {
   double first = 0;
   double second = 0;
   for (float& sample : wave.samples) {
-    const double in = sample + 1e-20;  // Keeps the state from sinking into slow subnormal numbers.
+    const double in = sample + 1e-20;  // Keeps the state from decaying into slow subnormal numbers.
     const double out = b0 * in + first;
     first = b1 * in - a1 * out + second;
     second = b0 * in - a2 * out;
@@ -49,9 +49,9 @@ void Filter(Wave& wave, bool high_pass, double corner_hz, double quality) {
   }
 }
 
-// Overlap-add, so that the transform's size goes with the response and not with the audio.
+// Convolves by overlap-add, so that the FFT size depends on the length of the response and not of the audio.
 Vector Convolve(const Vector& samples, const Vector& response) {
-  // It keeps a plan for each size.
+  // The FFT object is kept, since it caches a plan for each size.
   thread_local Eigen::FFT<float> fft({}, Eigen::FFT<float>::HalfSpectrum);
   const int64_t tail = std::ssize(response) - 1;
   const int64_t wanted = std::max<int64_t>(tail + std::min(std::ssize(samples), 4 * tail + 1024), 16);
@@ -77,7 +77,7 @@ Vector Convolve(const Vector& samples, const Vector& response) {
 }  // namespace
 
 double Power(std::span<const float> samples) {
-  // Separate sums, so that the loop vectorises.
+  // Separate sums let the loop vectorise.
   std::array<double, 8> sums{};
   size_t i = 0;
   for (; i + sums.size() <= samples.size(); i += sums.size()) {
@@ -148,7 +148,7 @@ Vector SimulateRoom(double rate, Random& random) {
     smoothed += (1 - damping * i) * (tail[i] - smoothed);
     tail[i] = static_cast<float>(level * smoothed);
   }
-  // The energy of the diffuse field over that of the direct sound.
+  // Sets the ratio of the diffuse field's energy to the direct sound's.
   SetPower(tail, 16 * std::numbers::pi * distance_m * distance_m / absorption_m2 / tail.size());
   response[0] = 1;
   return response;

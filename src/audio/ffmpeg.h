@@ -1,4 +1,4 @@
-// FFmpeg's libraries are slow to load, so they are in a module of their own, which is opened when a file needs it.
+// The interface to FFmpeg's decoders. FFmpeg is slow to load, so it is in a module that is opened when a file needs it.
 #pragma once
 
 #include "audio/source.h"
@@ -6,16 +6,16 @@
 
 namespace timbre {
 
-// Thread-safe. It reads no other file than the one that it is given.
+// The methods are thread-safe, and open no file or URL besides the bytes that they are given.
 class Ffmpeg {
  public:
   virtual ~Ffmpeg() = default;
 
   static const Ffmpeg& Load();
 
-  // Adds all audio tracks. Throws with FFmpeg's reason if there is none, or if the stream is damaged or cut short.
+  // Decodes all audio tracks into `timeline`. Throws, with FFmpeg's reason, if the stream is damaged or has no audio.
   virtual void Decode(const SourceBytes& bytes, Timeline& timeline) const = 0;
-  // Also true for a damaged file of a format that could hold audio.
+  // Whether the file has an audio track, or is a damaged file in a format that could have one.
   virtual bool MayHoldAudio(const SourceBytes& bytes) const = 0;
 };
 

@@ -14,7 +14,7 @@ constexpr int64_t kHeaderBytes = 27;
 
 struct Page {
   std::string header;
-  std::string lengths;  // Of its segments. One below 255 ends a packet.
+  std::string lengths;  // The segment table. A length below 255 ends a packet.
   std::string body;
 
   static Page At(const SourceBytes& bytes, int64_t position) {
@@ -32,7 +32,7 @@ struct Page {
   int64_t Size() const { return std::ssize(header) + std::ssize(lengths) + std::ssize(body); }
   bool IsFirst() const { return (header[5] & 2) != 0; }
   bool IsLast() const { return (header[5] & 4) != 0; }
-  // The time at the end of its last whole packet; -1 if it has none.
+  // The granule position: the time at the end of the page's last whole packet, or -1 if no packet ends here.
   int64_t Granule() const {
     int64_t granule = 0;
     std::memcpy(&granule, &header[6], sizeof granule);
@@ -40,7 +40,7 @@ struct Page {
   }
 };
 
-// At 48 kHz, from its first two bytes (RFC 6716, section 3.1).
+// The number of 48 kHz samples in a packet, from its first two bytes (RFC 6716, section 3.1).
 int64_t SamplesInOpusPacket(std::string_view packet) {
   if (packet.empty()) return 0;
   const int config = static_cast<uint8_t>(packet[0]) >> 3;
@@ -50,8 +50,8 @@ int64_t SamplesInOpusPacket(std::string_view packet) {
   return int64_t{frame} * std::array{1, 2, 2, packet.size() > 1 ? packet[1] & 63 : 0}[packet[0] & 3];
 }
 
-// Compares each page's time with the length of its packets.
-class OpusClock {
+// Checks that each page's granule position advances by the duration of its packets.
+class OpusGranuleChecker {
  public:
   bool Agrees(const Page& page) {
     int64_t samples = 0;
@@ -75,14 +75,14 @@ class OpusClock {
 
  private:
   int64_t packets_ = 0;
-  std::optional<int64_t> packet_samples_;  // Of one that goes on in the next segment.
+  std::optional<int64_t> packet_samples_;  // The samples in a packet that continues in the next segment.
   std::optional<int64_t> granule_;
 };
 
 }  // namespace
 
-Stream FirstOgg(const SourceBytes& bytes) {
-  std::optional<OpusClock> clock;
+ContainerStream FirstOgg(const SourceBytes& bytes) {
+  std::optional<OpusGranuleChecker> checker;
   bool is_irregular = false;
   bool is_past_first_pages = false;
   bool has_ended = false;
@@ -90,8 +90,8 @@ Stream FirstOgg(const SourceBytes& bytes) {
   while (bytes.Text(position, 4) == "OggS") {
     const Page page = Page::At(bytes, position);
     if (page.IsFirst() && is_past_first_pages) return {position, is_irregular || !has_ended};
-    if (position == 0 && page.body.starts_with("OpusHead")) clock.emplace();
-    is_irregular |= has_ended || page.IsFirst() != (position == 0) || (clock && !clock->Agrees(page));
+    if (position == 0 && page.body.starts_with("OpusHead")) checker.emplace();
+    is_irregular |= has_ended || page.IsFirst() != (position == 0) || (checker && !checker->Agrees(page));
     is_past_first_pages |= !page.IsFirst();
     has_ended = page.IsLast();
     position += page.Size();

@@ -4,8 +4,8 @@
 
 namespace timbre {
 
-// The first link of an Ogg chain (RFC 3533). It needs FFmpeg unless it is one stream, flagged as ended, whose pages
-// follow one another with no gap. Throws if the file ends within a page.
-Stream FirstOgg(const SourceBytes& bytes);
+// Finds the first link of an Ogg chain (RFC 3533). The link needs FFmpeg unless it is a single logical stream that has
+// an end flag and no gaps between its pages. Throws if the file ends within a page.
+ContainerStream FirstOgg(const SourceBytes& bytes);
 
 }  // namespace timbre

@@ -13,7 +13,7 @@ namespace timbre {
 
 namespace {
 
-// False if libsndfile fails part of the way, where FFmpeg may not.
+// Returns false if libsndfile fails part of the way through, in which case FFmpeg may still succeed.
 bool DecodeWithSndfile(SndfileReader& reader, Timeline& timeline) {
   while (true) {
     Matrix samples;
@@ -27,8 +27,9 @@ bool DecodeWithSndfile(SndfileReader& reader, Timeline& timeline) {
   }
 }
 
-// False if it must be run again, since it has found another stream that needs FFmpeg.
-bool DecodeStreams(AudioSource rest, Stream stream, std::set<int64_t>& offsets_for_ffmpeg, Timeline& timeline) {
+// Returns false if decoding must start again, because another stream was added to `offsets_for_ffmpeg`.
+bool DecodeStreams(AudioSource rest, ContainerStream stream, std::set<int64_t>& offsets_for_ffmpeg,
+                   Timeline& timeline) {
   while (true) {
     if (!stream.is_tag) {
       const bool needs_ffmpeg = stream.needs_ffmpeg || offsets_for_ffmpeg.contains(rest.offset);
@@ -44,11 +45,11 @@ bool DecodeStreams(AudioSource rest, Stream stream, std::set<int64_t>& offsets_f
     rest.offset += stream.size;
     rest.size -= stream.size;
     if (rest.size == 0) return true;
-    stream = Stream::FirstIn(SourceBytes(rest));
+    stream = ContainerStream::FirstIn(SourceBytes(rest));
   }
 }
 
-std::shared_ptr<AudioReader> DecodeWhole(const AudioSource& source, const Stream& first) {
+std::shared_ptr<AudioReader> DecodeWhole(const AudioSource& source, const ContainerStream& first) {
   Timeline::Layout layout;
   for (std::set<int64_t> offsets_for_ffmpeg;;) {
     Timeline timeline(layout);
@@ -65,7 +66,7 @@ std::shared_ptr<AudioReader> Recording::MakeReader(const AudioSource& source) {
   if (!failure_.empty()) throw Error("{}", failure_);
   SourceBytes bytes(source);
   try {
-    if (!first_stream_) first_stream_ = Stream::FirstIn(bytes);
+    if (!first_stream_) first_stream_ = ContainerStream::FirstIn(bytes);
     if (first_stream_->size == source.size && !first_stream_->needs_ffmpeg) {
       bytes.Patch(first_stream_->patch_position, first_stream_->patch);
       std::shared_ptr reader = SndfileReader::Open(std::move(bytes));
@@ -80,7 +81,7 @@ std::shared_ptr<AudioReader> Recording::MakeReader(const AudioSource& source) {
 
 std::pair<std::shared_ptr<Recording>, std::shared_ptr<AudioReader>> Recording::Open(const AudioSource& source) {
   if (source.size == 0) throw Error("it is empty");
-  // Training draws many chunks of a long file that has no segments.
+  // A long file is cached even without segments, since training draws many chunks from it.
   constexpr int64_t kLongBytes = 1 << 20;
   const bool is_segment = source.excerpt != Excerpt();
   const bool is_cached = is_segment || source.size > kLongBytes;
@@ -100,16 +101,16 @@ std::pair<std::shared_ptr<Recording>, std::shared_ptr<AudioReader>> Recording::O
   return {recording, reader};
 }
 
-Vector Recording::ChannelWeights(int use, const std::function<Vector()>& choose) {
+Vector Recording::ChannelWeights(int rule, const std::function<Vector()>& choose) {
   const std::scoped_lock lock(mutex_);
-  if (!weights_.contains(use)) weights_.emplace(use, choose());
-  return weights_.at(use);
+  if (!weights_.contains(rule)) weights_.emplace(rule, choose());
+  return weights_.at(rule);
 }
 
 bool IsRecording(const std::string& path) {
   Input input = Input::OpenFile(path);
   const AudioSource source{.name = path, .path = path, .size = input.Size()};
-  // Transcripts and labels lie beside the audio by the million, and need no closer look.
+  // Text is rejected early, since a corpus may have millions of transcripts and labels beside its audio.
   const auto is_text = [](unsigned char byte) { return byte >= ' ' || std::isspace(byte) != 0; };
   const std::string_view start = input.Peek(2048);
   if (std::ranges::all_of(start, is_text)) return false;

@@ -27,7 +27,7 @@ std::shared_ptr<Recording> RecordingCache::Find(const AudioSource& source) {
   const auto [place, is_new] = by_key_.try_emplace(key);
   if (is_new) {
     place->second = entries_.insert(entries_.begin(), {key, std::make_shared<Recording>(), source.bytes});
-    if (entries_.size() > kMostEntries) DropOldest();
+    if (entries_.size() > kMostEntries) EvictOldest();
   } else {
     entries_.splice(entries_.begin(), entries_, place->second);
   }
@@ -41,18 +41,18 @@ void RecordingCache::SetSize(const AudioSource& source, int64_t bytes) {
   const std::scoped_lock lock(mutex_);
   if (!by_key_.contains(key)) return;
   bytes_ += bytes - std::exchange(by_key_[key]->bytes, bytes);
-  if (dropped_.erase(key) > 0) wanted_bytes_ += bytes;
-  if (allowed_bytes_ == 0) {
+  if (evicted_.erase(key) > 0) capacity_bytes_ += bytes;
+  if (disk_limit_bytes_ == 0) {
     std::error_code unknown;
     const auto room = std::filesystem::space(std::filesystem::temp_directory_path(unknown), unknown);
-    allowed_bytes_ = unknown ? 1 : static_cast<int64_t>(room.available / 2);
+    disk_limit_bytes_ = unknown ? 1 : static_cast<int64_t>(room.available / 2);
   }
-  while (bytes_ > std::min(wanted_bytes_, allowed_bytes_) && entries_.size() > kFewestEntries) DropOldest();
+  while (bytes_ > std::min(capacity_bytes_, disk_limit_bytes_) && entries_.size() > kFewestEntries) EvictOldest();
 }
 
-void RecordingCache::DropOldest() {
+void RecordingCache::EvictOldest() {
   const Entry& oldest = entries_.back();
-  if (oldest.bytes > 0) dropped_.insert(oldest.key);
+  if (oldest.bytes > 0) evicted_.insert(oldest.key);
   bytes_ -= oldest.bytes;
   by_key_.erase(oldest.key);
   entries_.pop_back();

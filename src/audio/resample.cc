@@ -14,7 +14,7 @@ namespace {
 
 Vector Convert(const Vector& samples, double from_rate, double to_rate) {
   const double length = std::ssize(samples) * to_rate / from_rate;
-  RequireHoldable(length);
+  RequireLengthWithinLimit(length);
   Vector result(std::llround(length));
   if (result.empty()) return result;
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
@@ -33,7 +33,7 @@ void SetUpSoxr() {
   std::call_once(first_use, [] { Convert(Vector(16), 2, 1); });
 }
 
-void MentionResampling(double from_rate, double to_rate) {
+void LogResamplingOnce(double from_rate, double to_rate) {
   if (from_rate != to_rate && FirstMention("resampling"))
     Log("resampling audio from {} Hz to {} Hz, and any other rate likewise", from_rate, to_rate);
 }
@@ -47,14 +47,14 @@ Vector ConvertRate(const Vector& samples, double from_rate, double to_rate) {
 }
 
 Wave Resample(Wave wave, double rate, double speed) {
-  MentionResampling(wave.rate, rate);
+  LogResamplingOnce(wave.rate, rate);
   if (wave.rate * speed == rate) return {std::move(wave.samples), rate};
   return {ConvertRate(wave.samples, wave.rate * speed, rate), rate};
 }
 
 Resampler::Resampler(double from_rate, double to_rate) : from_rate_(from_rate), to_rate_(to_rate) {
   if (from_rate == to_rate) return;
-  MentionResampling(from_rate, to_rate);
+  LogResamplingOnce(from_rate, to_rate);
   SetUpSoxr();
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
   const soxr_runtime_spec_t one_thread = soxr_runtime_spec(1);
@@ -70,15 +70,15 @@ Vector Resampler::Convert(const Vector& samples) {
 Vector Resampler::Finish() { return state_ ? Process(nullptr, 0) : Vector(); }
 
 Vector Resampler::Process(const float* samples, size_t count) {
-  taken_ += static_cast<int64_t>(count);
-  Vector result(std::llround(taken_ * to_rate_ / from_rate_) - given_);
+  num_input_ += static_cast<int64_t>(count);
+  Vector result(std::llround(num_input_ * to_rate_ / from_rate_) - num_output_);
   size_t made = 0;
   float unused = 0;
   if (const soxr_error_t failure = soxr_process(state_.get(), samples, count, nullptr,
                                                 result.empty() ? &unused : result.data(), result.size(), &made))
     throw Error("cannot resample from {} to {} Hz: {}", from_rate_, to_rate_, failure);
   result.resize(made);
-  given_ += std::ssize(result);
+  num_output_ += std::ssize(result);
   return result;
 }
 

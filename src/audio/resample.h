@@ -1,3 +1,4 @@
+// Sample rate conversion and speed perturbation, with libsoxr.
 #pragma once
 
 #include <memory>
@@ -8,19 +9,19 @@ struct soxr;
 
 namespace timbre {
 
-// The same samples at another rate.
+// Resamples `samples`. Unlike Resample, it logs nothing.
 Vector ConvertRate(const Vector& samples, double from_rate, double to_rate);
 
-// `wave` at `rate`, played `speed` times as fast, which shifts its pitch with its tempo.
-// The first time that a wave's own rate differs from `rate`, the log says so.
+// Resamples `wave` to `rate` and makes it `speed` times as fast, which changes both pitch and tempo. The first wave
+// whose own rate differs from `rate` is logged.
 Wave Resample(Wave wave, double rate, double speed = 1);
 
-// Gives what Resample gives, for samples that come in parts.
+// A streaming resampler, whose output equals that of Resample on the whole signal.
 class Resampler {
  public:
   Resampler(double from_rate, double to_rate);
 
-  // Holds the last few back until Finish.
+  // The last few samples are held back until a later call or Finish.
   Vector Convert(const Vector& samples);
   Vector Finish();
 
@@ -30,8 +31,8 @@ class Resampler {
   double from_rate_;
   double to_rate_;
   std::shared_ptr<soxr> state_;  // Null if the rates are equal.
-  int64_t taken_ = 0;
-  int64_t given_ = 0;
+  int64_t num_input_ = 0;
+  int64_t num_output_ = 0;
 };
 
 }  // namespace timbre

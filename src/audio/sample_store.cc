@@ -13,8 +13,8 @@ namespace {
 constexpr int64_t kStoredBlockSamples = 1 << 16;
 constexpr int64_t kMostSamplesInMemory = 1 << 24;
 
-// What all stores share.
-struct Room {
+// The memory budget and the spill file that all stores share.
+struct SharedStorage {
   std::mutex mutex;
   int64_t samples_in_memory = 0;
   Descriptor file;
@@ -22,10 +22,10 @@ struct Room {
   std::vector<int64_t> free_offsets;
 };
 
-// Never destroyed, since cached recordings give their blocks back as the process ends.
-Room& SharedRoom() {
-  static Room& room = *new Room;
-  return room;
+// The object is never destroyed, since cached recordings release their blocks during process exit.
+SharedStorage& Storage() {
+  static SharedStorage& storage = *new SharedStorage;
+  return storage;
 }
 
 }  // namespace
@@ -33,44 +33,44 @@ Room& SharedRoom() {
 class SampleStore::Block {
  public:
   explicit Block(Vector samples) {
-    Room& room = SharedRoom();
-    const std::scoped_lock lock(room.mutex);
-    if (room.samples_in_memory + std::ssize(samples) <= kMostSamplesInMemory) {
-      room.samples_in_memory += std::ssize(samples);
+    SharedStorage& storage = Storage();
+    const std::scoped_lock lock(storage.mutex);
+    if (storage.samples_in_memory + std::ssize(samples) <= kMostSamplesInMemory) {
+      storage.samples_in_memory += std::ssize(samples);
       samples_ = std::move(samples);
       return;
     }
-    if (room.file.get() < 0) room.file = OpenTemporaryFile();
-    if (room.free_offsets.empty())
-      room.free_offsets.push_back(
-          std::exchange(room.file_bytes, room.file_bytes + kStoredBlockSamples * int64_t{sizeof(float)}));
-    offset_ = room.free_offsets.back();
+    if (storage.file.get() < 0) storage.file = OpenTemporaryFile();
+    if (storage.free_offsets.empty())
+      storage.free_offsets.push_back(
+          std::exchange(storage.file_bytes, storage.file_bytes + kStoredBlockSamples * int64_t{sizeof(float)}));
+    offset_ = storage.free_offsets.back();
     const auto bytes = static_cast<ssize_t>(samples.size() * sizeof(float));
-    if (pwrite(room.file.get(), samples.data(), bytes, offset_) != bytes)
+    if (pwrite(storage.file.get(), samples.data(), bytes, offset_) != bytes)
       throw Error("there is no room for its decoded audio. Point TMPDIR at a disk with more");
-    room.free_offsets.pop_back();
+    storage.free_offsets.pop_back();
   }
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
   ~Block() {
-    Room& room = SharedRoom();
-    const std::scoped_lock lock(room.mutex);
-    room.samples_in_memory -= std::ssize(samples_);
-    if (samples_.empty()) room.free_offsets.push_back(offset_);
+    SharedStorage& storage = Storage();
+    const std::scoped_lock lock(storage.mutex);
+    storage.samples_in_memory -= std::ssize(samples_);
+    if (samples_.empty()) storage.free_offsets.push_back(offset_);
   }
 
   void Read(int64_t first, std::span<float> destination) const {
     if (!samples_.empty()) {
       std::copy_n(samples_.begin() + first, destination.size(), destination.begin());
-    } else if (pread(SharedRoom().file.get(), destination.data(), destination.size_bytes(),
+    } else if (pread(Storage().file.get(), destination.data(), destination.size_bytes(),
                      offset_ + first * int64_t{sizeof(float)}) != static_cast<ssize_t>(destination.size_bytes())) {
       throw Error("cannot read its decoded audio back from TMPDIR: {}", SystemErrorText());
     }
   }
 
  private:
-  Vector samples_;  // Empty if they are in the file.
+  Vector samples_;  // Empty if the samples are in the spill file.
   int64_t offset_ = 0;
 };
 

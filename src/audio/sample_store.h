@@ -9,14 +9,14 @@
 
 namespace timbre {
 
-// One channel of decoded audio. All the stores of a process together hold 64 MiB in memory, and the rest in a nameless
-// file under $TMPDIR.
+// Stores one channel of decoded audio. All the stores of a process share 64 MiB of memory, and spill the rest to an
+// unlinked file under $TMPDIR.
 class SampleStore {
  public:
   void Append(std::span<const float> samples);
-  // Long silence takes no room.
+  // Whole blocks of zeros take no storage.
   void AppendZeros(int64_t count);
-  // After the last Append. From then on, any thread may read.
+  // Call Finish after the last Append. From then on, any thread may read.
   void Finish();
 
   int64_t Size() const { return size_; }
@@ -25,7 +25,7 @@ class SampleStore {
  private:
   class Block;
 
-  std::vector<std::shared_ptr<const Block>> blocks_;  // Null for one of zeros.
+  std::vector<std::shared_ptr<const Block>> blocks_;  // A null block is all zeros.
   Vector unfinished_;
   int64_t size_ = 0;
 };

@@ -14,9 +14,9 @@ std::mutex& SndfileOpenMutex() {
 
 namespace {
 
-class OpenSndfile : public SndfileReader {
+class SndfileReaderImpl : public SndfileReader {
  public:
-  explicit OpenSndfile(SourceBytes bytes) : bytes_(std::move(bytes)) {
+  explicit SndfileReaderImpl(SourceBytes bytes) : bytes_(std::move(bytes)) {
     SF_VIRTUAL_IO callbacks{.get_filelen = [](void* file) { return Self(file).bytes_.Size(); },
                             .seek = SeekBytes,
                             .read = ReadBytes,
@@ -75,17 +75,17 @@ class OpenSndfile : public SndfileReader {
                 info_.frames, position_);
   }
 
-  static OpenSndfile& Self(void* file) { return *static_cast<OpenSndfile*>(file); }
+  static SndfileReaderImpl& Self(void* file) { return *static_cast<SndfileReaderImpl*>(file); }
 
   static sf_count_t SeekBytes(sf_count_t offset, int whence, void* file) {
-    OpenSndfile& self = Self(file);
+    SndfileReaderImpl& self = Self(file);
     if (whence == SEEK_CUR) offset += self.byte_position_;
     if (whence == SEEK_END) offset += self.bytes_.Size();
     return self.byte_position_ = offset;
   }
 
   static sf_count_t ReadBytes(void* destination, sf_count_t count, void* file) {
-    OpenSndfile& self = Self(file);
+    SndfileReaderImpl& self = Self(file);
     const int64_t got = self.bytes_.Read(self.byte_position_, count, static_cast<char*>(destination));
     self.byte_position_ += got;
     return got;
@@ -101,9 +101,9 @@ class OpenSndfile : public SndfileReader {
 }  // namespace
 
 std::unique_ptr<SndfileReader> SndfileReader::Open(SourceBytes bytes) {
-  // Its MPEG decoder would print warnings of its own while it opens these.
+  // libsndfile's MPEG decoder would print its own warnings while opening these files.
   if (const std::string start = bytes.Text(0, 3); start == "ID3" || start.starts_with('\xff')) return nullptr;
-  auto reader = std::make_unique<OpenSndfile>(std::move(bytes));
+  auto reader = std::make_unique<SndfileReaderImpl>(std::move(bytes));
   return reader->IsUsable() ? std::move(reader) : nullptr;
 }
 

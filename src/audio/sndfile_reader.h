@@ -8,17 +8,18 @@
 
 namespace timbre {
 
-// Hold it while libsndfile opens a file, since that library keeps the cause of a failure in a global.
+// Lock this mutex while libsndfile opens a file, since that library keeps the cause of a failure in a global.
 std::mutex& SndfileOpenMutex();
 
+// Decodes audio with libsndfile, either by seeking or sequentially.
 class SndfileReader : public AudioReader {
  public:
-  // Null unless libsndfile knows the format. MPEG audio is left to FFmpeg, since libsndfile stops at a guessed length.
+  // Returns null for an unknown format, and for MPEG audio, where libsndfile would stop at a guessed length.
   static std::unique_ptr<SndfileReader> Open(SourceBytes bytes);
 
   // Whether the header's length and seeking can be trusted. Otherwise the audio must be decoded from its start.
   virtual bool CanSeek() const = 0;
-  // The next samples, and none at the end. Throws for damage, and if the end is not where the header says.
+  // Reads the next block, which is empty at the end. Throws for damage, or a length that contradicts the header.
   virtual Matrix ReadNext() = 0;
 };
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "audio/container.h"
@@ -19,7 +18,7 @@ AudioSource InMemory(const std::string& name, std::string bytes) {
   return {.name = name, .size = size, .bytes = std::make_shared<const std::string>(std::move(bytes))};
 }
 
-// All that is left of a pipe: in memory, or if it is long, in a nameless temporary file.
+// Reads the rest of a pipe into memory, or into an unlinked temporary file if it is long.
 AudioSource RestOfPipe(Input& input) {
   constexpr size_t kMostHeld = size_t{16} << 20;
   for (size_t bytes = size_t{1} << 16; bytes <= kMostHeld; bytes *= 2) {
@@ -37,7 +36,7 @@ AudioSource RestOfPipe(Input& input) {
           .temporary = file};
 }
 
-// Only a WAV header says where its item ends.
+// Audio in an archive must be WAV, since only the WAV header says where the item ends.
 AudioSource ReadFromArchive(Input& input) {
   const std::string_view header = input.Peek(8);
   if (header.size() < 8 || !header.starts_with("RIFF"))

@@ -1,3 +1,4 @@
+// Locates encoded audio in a file, an archive or a pipe, and reads its bytes without decoding them.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@ struct Excerpt {
   bool operator==(const Excerpt&) const = default;
 };
 
-// Where encoded audio lies: in a stretch of a file, or in memory when it came through a pipe. Cheap to copy.
+// The location of encoded audio: a byte range of a file, or memory if it came through a pipe. Cheap to copy.
 struct AudioSource {
   std::string name;
   std::string path;
@@ -25,10 +26,10 @@ struct AudioSource {
   int64_t size = 0;
   std::shared_ptr<const std::string> bytes;
   Excerpt excerpt;
-  std::shared_ptr<const Descriptor> temporary;  // Keeps `path`, if that is a copy of a long pipe.
+  std::shared_ptr<const Descriptor> temporary;  // Keeps `path` open if it is a temporary copy of a long pipe.
 };
 
-// Reading finds the audio's extent and decodes nothing.
+// Read only finds the audio's byte range, and decodes nothing.
 template <>
 struct Codec<AudioSource> {
   static AudioSource Read(Input& input);
@@ -42,13 +43,13 @@ class SourceBytes {
 
   const std::string& Name() const { return source_.name; }
   int64_t Size() const { return source_.size; }
-  // Both give fewer bytes than asked for only at the end, or if the disk fails.
+  // Read and Text return fewer bytes than asked for only at the end, or if the disk fails.
   int64_t Read(int64_t position, int64_t count, char* destination) const;
   std::string Text(int64_t position, int64_t count) const;
 
-  // Leaves only the first `size` bytes.
+  // Hides all but the first `size` bytes.
   void Limit(int64_t size) { source_.size = size; }
-  // From now on, `bytes` are read in place of those at `position`.
+  // Makes later reads return `bytes` in place of the data at `position`.
   void Patch(int64_t position, std::string bytes);
 
  private:

@@ -15,21 +15,21 @@ namespace {
 constexpr double kBandHz = 500;
 constexpr int kNumBands = 16;
 constexpr double kRumbleHz = 125;
-// From 1 to 3 kHz, which every channel for speech passes.
+// The reference bands span 1 to 3 kHz, which every speech channel passes.
 constexpr int kFirstReferenceBand = 2;
 constexpr int kNumReferenceBands = 4;
-// Wideband speech seldom falls further below the reference, and a resampler's leakage seldom comes nearer.
-constexpr double kTraceDb = -28;
-// Read speech reaches 14 dB or more, and gusts of wind about 7.
+// Bands this far below the reference are empty. Wideband speech is seldom weaker, or resampler leakage stronger.
+constexpr double kEmptyBandDb = -28;
+// The threshold in IsVoice. Read speech reaches 14 dB or more, and gusts of wind about 7.
 constexpr double kLeastVoiceDb = 9;
 constexpr double kTelephoneHz = 4000;
-// A whole number of samples at all usual rates, so that bins lie 25 Hz apart and mirror each other about 4 kHz.
+// A frame is a whole number of samples at all usual rates, so bins are 25 Hz apart and symmetric about 4 kHz.
 constexpr double kFrameSeconds = 0.04;
 
 using Bands = std::array<Vector, kNumBands>;
 using BandMeans = std::array<double, kNumBands>;
 
-// Finds beeps and hum in the magnitudes below 4 kHz. Each frame counts by its power.
+// Detects beeps and hum from the magnitude spectra below 4 kHz. Each frame is weighted by its power.
 class ToneTest {
  public:
   void Add(std::span<const float> magnitudes) {
@@ -44,7 +44,7 @@ class ToneTest {
     for (size_t i = 0; i < sum_.size(); ++i) sum_[i] += magnitudes[i] * std::sqrt(power);
   }
 
-  // True if most frames are one or two sines, or all have one spectrum. Whole sentences reach 0.3 and 0.95.
+  // True if most frames are one or two sinusoids, or if all share one spectrum. Sentences score up to 0.3 and 0.95.
   bool IsTone() const {
     return pure_ > 0.6 * total_ ||
            std::sqrt(std::inner_product(sum_.begin(), sum_.end(), sum_.begin(), 0.0)) > 0.98 * total_;
@@ -57,8 +57,8 @@ class ToneTest {
   double pure_ = 0;
 };
 
-// Finds the mirror image that a crude resampler leaves of 8 kHz audio, by the fine structure from 2 to 3.5 kHz.
-class MirrorTest {
+// Detects the spectral image that crude upsampling of 8 kHz audio leaves, from the fine structure at 2 to 3.5 kHz.
+class ImagingTest {
  public:
   void Add(std::span<const float> magnitudes, double bin_hz) {
     const int64_t mirror = std::llround(2 * kTelephoneHz / bin_hz);
@@ -84,14 +84,14 @@ class MirrorTest {
   double squares_ = 0;
 };
 
-struct Frames {
+struct FrameStats {
   Bands powers;
   Vector peaks;  // The greatest magnitude of each frame's samples.
   ToneTest tone;
-  MirrorTest mirror;
+  ImagingTest mirror;
 };
 
-Frames Analyze(const AudioView& audio) {
+FrameStats Analyze(const AudioView& audio) {
   thread_local Eigen::FFT<float> fft({}, Eigen::FFT<float>::HalfSpectrum);
   const int64_t size = std::llround(kFrameSeconds * audio.rate);
   const double bin_hz = audio.rate / static_cast<double>(size);
@@ -100,7 +100,7 @@ Frames Analyze(const AudioView& audio) {
   for (int64_t i = 0; i < size; ++i) window[i] = static_cast<float>(1 - std::cos(2 * std::numbers::pi * i / size));
   std::vector<std::complex<float>> spectrum(size);
   Vector magnitudes(bins_below(kNumBands * kBandHz));
-  Frames frames;
+  FrameStats frames;
   for (int64_t first = 0; first + size <= audio.num_samples; first += size) {
     Vector frame = audio.read(first, size);
     frames.peaks.push_back(std::max(std::ranges::max(frame), -std::ranges::min(frame)));
@@ -130,7 +130,7 @@ double PowerAboveNoise(const Vector& powers) {
                   0.0);
 }
 
-// Multiplies how far the power below 1 kHz swings by its share of all the power that varies.
+// The score is the dynamic range of the power below 1 kHz, times that band's share of all non-stationary power.
 bool IsVoice(const Bands& bands, const BandMeans& powers) {
   Vector low = bands[0];
   std::ranges::transform(low, bands[1], low.begin(), std::plus());
@@ -140,11 +140,11 @@ bool IsVoice(const Bands& bands, const BandMeans& powers) {
 
 double BandwidthHz(const BandMeans& powers) {
   const auto reference = std::span(powers).subspan(kFirstReferenceBand, kNumReferenceBands);
-  // The strongest band stands in where the reference bands are themselves cut off.
+  // If the reference bands are themselves filtered out, the level 30 dB below the strongest band is used instead.
   const double level = std::max(std::accumulate(reference.begin(), reference.end(), 0.0) / kNumReferenceBands,
                                 1e-3 * std::ranges::max(powers));
   int bands = kNumBands;
-  while (bands > 0 && powers.at(bands - 1) <= level * std::pow(10, kTraceDb / 10)) --bands;
+  while (bands > 0 && powers.at(bands - 1) <= level * std::pow(10, kEmptyBandDb / 10)) --bands;
   return bands * kBandHz;
 }
 
@@ -155,7 +155,7 @@ BandMeans PowersAboveNoise(const Bands& bands) {
 }
 
 // Clipping spreads the power of the loudest frames over all frequencies, and leaves the other frames as they were.
-bool IsClippedTelephone(const Frames& frames) {
+bool IsClippedTelephone(const FrameStats& frames) {
   const float limit = 0.7F * std::ranges::max(frames.peaks);
   Bands quieter;
   for (size_t frame = 0; frame < frames.peaks.size(); ++frame) {
@@ -172,7 +172,7 @@ bool IsClippedTelephone(const Frames& frames) {
 }  // namespace
 
 SpeechSpectrum SpeechSpectrum::Of(const AudioView& speech) {
-  const Frames frames = Analyze(speech);
+  const FrameStats frames = Analyze(speech);
   if (frames.peaks.empty()) return {};
   const BandMeans powers = PowersAboveNoise(frames.powers);
   const double bandwidth_hz = BandwidthHz(powers);

@@ -1,4 +1,4 @@
-// Speech by its energy, against the recording's own quiet and loud levels, and by its pitch. Music passes for speech.
+// Voice activity detection by pitch, and by energy relative to the recording's own levels. Music is detected as speech.
 #pragma once
 
 #include <vector>
@@ -21,10 +21,10 @@ struct SpeechOptions {
 
 struct SpeechActivity {
   std::vector<TimeSpan> speech;
-  std::vector<double> levels;  // Of each frame, in decibels above one step of 16-bit audio.
+  std::vector<double> levels;  // The energy of each frame, in dB relative to one step of 16-bit audio.
   double frame_seconds = 0;    // About 10 ms.
 
-  // Holds a number for each frame, and not the audio.
+  // Reads the audio in blocks, so that memory grows only with the number of frames.
   static SpeechActivity Of(const AudioView& audio, const SpeechOptions& options = {});
 };
 
@@ -32,9 +32,9 @@ inline std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOp
   return SpeechActivity::Of(audio, options).speech;
 }
 
-// The audio of `speech`, joined. It may be empty.
+// Concatenates the `speech` spans of `audio`. The result may be empty.
 AudioView SpeechIn(const AudioView& audio, const std::vector<TimeSpan>& speech);
-// The same for what the default options detect.
+// Concatenates the speech that the default options detect.
 inline AudioView SpeechIn(const AudioView& audio) { return SpeechIn(audio, DetectSpeech(audio, {})); }
 
 }  // namespace timbre

@@ -50,7 +50,7 @@ void Resonate(std::vector<double>& signal, double centre_hz, double bandwidth_hz
   }
 }
 
-// With a peak of 1.
+// Synthesises one vowel with a pitch glide, scaled to a peak of 1.
 std::vector<double> Syllable(const Voice& voice, Random& random) {
   std::vector<double> signal(std::lround(random.Uniform(0.12, 0.3) * kRate));
   const double pitch_hz = voice.pitch_hz * random.Uniform(0.88, 1.12);

@@ -5,7 +5,7 @@
 
 namespace timbre {
 
-// In seconds.
+// A time interval, in seconds.
 struct TimeSpan {
   double start = 0;
   double end = 0;
@@ -14,7 +14,7 @@ struct TimeSpan {
   auto operator<=>(const TimeSpan&) const = default;
 };
 
-// In order, with those that overlap made one. Those that only touch stay apart, unless `gap` is 0 or more.
+// Sorts the spans, and merges those at most `gap` apart. By default, spans merge if they overlap, not if they touch.
 std::vector<TimeSpan> Merged(std::vector<TimeSpan> spans, double gap = -1e-6);
 
 }  // namespace timbre

@@ -39,7 +39,7 @@ Timeline::Track& Timeline::FindTrack(int number, int64_t channels) {
   return track;
 }
 
-// Timestamps wander a little. Where they go back by more, the clock was restarted, and no audio is dropped for that.
+// Fills a gap with silence, ignoring timestamp jitter. A large step back means a clock reset, and drops no audio.
 void Timeline::FillUpTo(double seconds, Track& track) {
   constexpr double kShortestGapSeconds = 0.05;
   constexpr double kRestartSeconds = 1;
@@ -48,13 +48,13 @@ void Timeline::FillUpTo(double seconds, Track& track) {
   if (gap > kShortestGapSeconds) {
     if (gap + static_cast<double>(track.channels[0].Size()) / layout_.rate > kLatestHours * 3600)
       throw Error("it is damaged: its timestamps jump past the limit of {} hours", kLatestHours);
-    Drain(track);
+    FlushResamplers(track);
     for (SampleStore& channel : track.channels) channel.AppendZeros(std::llround(gap * layout_.rate));
   }
   if (gap > kShortestGapSeconds || gap < -kRestartSeconds) track.end_seconds = seconds;
 }
 
-void Timeline::Drain(Track& track) {
+void Timeline::FlushResamplers(Track& track) {
   for (size_t i = 0; i < track.resamplers.size(); ++i) track.channels[i].Append(track.resamplers[i].Finish());
   track.resamplers.clear();
   track.rate = 0;
@@ -68,7 +68,7 @@ void Timeline::Add(int track_number, const Matrix& samples, int rate, std::optio
   Track& track = FindTrack(track_number, samples.Rows());
   if (seconds) FillUpTo(*seconds, track);
   if (rate != track.rate) {
-    Drain(track);
+    FlushResamplers(track);
     track.rate = rate;
     while (track.resamplers.size() < track.channels.size()) track.resamplers.emplace_back(rate, layout_.rate);
   }
@@ -82,7 +82,7 @@ void Timeline::Add(int track_number, const Matrix& samples, int rate, std::optio
 
 void Timeline::EndStream() {
   for (auto& [number, track] : tracks_) {
-    Drain(track);
+    FlushResamplers(track);
     track.end_seconds = 0;
     stream_start_ = std::max(stream_start_, track.channels[0].Size());
   }

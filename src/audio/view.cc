@@ -14,7 +14,7 @@ AudioView AudioView::Of(const Wave& wave) {
 }
 
 AudioView AudioView::Join(std::vector<std::pair<int64_t, int64_t>> spans) const {
-  std::vector<int64_t> ends;  // Of each span, in the joined audio.
+  std::vector<int64_t> ends;  // The end of each span in the joined audio.
   int64_t total = 0;
   for (const auto& [first, end] : spans) ends.push_back(total += end - first);
   const auto read_joined = [read = read, spans = std::move(spans), ends](int64_t first, int64_t count) {
@@ -31,7 +31,7 @@ AudioView AudioView::Join(std::vector<std::pair<int64_t, int64_t>> spans) const 
 
 AudioView AudioView::Below(double hz) const {
   const auto read_filtered = [whole = *this, hz](int64_t first, int64_t count) {
-    // The filter reaches a little to each side.
+    // The filter needs some context on each side.
     const auto margin = static_cast<int64_t>(0.05 * whole.rate);
     const int64_t start = std::max<int64_t>(first - margin, 0);
     const Vector wider = whole.read(start, std::min(first + count + margin, whole.num_samples) - start);

@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-void RequireHoldable(double num_samples) {
+void RequireLengthWithinLimit(double num_samples) {
   constexpr double kMostSamples = 1e9;
   if (num_samples > kMostSamples)
     throw Error("it takes {:.0f} samples, above the limit of {:.0f} for one utterance. Cut it with --segments",
@@ -35,7 +35,7 @@ namespace {
 
 // `chunks` go between the format and the samples.
 void WriteWav(Output& output, const Wave& wave, std::string_view chunks) {
-  RequireHoldable(static_cast<double>(wave.samples.size()));
+  RequireLengthWithinLimit(static_cast<double>(wave.samples.size()));
   std::vector<int16_t> samples(wave.samples.size());
   std::ranges::transform(wave.samples, samples.begin(), [](float sample) {
     return static_cast<int16_t>(std::lrint(std::clamp(sample, -kFullScale, kFullScale - 1)));

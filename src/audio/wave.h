@@ -1,3 +1,4 @@
+// Mono audio in memory, its validity checks, and its output as WAV.
 #pragma once
 
 #include <iterator>
@@ -6,10 +7,9 @@
 
 namespace timbre {
 
-// Samples are on Kaldi's scale, that of 16-bit integers, whatever the file's depth.
+// Samples are on Kaldi's scale, that of 16-bit integers, whatever the file's bit depth.
 inline constexpr float kFullScale = 32768;
 
-// One channel of audio.
 struct Wave {
   Vector samples;
   double rate = 0;
@@ -17,14 +17,14 @@ struct Wave {
   double Seconds() const { return std::ssize(samples) / rate; }
 };
 
-// Throws for more than a Wave may hold: 17 hours at 16 kHz, which also fit a WAV file.
-void RequireHoldable(double num_samples);
+// Throws if a Wave would be longer than the limit of 17 hours at 16 kHz, which also fits in a WAV file.
+void RequireLengthWithinLimit(double num_samples);
 
-// Both throw if not.
+// These throw for a sample rate out of range, and for NaN, infinite or absurdly large samples.
 void RequireUsableRate(double rate);
 void RequireSaneSamples(std::span<const float> samples);
 
-// Written as a 16-bit WAV file, which is also how Kaldi's archives hold audio.
+// A Wave is written as a 16-bit WAV file, which is also how Kaldi's archives hold audio.
 template <>
 struct Codec<Wave> {
   static void Write(Output& output, const Wave& wave, bool binary);
@@ -33,7 +33,8 @@ struct Codec<Wave> {
   }
 };
 
-// Changed audio, for a file of its own. The file names Timbre as its software, and so replaces no other recording.
+// Augmented audio that is written to its own WAV file. The file names Timbre as its software, and may overwrite only
+// files with that tag, so that no original recording is lost.
 struct SignedWave {
   const Wave& wave;
 };

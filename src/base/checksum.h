@@ -1,4 +1,4 @@
-// 64-bit XXH3, by which stored files show that they are undamaged.
+// 64-bit XXH3 checksums, for detecting damage in stored files.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace timbre {
 
 uint64_t Checksum(std::string_view bytes, uint64_t seed = 0);
 
-// The same for the next `count` bytes of `input`, which it consumes without holding them.
+// The checksum of the next `count` bytes of `input`, which are consumed block by block.
 uint64_t ChecksumOfNext(Input& input, int64_t count);
 
 }  // namespace timbre

@@ -22,25 +22,25 @@ class ConfigReader {
     std::error_code failure;
     const fs::path real = fs::canonical(path, failure);
     const std::string identity = failure ? path : real.string();
-    if (std::ranges::count(chain_, identity) > 0) throw Error("{} includes itself", Quote(name));
-    if (!done_.insert(identity).second) return;
-    if (chain_.size() >= kMaxDepth || done_.size() > kMaxFiles)
+    if (std::ranges::count(include_stack_, identity) > 0) throw Error("{} includes itself", Quote(name));
+    if (!visited_.insert(identity).second) return;
+    if (include_stack_.size() >= kMaxDepth || visited_.size() > kMaxFiles)
       throw Error("configs may include at most {} files, {} deep", kMaxFiles, kMaxDepth);
 
-    std::vector<Assignment> own = ReadAssignments(path);
-    chain_.push_back(identity);
-    for (Assignment& line : own) {
+    std::vector<Assignment> lines = ReadAssignments(path);
+    include_stack_.push_back(identity);
+    for (Assignment& line : lines) {
       if (resource.IsRemote()) line.where = name + line.where.substr(line.where.rfind(':'));
       if (resource.IsRemote() && line.value && line.value->find('|') != std::string::npos)
         throw Error("{}: a fetched config may not hold a command. Copy it, and read it first", line.where);
       if (expand_ && line.value) line.value = expand_(*line.value);
       if (line.name == "include") WithContext(line.where, [&] { Include(resource, line.value.value_or("")); });
     }
-    chain_.pop_back();
-    std::ranges::copy_if(own, std::back_inserter(all_), [](const Assignment& line) { return line.name != "include"; });
+    include_stack_.pop_back();
+    std::ranges::remove_copy(lines, std::back_inserter(assignments_), "include", &Assignment::name);
   }
 
-  const std::vector<Assignment>& All() const { return all_; }
+  const std::vector<Assignment>& Assignments() const { return assignments_; }
 
  private:
   void Include(const Resource& from, const std::string& name) {
@@ -53,9 +53,9 @@ class ConfigReader {
   }
 
   std::function<std::string(const std::string&)> expand_;
-  std::vector<std::string> chain_;
-  std::set<std::string> done_;
-  std::vector<Assignment> all_;
+  std::vector<std::string> include_stack_;
+  std::set<std::string> visited_;
+  std::vector<Assignment> assignments_;
 };
 
 }  // namespace
@@ -64,7 +64,7 @@ std::vector<Assignment> ReadConfigFile(const std::string& name, const std::strin
                                        const std::function<std::string(const std::string&)>& expand) {
   ConfigReader reader(expand);
   reader.Read(name, default_file);
-  return reader.All();
+  return reader.Assignments();
 }
 
 }  // namespace timbre

@@ -1,3 +1,4 @@
+// Queries about the CPU and this process's memory, and malloc tuning.
 #pragma once
 
 #include <cstdint>
@@ -11,17 +12,17 @@ InstructionSet BestInstructionSet();
 // Whether the processor multiplies bfloat16 in hardware.
 bool CpuHasBf16();
 
-// The cores that this process may run on.
+// The number of cores in this process's affinity mask.
 int AvailableCores();
 
-// The most memory that this process has held.
+// The peak resident set size of this process.
 int64_t PeakMemoryBytes();
 
-// Makes malloc keep freed memory. A network frees and asks again for the same large blocks at every step,
-// and by default each comes back from the kernel page by page.
+// Makes malloc keep freed memory. A network frees and reallocates the same large blocks at every step, and by default
+// each block is faulted in again page by page.
 void KeepFreedMemory();
 
-// Also has the next `bytes` come in huge pages, for a tool that reads a model and soon ends.
+// Also asks for huge pages for the next `bytes` that are allocated, for a short-lived tool that loads a model.
 void KeepFreedMemory(int64_t bytes);
 
 }  // namespace timbre

@@ -8,7 +8,7 @@
 namespace timbre {
 namespace {
 
-// RFC 4180, within one line.
+// Splits one line as RFC 4180 says. Returns false for a malformed quoted field.
 bool SplitRow(std::string_view line, char separator, std::vector<std::string>& fields) {
   namespace x3 = boost::spirit::x3;
   const auto spaces = x3::omit[*x3::lit(' ')];

@@ -7,22 +7,22 @@
 
 namespace timbre {
 
-// Rows as spreadsheets save them: fields separated by commas, semicolons or tabs, and perhaps in double quotes.
-// The first row decides the separator. Rows with no text are passed over.
+// Reads CSV as spreadsheets save it: fields separated by commas, semicolons or tabs, and perhaps in double quotes. The
+// first row decides the separator. Rows with no text are skipped.
 class CsvReader {
  public:
   explicit CsvReader(const std::string& rxfilename) : lines_(rxfilename) {}
 
   // Moves to the next row; false at the end.
   bool Next();
-  // With no space at either end.
+  // The current row's fields, trimmed of white space.
   const std::vector<std::string>& Fields() const { return fields_; }
-  // Reads the next row as the names of the columns, which it gives in lower case.
+  // Reads the next row as the column names, and returns them in lower case.
   const std::vector<std::string>& ReadHeader();
-  // This row's field in the column of that name; empty if there is none.
+  // The current row's field in the column `name`; empty if there is none.
   std::string Field(std::string_view name) const;
   char Separator() const { return separator_; }
-  // For a row that turns out to be a title, whose punctuation says nothing of the separator.
+  // Makes the next row decide the separator again. Call it after a title row, whose punctuation would mislead.
   void ForgetSeparator() { separator_ = declared_separator_; }
   const LineReader& Lines() const { return lines_; }
 
@@ -34,7 +34,7 @@ class CsvReader {
   std::vector<std::string> fields_;
 };
 
-// One line. A spreadsheet shows every field as it is: one that it would take for a formula gets an apostrophe first.
+// Formats one CSV line. A field that a spreadsheet would evaluate as a formula gets a leading apostrophe.
 std::string CsvRow(const std::vector<std::string>& fields);
 
 }  // namespace timbre

@@ -7,7 +7,7 @@
 
 namespace timbre {
 
-// A failure that the user can act on: it names the file, line or key, and the cure. Exit status 1.
+// A failure that the user can act on. Its message names the file, line or key, and the fix. Exit status 1.
 class Error : public std::runtime_error {
  public:
   template <class... Args>
@@ -21,7 +21,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-// The data are sound, but too few or too alike for the method. A recipe may go on without that method.
+// The data are valid, but too few or too alike for the method. A recipe may continue without that method.
 class TooFewError : public Error {
  public:
   using Error::Error;
@@ -39,10 +39,10 @@ auto WithContext(const std::string& where, Function function) {
   }
 }
 
-// Throws if a file of ours comes from a later release.
+// Throws if a file's format `version` is newer than `latest`, the newest that this build reads.
 void RequireKnownVersion(int version, int latest);
 
-// The system's words for the current errno.
+// The strerror text for the current errno.
 std::string SystemErrorText();
 
 }  // namespace timbre

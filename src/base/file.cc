@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -22,7 +21,7 @@ std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode) {
                   Quote(fs::absolute(path).parent_path().string()), SystemErrorText());
     // Some cluster file systems have no locks; writing goes on there without one.
     if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
-    // The last holder may have renamed the file between our open and our lock.
+    // The previous lock holder may have renamed the file between open and flock.
     struct stat opened{};
     struct stat named{};
     if (fstat(file.get(), &opened) != 0) throw Error("{}", SystemErrorText());

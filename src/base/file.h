@@ -1,3 +1,4 @@
+// File system helpers: locked and temporary files, change detection, and the exit status of commands.
 #pragma once
 
 #include <sys/stat.h>
@@ -15,16 +16,16 @@ namespace fs = std::filesystem;
 
 using Descriptor = boost::scope::unique_fd;
 
-// Opens `path` for writing, creating it, under a lock that dies with the process.
-// Nothing comes back if another writer holds it.
+// Opens or creates `path` for writing, with an exclusive lock that is released when the process ends. Returns nullopt
+// if another writer holds the lock.
 std::optional<Descriptor> OpenLocked(const std::string& path, mode_t mode = 0666);
 
-// A file with no name under $TMPDIR, for reading and writing.
+// Opens an unlinked file under $TMPDIR for reading and writing.
 Descriptor OpenTemporaryFile();
 
-// A hash that is the same under all of a file's names, and changes when the file is written or replaced.
+// A hash of a file's inode, size and time. Links to the file share it, and it changes when the file is rewritten.
 uint64_t FileVersion(const struct stat& file);
-// 0 if there is no such file.
+// Returns 0 if there is no such file.
 uint64_t FileVersion(const std::string& path);
 
 void MakeDirectories(const std::string& path);

@@ -18,21 +18,21 @@ namespace timbre {
 
 namespace {
 
-class Report {
+class FileReporter {
  public:
-  static Report& OfProcess() {
-    static Report report;
+  static FileReporter& OfProcess() {
+    static FileReporter report;
     return report;
   }
 
-  bool IsWanted() const { return !folder_.empty(); }
+  bool IsEnabled() const { return !folder_.empty(); }
 
   bool IsNew(FileUse use, const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    return IsWanted() && seen_.insert(StableHash(text, static_cast<uint64_t>(use))).second;
+    return IsEnabled() && seen_.insert(StableHash(text, static_cast<uint64_t>(use))).second;
   }
 
-  // Written at once, since the process may be killed and its work resumed.
+  // Entries are not buffered, since the process may be killed and its work resumed.
   void Add(FileUse use, std::string_view stamp, const std::string& text) {
     const std::scoped_lock lock(mutex_);
     if (file_.get() < 0) {
@@ -47,7 +47,7 @@ class Report {
   }
 
  private:
-  Report() {
+  FileReporter() {
     if (const char* folder = std::getenv(kFileReportsVariable)) folder_ = folder;
   }
 
@@ -73,7 +73,7 @@ std::vector<std::string> FilesMatching(const std::string& pattern) {
 
 }  // namespace
 
-bool ReportsFiles() { return Report::OfProcess().IsWanted(); }
+bool ReportsFiles() { return FileReporter::OfProcess().IsEnabled(); }
 
 std::string StampOf(const struct stat& file) {
   return Format("{}-{}.{}/{}.{}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
@@ -81,21 +81,21 @@ std::string StampOf(const struct stat& file) {
 }
 
 void ReportInput(const std::string& path) {
-  if (!ReportsFiles() || path.empty() || !Report::OfProcess().IsNew(FileUse::kRead, path)) return;
+  if (!ReportsFiles() || path.empty() || !FileReporter::OfProcess().IsNew(FileUse::kRead, path)) return;
   struct stat file{};
   const bool exists = stat(path.c_str(), &file) == 0;
   if (exists && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) return;
   const std::string stamp = S_ISREG(file.st_mode) ? StampOf(file) : std::string(exists ? kLateStamp : kAbsentStamp);
-  Report::OfProcess().Add(FileUse::kRead, stamp, std::filesystem::absolute(path));
+  FileReporter::OfProcess().Add(FileUse::kRead, stamp, std::filesystem::absolute(path));
 }
 
 void ReportOutput(const std::string& path) {
-  if (Report::OfProcess().IsNew(FileUse::kWritten, path))
-    Report::OfProcess().Add(FileUse::kWritten, kLateStamp, std::filesystem::absolute(path));
+  if (FileReporter::OfProcess().IsNew(FileUse::kWritten, path))
+    FileReporter::OfProcess().Add(FileUse::kWritten, kLateStamp, std::filesystem::absolute(path));
 }
 
 void ReportCommand(const std::string& command) {
-  if (!Report::OfProcess().IsNew(FileUse::kOpaqueCommand, command)) return;
+  if (!FileReporter::OfProcess().IsNew(FileUse::kOpaqueCommand, command)) return;
   bool names_data = false;
   bool expects_script = false;
   for (const auto& [word, is_program] : SplitCommand(command)) {
@@ -109,7 +109,7 @@ void ReportCommand(const std::string& command) {
       }
     }
   }
-  if (!names_data) Report::OfProcess().Add(FileUse::kOpaqueCommand, kLateStamp, command);
+  if (!names_data) FileReporter::OfProcess().Add(FileUse::kOpaqueCommand, kLateStamp, command);
 }
 
 std::string FindScript(const std::string& program) {
@@ -128,7 +128,7 @@ std::string FindScript(const std::string& program) {
 
 std::vector<std::string> PathsInWord(std::string_view word) {
   std::vector<std::string> paths = {std::string(word)};
-  // A path may itself hold any of these marks.
+  // A path may itself contain any of these separators, so each way of splitting the word is tried.
   for (const char mark : {'=', ':'}) {
     if (const size_t at = word.find(mark); at != std::string_view::npos) paths.emplace_back(word.substr(at + 1));
   }

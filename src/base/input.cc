@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/file_report.h"
@@ -79,7 +77,7 @@ void Input::Open(const std::string& path) {
   if (source_ < 0 || fstat(source_, &status) != 0) throw Error("cannot open {}: {}", Quote(path), SystemErrorText());
   if (S_ISDIR(status.st_mode)) throw Error("{} is a directory, where a file is expected", Quote(path));
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
-  NoteInput(FileVersion(status));
+  RecordInput(FileVersion(status));
 }
 
 void Input::StartCommand(std::string_view command) {

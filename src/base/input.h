@@ -14,27 +14,27 @@ namespace timbre {
 // False if an rxfilename stands for standard input or a command.
 bool IsPath(std::string_view rxfilename);
 
-// Bytes from what Kaldi calls an rxfilename: a path, "path:offset", "-" (standard input) or "command |".
+// A buffered reader of a Kaldi rxfilename: a path, "path:offset", "-" (standard input) or "command |".
 class Input {
  public:
   explicit Input(const std::string& rxfilename);
   // Reads `path` as a file, whatever its name looks like.
   static Input OpenFile(const std::string& path);
 
-  // For commands of our own, which run even where pipes are not allowed.
+  // Reads the output of a command that Timbre itself built, which runs even if pipes are forbidden.
   static Input FromOwnCommand(const std::string& command);
 
   static Input FromBytes(std::string name, std::string_view bytes);
 
-  // The next `count` bytes without consuming them; fewer only at the end. Valid until the next call.
+  // Returns the next `count` bytes without consuming them; fewer only at the end. Valid until the next call.
   std::string_view Peek(size_t count);
-  // Whatever is at hand: empty only at the end.
+  // Returns the buffered bytes, refilling the buffer if needed; empty only at the end.
   std::string_view PeekSome();
   // Consumes bytes that were peeked.
   void Skip(size_t count) { begin_ += count; }
   bool AtEnd() { return PeekSome().empty(); }
 
-  // These throw if the input ends first.
+  // Read, ReadValue and ReadValues throw if the input ends first.
   void Read(void* destination, size_t count);
   template <class T>
   T ReadValue() {
@@ -42,7 +42,7 @@ class Input {
     Read(&value, sizeof value);
     return value;
   }
-  // Grows as the data arrive, so that a damaged count cannot claim memory.
+  // The result grows as the data arrive, so that a corrupt `count` cannot cause a huge allocation.
   template <class T>
   std::vector<T> ReadValues(size_t count) {
     constexpr size_t kBlock = size_t{1} << 22;
@@ -53,7 +53,7 @@ class Input {
     }
     return values;
   }
-  // For what is small: throws past 256 MiB.
+  // Reads all remaining bytes into memory. Throws if they exceed 256 MiB.
   std::string ReadRest();
 
   // A regular file opened by name has a path and a size, and can seek.
@@ -63,13 +63,12 @@ class Input {
   int64_t Tell() const { return buffer_offset_ + static_cast<int64_t>(begin_); }
   void Seek(int64_t offset);
 
-  // Copies the rest of a stream to a nameless temporary file and goes on from that, so that it can seek.
+  // Copies the rest of a stream to an unlinked temporary file and continues from that file, so that Seek works.
   void MakeSeekable();
 
-  // Waits for a command and throws if it failed. Reaching the end of a command's output does so too.
+  // Waits for the command, if any, and throws if it failed. Reading to the end of its output makes the same check.
   void Close();
 
-  // For messages.
   const std::string& Name() const { return name_; }
 
  private:

@@ -15,8 +15,6 @@ void SkipByteOrderMark(Input& input) {
   }
 }
 
-LineReader::LineReader(const std::string& rxfilename) : input_(rxfilename) {}
-
 void LineReader::ReadLine() {
   constexpr size_t kMaxLineBytes = size_t{1} << 24;
   constexpr size_t kMaxListBytes = size_t{1} << 30;
@@ -27,7 +25,7 @@ void LineReader::ReadLine() {
     const auto* end = std::ranges::find_if(bytes, [](char byte) { return byte == '\n' || byte == '\r' || byte == 0; });
     text_.append(bytes.begin(), end);
     input_.Skip(end - bytes.begin());
-    // A line of spk2utt grows with the corpus, but its words stay short.
+    // A line of spk2utt grows with the corpus, so a line may be longer if its words stay as short as keys.
     if (text_.size() > kMaxLineBytes &&
         (text_.size() > kMaxListBytes || text_.find(' ', text_.size() - kMaxKeyBytes - 1) == std::string::npos))
       throw Error("{}: the line is longer than the limit of 16 MiB, or of 1 GiB for a list of keys", Where());
@@ -39,7 +37,7 @@ void LineReader::ReadLine() {
 
 bool LineReader::Next() {
   while (!input_.AtEnd()) {
-    SkipByteOrderMark(input_);  // On any line, since lists get joined with cat.
+    SkipByteOrderMark(input_);  // Any line may have a mark, since lists get joined with cat.
     ReadLine();
     line_ = Trim(text_);
     if (!line_.empty()) return true;

@@ -11,18 +11,18 @@ namespace timbre {
 // Consumes a UTF-8 byte-order mark, and refuses UTF-16.
 void SkipByteOrderMark(Input& input);
 
-// The lines of a list as users save it: a byte-order mark, any line ending, blank lines and space at
-// either end of a line are passed over.
+// Reads a text list line by line. Accepts any line ending, and skips byte-order marks, blank lines and white space at
+// either end of a line.
 class LineReader {
  public:
-  explicit LineReader(const std::string& rxfilename);
+  explicit LineReader(const std::string& rxfilename) : input_(rxfilename) {}
 
   // Moves to the next line; false at the end.
   bool Next();
   std::string_view Line() const { return line_; }
 
   std::string_view Untrimmed() const { return text_; }
-  // The first field, and all that follows it.
+  // Key is the line's first field, and Rest is all that follows it.
   std::string_view Key() const;
   std::string_view Rest() const;
 

@@ -1,4 +1,4 @@
-// Messages on standard error, each as "tool: LEVEL: text". Safe to call from any thread.
+// Thread-safe logging to standard error, in the form "tool: LEVEL: text".
 #pragma once
 
 #include <functional>
@@ -16,10 +16,10 @@ int Verbosity();
 
 void WriteLog(std::string_view level, std::string_view message);
 
-// From now on messages go to `sink` instead, one at a time. An empty function restores standard error.
+// Redirects later messages to `sink`, one at a time. An empty function restores standard error.
 void SetLogSink(std::function<void(std::string_view level, std::string_view message)> sink);
 
-// True the first time that it is called with `topic`: for what should be said once a run.
+// Returns true only on the first call with `topic`, so that a message is logged once a run.
 bool FirstMention(const std::string& topic);
 
 // Keeps `text` on the terminal's last line, below any messages. An empty text clears it.

@@ -4,13 +4,13 @@ namespace timbre {
 
 namespace {
 
-// A page is read on other machines than the one that wrote it.
+// Returns "--name=default". A man page is read on other machines, so it must not show this machine's core count.
 std::string WithDefault(const Options::Option& option, bool for_this_machine) {
   if (option.name == "help") return "--help";
   return Format("--{}={}", option.name, for_this_machine || option.name != "num-threads" ? option.get() : "CORES");
 }
 
-// One line in which roff takes nothing for a request or an escape.
+// Escapes `text` as one line, so that roff reads no request or escape sequence in it.
 std::string RoffLine(std::string_view text) {
   std::string line = "\\&";
   for (const char letter : text) {

@@ -1,4 +1,4 @@
-// A tool's usage text and options, in the forms in which people and shells read them.
+// Formats a tool's usage text and options as --help text, a man page or a bash completion script.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 namespace timbre {
 
 std::string HelpText(std::string_view usage, const Options& options);
-// For section 1.
+// Returns the roff source of a man page in section 1.
 std::string ManPage(std::string_view tool, std::string_view version, std::string_view usage, const Options& options);
 std::string BashCompletion(std::string_view tool, const Options& options);
 

@@ -1,4 +1,4 @@
-// Parts that load much and are seldom needed are libraries of their own, opened on first use.
+// Loads optional modules with dlopen on first use. Parts with large, seldom needed dependencies are such modules.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ std::string BesideLibrary(const std::string& file);
 // Whether libraries that are loaded later see a module's symbols, as the plug-ins of LibTorch and Open MPI must.
 enum class Symbols { kShared, kPrivate };
 
-// The function `entry` of the library `file` beside this one. `what` names it in an error.
+// Loads the library `file` from this library's folder, and returns its function `entry`. Errors call it `what`.
 void* LoadModuleEntry(const std::string& file, const char* entry, const std::string& what,
                       Symbols symbols = Symbols::kShared);
 

@@ -70,11 +70,7 @@ void Options::Add(const std::string& name, std::string* value, const std::string
 }
 
 void Options::AddList(const std::string& name, std::vector<std::string>* values, const std::string& help) {
-  const auto set = [=](std::string_view text) {
-    const std::vector<std::string_view> words = Split(text, ", ");
-    values->assign(words.begin(), words.end());
-  };
-  Add({name, help, set, [=] { return Join(*values, ","); }});
+  AddList(name, values, help, std::identity(), std::identity());
 }
 
 void Options::AddRepeated(const std::string& name, std::vector<std::string>* values, const std::string& help) {

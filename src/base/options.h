@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,7 +17,7 @@ namespace timbre {
 // Option values by name, as text: the form in which files store them.
 using Settings = std::map<std::string, std::string>;
 
-// "name: old -> new" for each setting of `after` that `before` has with another value.
+// Returns "name: old -> new" for each setting that has different values in `before` and `after`.
 std::vector<std::string> Differences(const Settings& before, const Settings& after);
 
 // One "name = value" or "--name=value", and where it was written.
@@ -27,13 +27,13 @@ struct Assignment {
   std::string where;
 };
 
-// In names, letter case and '_' for '-' do not matter.
+// Names are converted to lower case, and '_' in them to '-'.
 Assignment ParseAssignment(std::string_view text, std::string where = {});
-// One assignment a line; '#' starts a comment.
+// Reads one assignment from each line; '#' starts a comment.
 std::vector<Assignment> ReadAssignments(const std::string& rxfilename);
 
-// Named variables that can be set from text and written back as text. An options struct adds its members to
-// one of these, which then serves the command line, config files and the model file alike.
+// A registry of named options that can be set from text and written back as text. An options struct registers its
+// members once, and they then serve the command line, config files and the model file alike.
 class Options {
  public:
   struct Option {
@@ -43,14 +43,14 @@ class Options {
     std::function<std::string()> get;
     bool is_switch = false;
     bool was_set = false;
-    std::vector<std::string> choices;  // Empty if it takes other values too.
+    std::vector<std::string> choices;  // The allowed values; empty if they are not a fixed set.
   };
 
   void Add(Option option) { options_.push_back(std::move(option)); }
   void Add(const std::string& name, bool* value, const std::string& help);
-  // Unset reads and writes as "auto".
+  // The text of nullopt is "auto".
   void Add(const std::string& name, std::optional<bool>* value, const std::string& help);
-  // Unset reads and writes as nothing.
+  // The text of nullopt is the empty string.
   void Add(const std::string& name, std::optional<double>* value, const std::string& help);
   void Add(const std::string& name, std::string* value, const std::string& help);
 
@@ -74,19 +74,25 @@ class Options {
          [=] { return Format("{}", *value); }});
   }
 
-  // Numbers separated by commas.
-  template <class Number>
-  void Add(const std::string& name, std::vector<Number>* values, const std::string& help, Bounds<Number> bounds = {}) {
+  // Adds an option whose value is a comma-separated list. `parse` and `print` convert one item from and to text.
+  template <class T>
+  void AddList(const std::string& name, std::vector<T>* values, const std::string& help, auto parse, auto print) {
     const auto set = [=](std::string_view text) {
       values->clear();
-      for (const std::string_view piece : Split(text, ", ")) values->push_back(bounds.Parse(piece));
+      for (const std::string_view piece : Split(text, ", ")) values->emplace_back(parse(piece));
     };
     const auto get = [=] {
-      std::string text;
-      for (const Number value : *values) text += Format("{}{}", text.empty() ? "" : ",", value);
-      return text;
+      std::vector<std::string> pieces;
+      for (const T& value : *values) pieces.push_back(print(value));
+      return Join(pieces, ",");
     };
     Add({name, help, set, get});
+  }
+  void AddList(const std::string& name, std::vector<std::string>* values, const std::string& help);
+  template <class Number>
+  void Add(const std::string& name, std::vector<Number>* values, const std::string& help, Bounds<Number> bounds = {}) {
+    const auto parse = [=](std::string_view text) { return bounds.Parse(text); };
+    AddList(name, values, help, parse, [](Number value) { return Format("{}", value); });
   }
 
   // `choices` name the enumerators in order.
@@ -100,13 +106,10 @@ class Options {
          .choices = choices});
   }
 
-  // Words separated by commas.
-  void AddList(const std::string& name, std::vector<std::string>* values, const std::string& help);
-
-  // Each use appends.
+  // Adds an option that may be given several times. Each occurrence appends to `values`.
   void AddRepeated(const std::string& name, std::vector<std::string>* values, const std::string& help);
 
-  // Throws a UsageError for an unknown name, with the nearest known one, and for a bad value.
+  // Throws a UsageError for a bad value, and for an unknown name, in which case it suggests the nearest known name.
   void Set(const Assignment& assignment);
   void SetAll(const Settings& settings);
 

@@ -24,7 +24,7 @@ OrderedPool::~OrderedPool() = default;
 void OrderedPool::Submit(Work work) {
   if (capacity_ == 0) return work()();
   if (Pending() >= capacity_) DeliverOne();
-  // A future keeps its task's function alive, so the task lets go of the work's inputs itself.
+  // A future keeps its task's function alive, so the task releases the work and its captured inputs itself.
   std::packaged_task<Delivery()> task([work = std::move(work)]() mutable { return std::exchange(work, nullptr)(); });
   state_->results.push_back(boost::asio::post(state_->threads, std::move(task)));
 }

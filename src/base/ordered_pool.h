@@ -6,12 +6,12 @@
 
 namespace timbre {
 
-// Runs work on several threads and delivers the results in order, holding only a few at a time.
+// A thread pool that delivers results in the order of submission, and keeps only a few tasks pending at a time.
 class OrderedPool {
  public:
-  // Runs on the thread that owns the pool, in the order of submission.
+  // A Delivery runs on the thread that owns the pool, in the order of submission.
   using Delivery = std::function<void()>;
-  // Runs on any thread. What it throws is thrown in place of its delivery.
+  // Work runs on any thread. An exception from it is rethrown when its delivery is due.
   using Work = std::function<Delivery()>;
 
   // With no threads, Submit does the work and delivers it at once.
@@ -19,7 +19,7 @@ class OrderedPool {
   // Waits for running work and drops the rest.
   ~OrderedPool();
 
-  // May deliver earlier work first, to stay within Capacity().
+  // Submit may first deliver earlier work, to stay within Capacity().
   void Submit(Work work);
   void DeliverOne();
   void DeliverAll();
@@ -33,7 +33,7 @@ class OrderedPool {
   int64_t capacity_;
 };
 
-// The pool threads for a job of `num_threads` whose owner does little itself: one thread needs no pool.
+// The pool size for a job of `num_threads` whose calling thread is mostly idle. A single thread needs no pool.
 inline int PoolThreads(int num_threads) { return num_threads > 1 ? num_threads : 0; }
 
 }  // namespace timbre

@@ -58,15 +58,15 @@ std::unique_ptr<Output> Output::InPlace(const std::string& path, int64_t kept_by
 }
 
 void Output::OpenFile(const std::string& path, Links links, Readers readers) {
-  struct stat earlier{};
-  const bool exists = stat(path.c_str(), &earlier) == 0;
+  struct stat existing{};
+  const bool exists = stat(path.c_str(), &existing) == 0;
   // Devices, named pipes and open descriptors cannot be replaced by a rename.
-  if (exists && (!S_ISREG(earlier.st_mode) || path == "/dev/stderr" || path.starts_with("/dev/fd/"))) {
+  if (exists && (!S_ISREG(existing.st_mode) || path == "/dev/stderr" || path.starts_with("/dev/fd/"))) {
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file_.get() < 0) throw Error("{}", SystemErrorText());
   } else {
     RequireReplaceable(path, kind_);
-    // One temporary name for each output: a rerun takes over what a killed run left.
+    // Each output has a fixed temporary name, so that a rerun reuses the file that a killed run left.
     const fs::path target = links == Links::kFollow ? FollowLinks(path) : fs::path(path);
     const std::string temporary = target.parent_path() / Format(".{}.tmp", target.filename().string());
     constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
@@ -74,7 +74,7 @@ void Output::OpenFile(const std::string& path, Links links, Readers readers) {
     if (!file) throw Error("it is being written already. Wait for that job, or choose another name");
     file_ = std::move(*file);
     if (ftruncate(file_.get(), 0) != 0) throw Error("{}", SystemErrorText());
-    if (exists) fchmod(file_.get(), (earlier.st_mode & ACCESSPERMS) | S_IWUSR);
+    if (exists) fchmod(file_.get(), (existing.st_mode & ACCESSPERMS) | S_IWUSR);
     // A temporary file that a killed run left has its own permissions.
     if (!exists && readers == Readers::kOwner) fchmod(file_.get(), kOwnerOnly);
     path_ = target;
@@ -89,18 +89,18 @@ Output::~Output() {
   if (IsFile()) {
     unlink(temporary_path_.c_str());
   } else if (sink_ >= 0) {
-    if (fstat(sink_, &status) == 0 && S_ISFIFO(status.st_mode)) buffer_ += last_words_;
+    if (fstat(sink_, &status) == 0 && S_ISFIFO(status.st_mode)) buffer_ += failure_marker_;
     std::ignore = write(sink_, buffer_.data(), buffer_.size());
   }
   if (pipe_ != nullptr) pclose(pipe_);
 }
 
-void Output::NarrowKind(FileKind kind) {
+void Output::RefineKind(FileKind kind) {
   kind_ = std::move(kind);
-  CheckEarlier();
+  CheckReplaceable();
 }
 
-void Output::CheckEarlier() const {
+void Output::CheckReplaceable() const {
   if (IsFile()) WithContext("cannot write " + Quote(name_), [&] { RequireReplaceable(path_, kind_); });
 }
 
@@ -133,13 +133,9 @@ void Output::Flush() {
 }
 
 void Output::Sync() {
-  CheckEarlier();  // The tool may have opened it as an input since.
+  CheckReplaceable();  // The tool may have opened the file as an input after the last check.
   Flush();
   if ((IsFile() || is_in_place_) && fsync(sink_) != 0) Fail();
-}
-
-void Output::RemoveEarlier() const {
-  if (IsFile()) unlink(path_.c_str());
 }
 
 void Output::Commit() {
@@ -149,6 +145,16 @@ void Output::Commit() {
   if (IsFile()) ReportOutput(name_);
   file_ = Descriptor();
   if (pipe_ != nullptr) CheckCommandStatus(command_, pclose(std::exchange(pipe_, nullptr)));
+}
+
+void Output::CommitWithIndex(Output& index) {
+  Sync();
+  if (index.IsFile()) {
+    index.Sync();
+    unlink(index.path_.c_str());
+  }
+  Commit();
+  index.Commit();
 }
 
 void WriteWholeFile(const std::string& wxfilename, std::string_view bytes, FileKind kind) {

@@ -11,25 +11,25 @@
 
 namespace timbre {
 
-// Bytes to what Kaldi calls a wxfilename: a path, "-" (standard output) or "| command".
-// A file grows under a temporary name and appears only on Commit, so a failure leaves an earlier one whole.
+// A buffered writer to a Kaldi wxfilename: a path, "-" (standard output) or "| command".
+// A file is written under a temporary name and renamed by Commit, so a failure leaves an existing file intact.
 class Output {
  public:
-  // What becomes of a symbolic link of that name.
+  // If the name is a symbolic link, whether to write to its target or to replace the link.
   enum class Links { kFollow, kReplace };
   // Who may read a new file. A file that is replaced keeps its permissions.
   enum class Readers { kByUmask, kOwner };
-  // Throws unless an earlier file of this name may be replaced by one of this `kind`.
+  // Throws if a file of this name exists and may not be replaced by a file of this `kind`. See overwrite.h.
   explicit Output(const std::string& wxfilename, FileKind kind = {}, Links links = Links::kFollow,
                   Readers readers = Readers::kByUmask);
-  // Goes on after the first `kept_bytes` of a file, which grows under its own name and needs no Commit.
+  // Truncates `path` to `kept_bytes` and appends to it directly, with no temporary name and no need to Commit.
   static std::unique_ptr<Output> InPlace(const std::string& path, int64_t kept_bytes);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
 
-  // For a writer that learns more of the kind later. Throws like the constructor.
-  void NarrowKind(FileKind kind);
+  // Repeats the constructor's overwrite check, for a writer that learns a more specific kind later.
+  void RefineKind(FileKind kind);
 
   void Write(std::string_view bytes);
   template <class T>
@@ -46,19 +46,19 @@ class Output {
 
   const std::string& TemporaryPath() const { return temporary_path_; }
   void Flush();
-  // Puts everything on the disk, so that only the rename is left for Commit.
+  // Flushes and calls fsync, so that only the rename is left for Commit.
   void Sync();
-  // Removes the earlier file of this name, if there is one.
-  void RemoveEarlier() const;
   void Commit();
+  // Commits this output and then `index`. The old index is removed first, so that it never refers to the new data.
+  void CommitWithIndex(Output& index);
 
-  // If this is a pipe and is destroyed uncommitted, `bytes` go last, to tell the reader so.
-  void SetLastWords(std::string bytes) { last_words_ = std::move(bytes); }
+  // If a pipe is destroyed without Commit, `bytes` are written last, to tell its reader of the failure.
+  void SetFailureMarker(std::string bytes) { failure_marker_ = std::move(bytes); }
 
  private:
   Output() = default;
   void OpenFile(const std::string& path, Links links, Readers readers);
-  void CheckEarlier() const;
+  void CheckReplaceable() const;
   void Send(std::string_view bytes);
   [[noreturn]] void Fail();
 
@@ -71,7 +71,7 @@ class Output {
   Descriptor file_;
   int sink_ = -1;
   std::string buffer_;
-  std::string last_words_;
+  std::string failure_marker_;
   int64_t position_ = 0;
   bool is_in_place_ = false;
   bool committed_ = false;

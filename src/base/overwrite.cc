@@ -7,8 +7,8 @@
 #include <mutex>
 #include <regex>
 
+#include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 
 namespace timbre {
 
@@ -38,10 +38,10 @@ bool IsOfKind(const std::string& path, const FileKind& kind) {
 
 void GuardAgainstOverwriting(bool on) {
   is_guarding = on;
-  if (struct stat file{}; fstat(STDIN_FILENO, &file) == 0) NoteInput(FileVersion(file));
+  if (struct stat file{}; fstat(STDIN_FILENO, &file) == 0) RecordInput(FileVersion(file));
 }
 
-void NoteInput(uint64_t version) {
+void RecordInput(uint64_t version) {
   if (!is_guarding) return;
   const std::scoped_lock lock(inputs_mutex);
   Inputs().insert(version);
@@ -50,9 +50,9 @@ void NoteInput(uint64_t version) {
 void RequireReplaceable(const std::string& path, const FileKind& kind) {
   struct stat file{};
   if (!is_guarding || kind.start.empty() || stat(path.c_str(), &file) != 0 || file.st_size == 0) return;
-  constexpr const char* kCure = "Check the arguments. To replace it all the same, add --overwrite=true";
-  if (IsInput(file)) throw Error("it is also an input. {}", kCure);
-  if (!IsOfKind(path, kind)) throw Error("it exists, and is not {}. {}", kind.name, kCure);
+  constexpr const char* kAdvice = "Check the arguments. To replace it all the same, add --overwrite=true";
+  if (IsInput(file)) throw Error("it is also an input. {}", kAdvice);
+  if (!IsOfKind(path, kind)) throw Error("it exists, and is not {}. {}", kind.name, kAdvice);
 }
 
 }  // namespace timbre

@@ -1,4 +1,4 @@
-// Keeps a tool from replacing a file that the user did not mean to lose, as after a slip in the order of arguments.
+// Guards against overwriting a user's file by mistake, as when two arguments are swapped.
 #pragma once
 
 #include <cstdint>
@@ -6,20 +6,20 @@
 
 namespace timbre {
 
-// What a tool writes at a place that the user names. Left empty, it stands for a file in a tool's own folder, which is
-// replaced without a check.
+// The type of file that a tool writes to a path given by the user. An empty FileKind is for files in a tool's own
+// folder, which are replaced without a check.
 struct FileKind {
-  std::string name;   // For messages: "a list of scores".
+  std::string name;   // The type's name in messages, such as "a list of scores".
   std::string start;  // A regular expression that matches the first bytes of such a file.
 };
 
 // Turns the checks on or off for this process; they start off. Call it before any thread is started.
 void GuardAgainstOverwriting(bool on);
 
-// Records that the process reads the file whose FileVersion this is.
-void NoteInput(uint64_t version);
+// Records that the process reads the file with this FileVersion.
+void RecordInput(uint64_t version);
 
-// Throws if `path` is a file with something in it, and the process has read it or it is not of this kind.
+// Throws if `path` is a non-empty file that the process has read, or whose first bytes do not match `kind`.
 void RequireReplaceable(const std::string& path, const FileKind& kind);
 
 }  // namespace timbre

@@ -26,21 +26,14 @@ void RequireMatches(std::string_view option, const std::vector<std::string>& pat
 
 void AddNamedNumbers(Options& options, const std::string& name, std::vector<NamedNumber>* values,
                      const std::string& help) {
-  const auto set = [=](std::string_view text) {
-    values->clear();
-    for (const std::string_view piece : Split(text, ", ")) {
-      const size_t equals = piece.find('=');
-      if (equals == 0 || equals == std::string_view::npos) throw Error("{} is not NAME=NUMBER", Quote(piece));
-      values->push_back(
-          {std::string(piece.substr(0, equals)), Options::Bounds<double>{0}.Parse(piece.substr(equals + 1))});
-    }
+  const auto parse = [](std::string_view piece) {
+    const size_t equals = piece.find('=');
+    if (equals == 0 || equals == std::string_view::npos) throw Error("{} is not NAME=NUMBER", Quote(piece));
+    const double number = Options::Bounds<double>{0}.Parse(piece.substr(equals + 1));
+    return NamedNumber{std::string(piece.substr(0, equals)), number};
   };
-  const auto get = [=] {
-    std::vector<std::string> pieces;
-    for (const NamedNumber& value : *values) pieces.push_back(Format("{}={}", value.name, value.number));
-    return Join(pieces, ",");
-  };
-  options.Add({name, help, set, get});
+  const auto print = [](const NamedNumber& value) { return Format("{}={}", value.name, value.number); };
+  options.AddList(name, values, help, parse, print);
 }
 
 }  // namespace timbre

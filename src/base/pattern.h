@@ -1,3 +1,4 @@
+// Options that select tensors by shell patterns, and options that list NAME=NUMBER pairs.
 #pragma once
 
 #include <string>
@@ -17,12 +18,12 @@ bool MatchesAny(const std::vector<std::string>& patterns, const std::string& nam
 void RequireMatches(std::string_view option, const std::vector<std::string>& patterns,
                     const std::vector<std::string>& names);
 
-// One of an option's "NAME=NUMBER,NAME=NUMBER".
+// One entry of an option value of the form "NAME=NUMBER,NAME=NUMBER".
 struct NamedNumber {
   std::string name;
   double number = 0;
 };
-// The numbers are at least 0.
+// Adds an option of that form. Negative numbers are refused.
 void AddNamedNumbers(Options& options, const std::string& name, std::vector<NamedNumber>* values,
                      const std::string& help);
 

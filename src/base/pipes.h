@@ -1,4 +1,4 @@
-// Whether the name of a file may be a command, as in "sox a.sph -t wav - |" and "| gzip >x.gz".
+// Controls whether a file name may be a shell command, as in "sox a.sph -t wav - |" and "| gzip >x.gz".
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@ namespace timbre {
 
 // True unless TIMBRE_ALLOW_PIPES is set to anything but "true".
 bool PipesAllowed();
-// For this process and those that it starts. Call it before any thread is started.
+// Forbids pipes in this process and its children. Call it before any thread is started.
 void ForbidPipes();
 // Throws if `command` may not run.
 void RequirePipesAllowed(const std::string& command);

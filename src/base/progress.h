@@ -14,7 +14,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// A progress bar on standard error when that is a terminal; otherwise silent.
+// Draws a progress bar on standard error if that is a terminal, and is otherwise silent.
 class Progress {
  public:
   // A `total` of 0 means unknown: only the count is shown.

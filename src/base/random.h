@@ -9,14 +9,14 @@
 
 namespace timbre {
 
-// FNV-1a. Unlike std::hash, it is the same in every build.
+// The FNV-1a hash, which unlike std::hash is the same in every build.
 inline uint64_t StableHash(std::string_view text, uint64_t hash = 0xcbf29ce484222325) {
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
   return hash;
 }
 
-// A random stream named by numbers and words, such as (seed, "chunk", step), so that no state needs saving to repeat
-// it. SplitMix64 (Steele et al. 2014), with distributions that do not vary between standard libraries.
+// A random generator seeded by numbers and strings, such as (seed, "chunk", step), so that a sequence repeats without
+// saved state. It is SplitMix64 (Steele et al. 2014), with distributions that are the same in every standard library.
 class Random {
  public:
   template <class... Parts>
@@ -31,10 +31,10 @@ class Random {
     return bits ^ (bits >> 31);
   }
 
-  // In [0, bound).
+  // Draws from [0, bound).
   int64_t Below(int64_t bound) { return static_cast<int64_t>(Next() % bound); }
 
-  // In [low, high).
+  // Draws from [low, high).
   double Uniform(double low = 0, double high = 1) { return low + (high - low) * 0x1p-53 * (Next() >> 11); }
 
   double Gaussian() {

@@ -17,8 +17,8 @@ const Fetcher& LoadFetcher() {
   return *reinterpret_cast<decltype(&TimbreFetcher)>(entry)();
 }
 
-// Such a word names a folder of the cache, so it must not lead out of it.
-bool IsHubWord(std::string_view word) {
+// An owner, repository or revision becomes a folder name in the cache, so it must not lead outside the cache.
+bool IsValidHubName(std::string_view word) {
   const auto allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
   };
@@ -35,8 +35,8 @@ void SetPath(Resource& resource, std::string_view path) {
 Resource HubResource(std::string_view text) {
   const std::vector<std::string_view> parts = Split(text, "/");
   std::vector<std::string_view> words = parts.size() < 2 ? parts : Split(parts[1], "@");
-  if (parts.size() < 2 || words.empty() || words.size() > 2 || !IsHubWord(parts[0]) ||
-      !std::ranges::all_of(words, IsHubWord) || std::ranges::count(parts, "..") > 0)
+  if (parts.size() < 2 || words.empty() || words.size() > 2 || !IsValidHubName(parts[0]) ||
+      !std::ranges::all_of(words, IsValidHubName) || std::ranges::count(parts, "..") > 0)
     throw Error("{} is not hf:OWNER/NAME, with perhaps @REVISION and /FILE after it",
                 Quote(Format("{}{}", kHubPrefix, text)));
   Resource resource{.kind = Resource::Kind::kHub,

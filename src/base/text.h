@@ -1,3 +1,4 @@
+// String helpers: trimming, splitting, quoting for messages and shells, and number parsing.
 #pragma once
 
 #include <charconv>
@@ -22,13 +23,13 @@ std::string Lowercase(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators = kWhitespace);
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
 
-// `text` in double quotes, cut short and with control bytes escaped, for a message.
+// Puts `text` in double quotes for a message, truncating it if long and escaping control bytes.
 std::string Quote(std::string_view text);
 
-// `text` as one word of a shell command.
+// Quotes `text` as one word of a shell command.
 std::string ShellQuote(std::string_view text);
 
-// The words as a shell command, quoted where they need it.
+// Joins `words` into a shell command, quoting those that need it.
 std::string AsShellLine(const std::vector<std::string>& words);
 
 struct ShellWord {
@@ -36,13 +37,13 @@ struct ShellWord {
   bool is_program = false;
 };
 
-// The words of a shell command, without their quotes.
+// Splits a shell command into words, and removes their quotes.
 std::vector<ShellWord> SplitCommand(std::string_view command);
 
-// The candidate that is fewest edits away from `name`.
+// The candidate with the smallest edit distance from `name`.
 std::string Nearest(std::string_view name, const std::vector<std::string>& candidates);
 
-// Parses the whole of `text`. "nan" and "inf" pass.
+// Parses the whole of `text`. Unlike ParseNumber, it accepts "nan" and "inf".
 template <class Number>
 Number ParseAnyNumber(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);

@@ -17,14 +17,14 @@ namespace timbre {
 namespace {
 
 // Thrown for --help and --version, which print and do nothing else.
-struct Answered : std::exception {};
+struct EarlyExit : std::exception {};
 
-[[noreturn]] void Answer(const std::string& text) {
+[[noreturn]] void PrintAndExit(const std::string& text) {
   WriteWholeFile("-", text);
-  throw Answered();
+  throw EarlyExit();
 }
 
-// Turns a closed pipe and a file-size limit into failed writes. SIG_IGN would pass on to our commands.
+// Turns a closed pipe and a file-size limit into failed writes. SIG_IGN would be inherited by child processes.
 void SurviveWriteSignals() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
 }
@@ -58,7 +58,7 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
     }
   }
   for (const Assignment& option : given) {
-    if (option.name == "help") AnswerHelp(option);
+    if (option.name == "help") HandleHelp(option);
     if (option.name == "config") Set(option);
   }
 
@@ -71,7 +71,7 @@ std::vector<std::string> CommandLine::Parse(size_t fewest, size_t most) {
     }
   }
   for (const Assignment& option : given) Set(option);
-  if (version) Answer("Timbre " TIMBRE_VERSION "\n");
+  if (version) PrintAndExit("Timbre " TIMBRE_VERSION "\n");
   SetVerbosity(verbose);
   if (!allow_pipes) ForbidPipes();
   GuardAgainstOverwriting(!overwrite);
@@ -100,11 +100,11 @@ void CommandLine::AddTooFewOption() {
   Add("too-few-status", &too_few_status_, "Exit status if the data are too few or too alike for the method", {1, 125});
 }
 
-void CommandLine::AnswerHelp(const Assignment& request) {
-  if (request.value == "man") Answer(ManPage(ProgramName(), TIMBRE_VERSION, usage_, *this));
-  if (request.value == "bash") Answer(BashCompletion(ProgramName(), *this));
+void CommandLine::HandleHelp(const Assignment& request) {
+  if (request.value == "man") PrintAndExit(ManPage(ProgramName(), TIMBRE_VERSION, usage_, *this));
+  if (request.value == "bash") PrintAndExit(BashCompletion(ProgramName(), *this));
   Set(request);
-  if (common_.help) Answer(HelpText(usage_, *this));
+  if (common_.help) PrintAndExit(HelpText(usage_, *this));
 }
 
 int RunTool(int argc, char** argv, std::string_view usage, const std::function<void(CommandLine&)>& body) {
@@ -114,7 +114,7 @@ int RunTool(int argc, char** argv, std::string_view usage, const std::function<v
   try {
     body(line);
     return line.ExitStatus();
-  } catch (const Answered&) {
+  } catch (const EarlyExit&) {
     return 0;
   } catch (const UsageError& error) {
     WriteLog("ERROR", error.what());

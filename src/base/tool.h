@@ -11,14 +11,14 @@
 
 namespace timbre {
 
-// A tool's options and arguments, in Kaldi's syntax. The command line wins over --config files.
+// Parses a tool's options and arguments, in Kaldi's syntax. The command line overrides --config files.
 class CommandLine : public Options {
  public:
   CommandLine(std::vector<std::string> words, std::string_view usage);
 
   // Sets the options that were added, and returns between `fewest` and `most` arguments.
   std::vector<std::string> Parse(size_t fewest, size_t most);
-  // For a tool whose options decide how many it takes.
+  // Checks the number of arguments, for a tool whose options decide how many it takes.
   void RequireCount(const std::vector<std::string>& arguments, size_t fewest, size_t most) const;
 
   template <size_t Count>
@@ -28,7 +28,7 @@ class CommandLine : public Options {
     return arguments;
   }
 
-  // For a tool that succeeded, and gives its answer as a status too.
+  // Sets the exit status of a run without errors, for a tool that also reports its result that way.
   void SetExitStatus(int status) { exit_status_ = status; }
   int ExitStatus() const { return exit_status_; }
 
@@ -38,10 +38,10 @@ class CommandLine : public Options {
 
  private:
   // Prints the help in the form that `request` asks for, if any, and then ends the tool.
-  void AnswerHelp(const Assignment& request);
+  void HandleHelp(const Assignment& request);
 
   // The options that every tool has.
-  struct Common {
+  struct CommonOptions {
     bool help = false;
     bool version = false;
     bool print_args = false;
@@ -51,7 +51,7 @@ class CommandLine : public Options {
     std::vector<std::string> config_files;
   };
 
-  Common common_;
+  CommonOptions common_;
   std::vector<std::string> words_;
   std::string_view usage_;
   int exit_status_ = 0;

@@ -1,4 +1,4 @@
-// Hashes, in lower-case hexadecimal.
+// Cryptographic hashes of downloaded files, in lower-case hexadecimal.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 namespace timbre {
 
 std::string Sha256(Input input);
-// What git calls a file of these bytes.
+// The SHA-1 that git gives a blob with these bytes.
 std::string GitBlobId(Input file);
 
 }  // namespace timbre

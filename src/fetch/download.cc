@@ -27,15 +27,15 @@ using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 constexpr long kPartialContent = 206;
 constexpr long kRangeNotSatisfiable = 416;
 
-// A failure that another try may not meet.
-class BrokenTransfer : public Error {
+// A transient failure, which is worth a retry.
+class TransientError : public Error {
  public:
   using Error::Error;
 };
 
 class Transfer {
  public:
-  // With no `file`, it asks for the headers alone.
+  // If `file` is null, the request is HEAD.
   Transfer(const std::string& url, const std::string& token, const PartialFile* file) : url_(url), file_(file) {
     Set(CURLOPT_NOBODY, file != nullptr ? 0L : 1L);
     if (file != nullptr && file->Size() > 0) {
@@ -59,7 +59,7 @@ class Transfer {
     Set(CURLOPT_WRITEDATA, this);
     Set(
         CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t, size_t count, void* self) {
-          return static_cast<Transfer*>(self)->Take({bytes, count}) ? count : size_t{CURL_WRITEFUNC_ERROR};
+          return static_cast<Transfer*>(self)->OnData({bytes, count}) ? count : size_t{CURL_WRITEFUNC_ERROR};
         });
     if (const std::string bundle = CertificateBundle(); !bundle.empty()) Set(CURLOPT_CAINFO, bundle.c_str());
     if (token.empty()) return;
@@ -76,9 +76,9 @@ class Transfer {
     if (code != CURLE_OK && code != CURLE_HTTP_RETURNED_ERROR) {
       const std::string message = Format("cannot fetch {}: {}. Check the network and run again", url_,
                                          error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(code));
-      constexpr std::array kPassing = {CURLE_PARTIAL_FILE, CURLE_RECV_ERROR, CURLE_SEND_ERROR,
-                                       CURLE_GOT_NOTHING,  CURLE_HTTP2,      CURLE_HTTP2_STREAM};
-      if (std::ranges::count(kPassing, code) > 0 || output_) throw BrokenTransfer("{}", message);
+      constexpr std::array kTransientErrors = {CURLE_PARTIAL_FILE, CURLE_RECV_ERROR, CURLE_SEND_ERROR,
+                                               CURLE_GOT_NOTHING,  CURLE_HTTP2,      CURLE_HTTP2_STREAM};
+      if (std::ranges::count(kTransientErrors, code) > 0 || output_) throw TransientError("{}", message);
       throw Error("{}", message);
     }
     Reply reply;
@@ -108,7 +108,7 @@ class Transfer {
   }
 
   // No exception may pass through libcurl.
-  bool Take(std::string_view bytes) {
+  bool OnData(std::string_view bytes) {
     try {
       if (!output_) Begin();
       output_->Write(bytes);
@@ -131,15 +131,15 @@ class Transfer {
       const std::string tag = LastHeader("etag");
       output_ = file_->StartOver(tag.starts_with('"') ? tag : LastHeader("last-modified"));
     } else if (LastHeader("content-range").starts_with(Format("bytes {}-", file_->Size()))) {
-      output_ = file_->GoOn();
+      output_ = file_->Resume();
     } else {
       file_->Remove();
-      throw BrokenTransfer("{} sent another part of the file than was asked for. Run again", url_);
+      throw TransientError("{} sent another part of the file than was asked for. Run again", url_);
     }
     curl_off_t size = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
     Log("fetching {}", url_);
-    if (!IsOn("HF_HUB_DISABLE_PROGRESS_BARS")) progress_.emplace(std::max<curl_off_t>(size, 0) >> kKilobyteShift);
+    if (!EnvFlag("HF_HUB_DISABLE_PROGRESS_BARS")) progress_.emplace(std::max<curl_off_t>(size, 0) >> kKilobyteShift);
   }
 
   std::string url_;
@@ -152,8 +152,8 @@ class Transfer {
   std::exception_ptr failure_;
 };
 
-// Gives up after a few tries in a row that bring the file no further.
-Reply Persist(const std::string& url, const std::string& token, const PartialFile* file, bool checks_hash) {
+// Runs a transfer, and gives up after a few consecutive tries that make no progress.
+Reply RunWithRetries(const std::string& url, const std::string& token, const PartialFile* file, bool checks_hash) {
   constexpr int kTries = 4;
   int64_t furthest = 0;
   for (int tries = 1;; ++tries) {
@@ -163,7 +163,7 @@ Reply Persist(const std::string& url, const std::string& token, const PartialFil
       const bool is_busy = reply.status == 408 || reply.status == 429 || reply.status >= 500;
       if (file != nullptr && reply.status == kRangeNotSatisfiable) file->Remove();
       if (tries == kTries || (!is_busy && reply.status != kRangeNotSatisfiable)) return reply;
-    } catch (const BrokenTransfer&) {
+    } catch (const TransientError&) {
       if (file != nullptr && file->Size() > furthest) {
         furthest = file->Size();
         tries = 1;
@@ -179,10 +179,10 @@ Reply Persist(const std::string& url, const std::string& token, const PartialFil
 
 Reply Download(const std::string& url, const std::string& token, const std::string& path, bool checks_hash) {
   const PartialFile file(path, url);
-  return Persist(url, token, &file, checks_hash);
+  return RunWithRetries(url, token, &file, checks_hash);
 }
 
-Reply AskHeaders(const std::string& url, const std::string& token) { return Persist(url, token, nullptr, false); }
+Reply HttpHead(const std::string& url, const std::string& token) { return RunWithRetries(url, token, nullptr, false); }
 
 bool IsLoopback(const std::string& url) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
@@ -194,7 +194,7 @@ bool IsLoopback(const std::string& url) {
   return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
-std::string Escaped(const std::string& path) {
+std::string UrlEncode(const std::string& path) {
   std::vector<std::string> parts;
   for (const std::string_view part : Split(path, "/"))
     parts.emplace_back(CurlText(curl_easy_escape(nullptr, std::string(part).c_str(), 0), curl_free).get());

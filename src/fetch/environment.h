@@ -1,4 +1,4 @@
-// The variables that the Hugging Face clients read, with their defaults.
+// Download settings from the environment variables that the Hugging Face clients read, with the same default folders.
 #pragma once
 
 #include <filesystem>
@@ -6,12 +6,12 @@
 
 namespace timbre {
 
-bool IsOn(const char* variable);
+bool EnvFlag(const char* variable);
 
 std::filesystem::path HubCache();
 std::filesystem::path AssetsCache();
 std::string HubEndpoint();
-// These two may be empty.
+// The token and the certificate bundle are empty if there are none.
 std::string HubToken();
 std::string CertificateBundle();
 // How long a server may stay silent.

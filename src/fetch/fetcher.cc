@@ -1,4 +1,4 @@
-// The cache comes first, so a name keeps its meaning from job to job, and works without a network.
+// Implements Fetcher. The cache is tried first, so a name means the same file in every job, and works offline.
 #include <chrono>
 #include <thread>
 
@@ -17,11 +17,11 @@ std::unique_ptr<Cache> CacheOf(const Resource& resource) {
 }
 
 void RequireOnline(const std::string& what) {
-  if (IsOn("HF_HUB_OFFLINE")) throw Error("{}, and HF_HUB_OFFLINE is set. Run once without it", what);
+  if (EnvFlag("HF_HUB_OFFLINE")) throw Error("{}, and HF_HUB_OFFLINE is set. Run once without it", what);
 }
 
 Descriptor WaitForLock(const Cache& cache) {
-  const fs::path path = WithParent(cache.WorkDir() / "timbre.lock");
+  const fs::path path = EnsureParentDir(cache.WorkDir() / "timbre.lock");
   while (true) {
     if (std::optional<Descriptor> lock = OpenLocked(path)) return std::move(*lock);
     if (FirstMention(path)) Log("waiting for another job that is fetching from the same resource");
@@ -43,8 +43,9 @@ class CachingFetcher : public Fetcher {
     const std::unique_ptr<Cache> cache = CacheOf(resource);
     if (auto found = FirstCached(*cache, files)) return found;
     std::vector<std::string> unknown = files;
-    std::erase_if(unknown,
-                  [&](const std::string& file) { return file != resource.file && fs::exists(cache->AbsenceOf(file)); });
+    std::erase_if(unknown, [&](const std::string& file) {
+      return file != resource.file && fs::exists(cache->AbsenceMarker(file));
+    });
     if (unknown.empty()) return std::nullopt;
     RequireOnline(Format("the cache has no {}", Join(unknown, " or ")));
 
@@ -73,7 +74,7 @@ class CachingFetcher : public Fetcher {
 
 }  // namespace
 
-fs::path WithParent(const fs::path& path) {
+fs::path EnsureParentDir(const fs::path& path) {
   WithContext("the cache (see HF_HOME)", [&] { MakeDirectories(path.parent_path()); });
   return path;
 }

@@ -17,7 +17,7 @@ std::string PartialFile::Validator() const {
 std::unique_ptr<Output> PartialFile::StartOver(const std::string& validator) const {
   Remove();
   WriteWholeFile(partial_ + ".tag", validator);
-  return GoOn();
+  return Resume();
 }
 
 void PartialFile::Remove() const {

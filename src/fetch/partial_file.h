@@ -8,20 +8,20 @@
 
 namespace timbre {
 
-// What has come of a download, kept from one try or run to the next.
+// A partly downloaded file, which is kept so that a later try or run can resume it.
 class PartialFile {
  public:
   PartialFile(std::string path, const std::string& url);
 
   int64_t Size() const;
-  // The ETag or the date that the server gave with those bytes; may be empty.
+  // The ETag or Last-Modified date that the server sent with the stored bytes; may be empty.
   std::string Validator() const;
 
-  // For a reply that has the whole file.
+  // Discards the stored bytes, for a reply that carries the whole file.
   std::unique_ptr<Output> StartOver(const std::string& validator) const;
-  std::unique_ptr<Output> GoOn() const { return Output::InPlace(partial_, Size()); }
+  std::unique_ptr<Output> Resume() const { return Output::InPlace(partial_, Size()); }
   void Remove() const;
-  // Gives it its name.
+  // Renames the complete file to its final path.
   void Finish() const;
 
  private:

@@ -10,38 +10,43 @@ namespace timbre {
 
 namespace {
 
-std::string NameFor(const std::string& text) { return Sha256(Input::FromBytes({}, text)).substr(0, 32); }
+std::string HashedName(const std::string& text) { return Sha256(Input::FromBytes({}, text)).substr(0, 32); }
 
-class Urls : public Cache {
+class UrlCache : public Cache {
  public:
-  explicit Urls(const Resource& resource) : resource_(resource), dir_(AssetsCache() / "timbre" / NameFor(UrlOf({}))) {}
+  explicit UrlCache(const Resource& resource)
+      : resource_(resource), dir_(AssetsCache() / "timbre" / HashedName(UrlOf({}))) {}
 
-  // A copy that was checked against one hash does not stand for another.
-  fs::path PathOf(const std::string& file) const override { return dir_ / "files" / NameFor(file + "#" + PinOf(file)); }
-  fs::path AbsenceOf(const std::string& file) const override { return dir_ / "files" / (NameFor(file) + ".absent"); }
+  // The expected hash is part of the name, so that a copy verified against one hash is not used for another.
+  fs::path PathOf(const std::string& file) const override {
+    return dir_ / "files" / HashedName(file + "#" + ExpectedHash(file));
+  }
+  fs::path AbsenceMarker(const std::string& file) const override {
+    return dir_ / "files" / (HashedName(file) + ".absent");
+  }
   fs::path WorkDir() const override { return dir_; }
 
   bool Fetch(const std::string& file, const fs::path& temporary) const override {
     const std::string url = UrlOf(file);
-    if (!url.starts_with("https:") && PinOf(file).empty() && !IsLoopback(url))
+    if (!url.starts_with("https:") && ExpectedHash(file).empty() && !IsLoopback(url))
       throw Error("nothing vouches for {} over plain http. Use https, or add #sha256=HASH to a single file",
                   Quote(file));
-    const Reply reply = Download(url, {}, temporary, /*checks_hash=*/!PinOf(file).empty());
+    const Reply reply = Download(url, {}, temporary, /*checks_hash=*/!ExpectedHash(file).empty());
     const bool is_named = file == resource_.file;
     // Object stores answer 403 for what they do not have.
     if (reply.status == 404 || (reply.status == 403 && !is_named)) {
-      if (!is_named && !resource_.file.empty()) WriteWholeFile(WithParent(AbsenceOf(file)), "");
+      if (!is_named && !resource_.file.empty()) WriteWholeFile(EnsureParentDir(AbsenceMarker(file)), "");
       return false;
     }
     if (!reply.Ok()) throw Error("{} gave HTTP {}. Check the address, or try again later", url, reply.status);
     const std::string hash = Sha256(Input::OpenFile(temporary));
-    if (PinOf(file).empty()) {
+    if (ExpectedHash(file).empty()) {
       Log("to insist on these bytes, write {}#sha256={}", url, hash);
-    } else if (hash != PinOf(file)) {
+    } else if (hash != ExpectedHash(file)) {
       throw Error("what came has the hash {}, not {}, and is not kept. Check the address and the hash", hash,
-                  PinOf(file));
+                  ExpectedHash(file));
     }
-    fs::rename(temporary, WithParent(PathOf(file)));
+    fs::rename(temporary, EnsureParentDir(PathOf(file)));
     return true;
   }
 
@@ -49,7 +54,7 @@ class Urls : public Cache {
 
  private:
   std::string UrlOf(const std::string& file) const { return Format("{}/{}{}", resource_.root, resource_.folder, file); }
-  std::string PinOf(const std::string& file) const { return file == resource_.file ? resource_.sha256 : ""; }
+  std::string ExpectedHash(const std::string& file) const { return file == resource_.file ? resource_.sha256 : ""; }
 
   Resource resource_;
   fs::path dir_;
@@ -57,6 +62,6 @@ class Urls : public Cache {
 
 }  // namespace
 
-std::unique_ptr<Cache> UrlCacheOf(const Resource& resource) { return std::make_unique<Urls>(resource); }
+std::unique_ptr<Cache> UrlCacheOf(const Resource& resource) { return std::make_unique<UrlCache>(resource); }
 
 }  // namespace timbre

@@ -1,3 +1,4 @@
+// Implements audio/ffmpeg.h: decodes each audio track of a file with libavcodec, and adds its samples to a Timeline.
 #include <array>
 #include <map>
 
@@ -41,8 +42,8 @@ Matrix SamplesOf(const AVFrame& frame) {
 
 class TrackDecoder {
  public:
-  TrackDecoder(const Demuxer& demuxer, const AVStream& stream, Complaints& complaints, Timeline& timeline)
-      : demuxer_(demuxer), stream_(stream), complaints_(complaints), timeline_(timeline) {
+  TrackDecoder(const Demuxer& demuxer, const AVStream& stream, ErrorLog& errors, Timeline& timeline)
+      : demuxer_(demuxer), stream_(stream), errors_(errors), timeline_(timeline) {
     const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
     if (codec == nullptr) return;
     context_.reset(Allocated(avcodec_alloc_context3(codec)));
@@ -50,8 +51,7 @@ class TrackDecoder {
     context_->pkt_timebase = stream.time_base;
     context_->thread_count = 1;
     if (status >= 0) status = avcodec_open2(context_.get(), codec, nullptr);
-    if (status < 0)
-      throw Error("FFmpeg cannot decode its {} audio, and says {}", codec->name, complaints.Cause(status));
+    if (status < 0) throw Error("FFmpeg cannot decode its {} audio, and says {}", codec->name, errors.Cause(status));
   }
 
   bool HasCodec() const { return context_ != nullptr; }
@@ -61,7 +61,7 @@ class TrackDecoder {
   void Decode(const AVPacket& packet) {
     if (!HasCodec()) return;
     if (IsAmr()) return DecodeAmr(packet);
-    DecodeOrExcuse(packet);
+    DecodeOrIgnore(packet);
   }
 
   void Finish() {
@@ -69,11 +69,11 @@ class TrackDecoder {
     if (!HasCodec()) return;
     Send(nullptr);
     // Tags, padding or part of a frame often follow the last frame of an MP3.
-    if (!IsMpeg() || (excused_ == 0 && failed_bytes_ > kMostStrayBytes)) RequireNoFailure();
+    if (!IsMpeg() || (num_ignored_ == 0 && failed_bytes_ > kMostStrayBytes)) RequireNoFailure();
   }
 
  private:
-  static constexpr int kMostExcused = 8;  // In a row.
+  static constexpr int kMaxIgnored = 8;  // The limit on consecutive ignored packets.
 
   bool IsMpeg() const { return context_->codec_id == AV_CODEC_ID_MP3 || context_->codec_id == AV_CODEC_ID_MP2; }
   bool IsAmr() const {
@@ -81,15 +81,15 @@ class TrackDecoder {
            context_->ch_layout.nb_channels == 1;
   }
 
-  void DecodeOrExcuse(const AVPacket& packet) {
+  void DecodeOrIgnore(const AVPacket& packet) {
     // A file that was joined from several has tags between them, and a capture of a stream starts within a frame.
     const std::string_view bytes(reinterpret_cast<const char*>(packet.data), packet.size);
     const bool may_fail = decoded_seconds_ == 0 ||
                           (IsMpeg() && (bytes.starts_with("TAG") || bytes.find("ID3") != std::string_view::npos ||
                                         bytes.find("APETAGEX") != std::string_view::npos));
     const int status = Send(&packet);
-    if (status >= 0 || (may_fail && ++excused_ <= kMostExcused)) return;
-    if (failure_.empty()) failure_ = complaints_.Cause(status);
+    if (status >= 0 || (may_fail && ++num_ignored_ <= kMaxIgnored)) return;
+    if (failure_.empty()) failure_ = errors_.Cause(status);
     failed_bytes_ += packet.size - std::ranges::count(bytes, '\0');
   }
 
@@ -107,7 +107,7 @@ class TrackDecoder {
       if (frame->size == size && size <= kMostPauseBytes) {
         Add(Matrix(1, context_->sample_rate / kFramesPerSecond), context_->sample_rate, frame->pts);
       } else {
-        DecodeOrExcuse(*frame);
+        DecodeOrIgnore(*frame);
       }
       frame->data += frame->size;
       left -= frame->size;
@@ -118,7 +118,7 @@ class TrackDecoder {
     if (!failure_.empty()) throw Error("it is damaged or cut short. FFmpeg says {}. Copy it again", failure_);
   }
 
-  // Counted from the first frame, since some decoders drop samples before it.
+  // Converts a timestamp to seconds, counting from the first decoded frame, since some decoders drop samples before it.
   std::optional<double> SecondsOf(int64_t pts) {
     constexpr double kLongestDropoutSeconds = 10;  // As in FFmpeg's own program.
     if (pts == AV_NOPTS_VALUE || !demuxer_.HasTimestamps()) return std::nullopt;
@@ -139,7 +139,7 @@ class TrackDecoder {
     const double seconds = static_cast<double>(samples.Cols()) / rate;
     decoded_seconds_ += seconds;
     end_seconds_ = start.value_or(end_seconds_) + seconds;
-    excused_ = 0;
+    num_ignored_ = 0;
   }
 
   int Send(const AVPacket* packet) {
@@ -151,29 +151,29 @@ class TrackDecoder {
 
   const Demuxer& demuxer_;
   const AVStream& stream_;
-  Complaints& complaints_;
+  ErrorLog& errors_;
   Timeline& timeline_;
   Owned<AVCodecContext, avcodec_free_context> context_;
   Owned<AVFrame, av_frame_free> frame_{Allocated(av_frame_alloc())};
   std::optional<double> origin_seconds_;
   double end_seconds_ = 0;
   double decoded_seconds_ = 0;
-  // Of the packets since the last samples.
-  int excused_ = 0;
+  // These three describe the packets that failed since the last decoded samples.
+  int num_ignored_ = 0;
   std::string failure_;
   int64_t failed_bytes_ = 0;
 };
 
-class Libraries : public Ffmpeg {
+class FfmpegImpl : public Ffmpeg {
  public:
   void Decode(const SourceBytes& bytes, Timeline& timeline) const override {
-    Complaints complaints;
-    Demuxer demuxer(bytes, complaints);
+    ErrorLog errors;
+    Demuxer demuxer(bytes, errors);
     demuxer.Open();
     if (!demuxer.HasAudio()) throw Error("it has no audio track");
     std::map<int, TrackDecoder> tracks;
     while (const AVPacket* packet = demuxer.Next())
-      tracks.try_emplace(packet->stream_index, demuxer, demuxer.StreamOf(*packet), complaints, timeline)
+      tracks.try_emplace(packet->stream_index, demuxer, demuxer.StreamOf(*packet), errors, timeline)
           .first->second.Decode(*packet);
     size_t unknown = 0;
     double longest_seconds = 0;
@@ -193,9 +193,9 @@ class Libraries : public Ffmpeg {
   }
 
   bool MayHoldAudio(const SourceBytes& bytes) const override {
-    Complaints complaints;
-    Demuxer demuxer(bytes, complaints);
-    if (!demuxer.IsClearlyKnown()) return false;
+    ErrorLog errors;
+    Demuxer demuxer(bytes, errors);
+    if (!demuxer.IsFormatRecognized()) return false;
     try {
       demuxer.Open();
       return demuxer.HasAudio();
@@ -210,8 +210,8 @@ class Libraries : public Ffmpeg {
 }  // namespace ffmpeg
 
 const Ffmpeg* TimbreFfmpeg() {
-  static const ffmpeg::Libraries libraries;
-  return &libraries;
+  static const ffmpeg::FfmpegImpl instance;
+  return &instance;
 }
 
 }  // namespace timbre

@@ -16,7 +16,7 @@ double Seconds(const AVStream& stream, int64_t ticks) { return static_cast<doubl
 
 }  // namespace
 
-Demuxer::Demuxer(const SourceBytes& bytes, Complaints& complaints) : bytes_(bytes), complaints_(complaints) {
+Demuxer::Demuxer(const SourceBytes& bytes, ErrorLog& errors) : bytes_(bytes), errors_(errors) {
   constexpr int kBufferBytes = 1 << 16;
   auto* buffer = static_cast<uint8_t*>(Allocated(av_malloc(kBufferBytes)));
   reader_.reset(Allocated(avio_alloc_context(buffer, kBufferBytes, 0, this, Read, nullptr, Seek)));
@@ -47,43 +47,43 @@ void Demuxer::Open() {
   if (IsOneOf({"hls", "dash", "concat"})) throw Error("it is a playlist. Give the recordings that it names");
   AVFormatContext* context = Allocated(avformat_alloc_context());
   context->pb = reader_.get();
-  // Other formats too can name files and addresses for FFmpeg to open.
+  // Other formats can also refer to files and URLs, which FFmpeg must not open.
   context->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); };
   av_opt_set(context, "protocol_whitelist", "none", 0);
   if (const int status = avformat_open_input(&context, "", format_, nullptr); status < 0)
-    throw Error("it is damaged, cut short or not audio. FFmpeg says {}", complaints_.Cause(status));
+    throw Error("it is damaged, cut short or not audio. FFmpeg says {}", errors_.Cause(status));
   context_.reset(context);
-  // For bare samples FFmpeg has this option, and where the format has no usual rate, it assumes that of a CD.
+  // Only headerless formats have this option. If such a format has no standard rate, FFmpeg assumes 44.1 kHz.
   if (int64_t rate = 0; format_->priv_class != nullptr &&
                         av_opt_get_int(context->priv_data, "sample_rate", 0, &rate) == 0 && rate == 44100)
     throw Error("it has no header to give its rate. List it as a command, such as \"sox -r 8000 FILE -t wav - |\"");
   NoteDeclaredLength();
 
-  complaints_.Clear();
-  // This reads packets ahead, so for a short file it is here that damage shows.
+  errors_.Clear();
+  // This call reads packets ahead, so damage in a short file shows here.
   const int status = avformat_find_stream_info(context, nullptr);
-  if (HasAudio() && (status < 0 || complaints_.IsAbout(context)))
-    throw Error("it is damaged or cut short. FFmpeg says {}. Copy it again", complaints_.Cause(status));
+  if (HasAudio() && (status < 0 || errors_.IsAbout(context)))
+    throw Error("it is damaged or cut short. FFmpeg says {}. Copy it again", errors_.Cause(status));
 }
 
 bool Demuxer::HasAudio() const { return std::ranges::any_of(StreamsOf(*context_), IsAudio); }
 
-// Before avformat_find_stream_info, which adds estimates to what the header declares.
+// Must run before avformat_find_stream_info, which adds estimates to the durations that the header declares.
 void Demuxer::NoteDeclaredLength() {
   constexpr double kSlackSeconds = 0.15;
-  if (IsOneOf({"avi", "wav"})) return;  // Their sizes in bytes were checked, and their counts of samples are often off.
+  if (IsOneOf({"avi", "wav"})) return;  // Their byte sizes were checked, and their sample counts are often off.
   for (const AVStream* stream : StreamsOf(*context_)) {
     if (IsAudio(stream) && stream->duration > 0)
       declared_seconds_ = std::max(declared_seconds_, Seconds(*stream, stream->duration) - kSlackSeconds);
   }
   if (declared_seconds_ > 0) {
-    // Then the video need not be read.
+    // The audio's own duration is known, so the video packets need not be read.
     for (AVStream* stream : StreamsOf(*context_)) {
       if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && stream->start_time != AV_NOPTS_VALUE)
         stream->discard = AVDISCARD_ALL;
     }
   } else if (context_->duration > 0) {
-    // That of the whole is often a recorder's own clock, which runs on after the last packet.
+    // The container's duration often comes from the recorder's clock, which runs on after the last packet.
     const double seconds = static_cast<double>(context_->duration) / AV_TIME_BASE;
     declared_seconds_ = seconds - std::max(1.0, 0.02 * seconds);
   }
@@ -99,10 +99,10 @@ void Demuxer::RequireDeclaredLength(double decoded_seconds) const {
 AVPacket* Demuxer::Next() {
   while (true) {
     av_packet_unref(packet_.get());
-    complaints_.Clear();
+    errors_.Clear();
     const int status = av_read_frame(context_.get(), packet_.get());
-    if (complaints_.IsAbout(context_.get()) || (status < 0 && status != AVERROR_EOF) || reader_->error < 0)
-      throw Error("it is damaged or cut short. FFmpeg says {}. Copy it again", complaints_.Cause(status));
+    if (errors_.IsAbout(context_.get()) || (status < 0 && status != AVERROR_EOF) || reader_->error < 0)
+      throw Error("it is damaged or cut short. FFmpeg says {}. Copy it again", errors_.Cause(status));
     if (status == AVERROR_EOF) return nullptr;
     const AVStream& stream = StreamOf(*packet_);
     if (packet_->pts != AV_NOPTS_VALUE) {

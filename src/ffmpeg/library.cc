@@ -10,36 +10,36 @@ namespace timbre::ffmpeg {
 
 namespace {
 
-thread_local Complaints* listener = nullptr;
+thread_local ErrorLog* active_log = nullptr;
 
 }  // namespace
 
-Complaints::Complaints() {
+ErrorLog::ErrorLog() {
   static std::once_flag once;
-  std::call_once(once, av_log_set_callback, Take);
-  listener = this;
+  std::call_once(once, av_log_set_callback, LogCallback);
+  active_log = this;
 }
 
-Complaints::~Complaints() { listener = nullptr; }
+ErrorLog::~ErrorLog() { active_log = nullptr; }
 
-void Complaints::Take(void* object, int level, const char* format, va_list arguments) {
-  // The program that links us may use FFmpeg too.
-  if (listener == nullptr) return av_log_default_callback(object, level, format, arguments);
+void ErrorLog::LogCallback(void* object, int level, const char* format, va_list arguments) {
+  // The program that links Timbre may use FFmpeg too.
+  if (active_log == nullptr) return av_log_default_callback(object, level, format, arguments);
   if (level > AV_LOG_ERROR) return;
-  if (!listener->IsAbout(object)) listener->objects_.push_back(object);
-  if (!listener->first_.empty()) return;
+  if (!active_log->IsAbout(object)) active_log->objects_.push_back(object);
+  if (!active_log->first_.empty()) return;
   std::array<char, 200> text{};
   std::vsnprintf(text.data(), text.size(), format, arguments);
-  listener->first_ = Trim(text.data());
+  active_log->first_ = Trim(text.data());
 }
 
-std::string Complaints::Cause(int status) const {
+std::string ErrorLog::Cause(int status) const {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
   av_strerror(status, text.data(), text.size());
   return Quote(first_.empty() ? text.data() : first_);
 }
 
-void Complaints::Clear() {
+void ErrorLog::Clear() {
   first_.clear();
   objects_.clear();
 }

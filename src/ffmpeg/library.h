@@ -1,4 +1,4 @@
-// FFmpeg's C interface, with owners for its objects and a way to hear its complaints.
+// FFmpeg's C headers, with smart pointers for its objects and a way to capture the errors that it logs.
 #pragma once
 
 extern "C" {
@@ -16,7 +16,7 @@ extern "C" {
 namespace timbre::ffmpeg {
 
 template <auto Free>
-struct Freeing {
+struct Deleter {
   template <class T>
   void operator()(T* object) const {
     Free(&object);
@@ -24,7 +24,7 @@ struct Freeing {
 };
 
 template <class T, auto Free>
-using Owned = std::unique_ptr<T, Freeing<Free>>;
+using Owned = std::unique_ptr<T, Deleter<Free>>;
 
 template <class T>
 T* Allocated(T* object) {
@@ -32,13 +32,13 @@ T* Allocated(T* object) {
   return object;
 }
 
-// While one lives, it takes what FFmpeg logs on this thread. FFmpeg gives the cause of a failure only there.
-class Complaints {
+// Captures the errors that FFmpeg logs on this thread during its lifetime. Only the log gives the cause of a failure.
+class ErrorLog {
  public:
-  Complaints();
-  Complaints(const Complaints&) = delete;
-  Complaints& operator=(const Complaints&) = delete;
-  ~Complaints();
+  ErrorLog();
+  ErrorLog(const ErrorLog&) = delete;
+  ErrorLog& operator=(const ErrorLog&) = delete;
+  ~ErrorLog();
 
   // The first error that was logged since Clear, or else the text of `status`.
   std::string Cause(int status) const;
@@ -47,7 +47,7 @@ class Complaints {
   void Clear();
 
  private:
-  static void Take(void* object, int level, const char* format, va_list arguments);
+  static void LogCallback(void* object, int level, const char* format, va_list arguments);
 
   std::string first_;
   std::vector<const void*> objects_;

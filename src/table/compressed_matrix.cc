@@ -11,7 +11,7 @@ namespace timbre {
 
 namespace {
 
-// As stored: the span of values that integer codes divide evenly, and the shape.
+// The header as stored in the file: the range of values that is quantised uniformly, and the shape.
 struct Header {
   float min = 0;
   float range = 0;
@@ -24,7 +24,8 @@ struct Header {
   }
 };
 
-// A column's minimum, quartiles and maximum as 16-bit codes, and the byte that stands for each.
+// The knots of a column's piecewise linear quantiser are its minimum, quartiles and maximum, as 16-bit codes.
+// kKnotBytes has the byte code of each knot.
 using Knots = std::array<uint16_t, 4>;
 constexpr std::array<int, 4> kKnotBytes = {0, 64, 192, 255};
 
@@ -35,7 +36,7 @@ std::array<float, 4> KnotValues(const Header& header, const Knots& knots) {
 }
 
 template <class Code>
-Matrix ReadEvenCodes(Input& input, const Header& header) {
+Matrix ReadUniformCodes(Input& input, const Header& header) {
   const auto codes = input.ReadValues<Code>(static_cast<size_t>(header.rows) * header.cols);
   const auto step = static_cast<float>(header.range * (1.0 / std::numeric_limits<Code>::max()));
   Matrix matrix(header.rows, header.cols);
@@ -44,7 +45,7 @@ Matrix ReadEvenCodes(Input& input, const Header& header) {
 }
 
 template <class Code>
-void WriteEvenCodes(Output& output, const Header& header, const Matrix& matrix) {
+void WriteUniformCodes(Output& output, const Header& header, const Matrix& matrix) {
   std::vector<Code> codes(matrix.Values().size());
   std::ranges::transform(matrix.Values(), codes.begin(), [&](float value) { return header.Encode<Code>(value); });
   output.WriteValues(codes.data(), codes.size());
@@ -68,7 +69,7 @@ Matrix ReadQuartileCodes(Input& input, const Header& header) {
   return matrix;
 }
 
-// Strictly rising, so that no piece has zero width.
+// The knots are strictly increasing, so that no piece has zero width.
 Knots ChooseKnots(const Header& header, std::vector<float> column) {
   std::ranges::sort(column);
   const size_t quarter = column.size() / 4;
@@ -125,7 +126,7 @@ Matrix ReadCompressedMatrix(Input& input, std::string_view token) {
     return {};
   }
   if (token == "CM") return ReadQuartileCodes(input, header);
-  return token == "CM2" ? ReadEvenCodes<uint16_t>(input, header) : ReadEvenCodes<uint8_t>(input, header);
+  return token == "CM2" ? ReadUniformCodes<uint16_t>(input, header) : ReadUniformCodes<uint8_t>(input, header);
 }
 
 void WriteCompressedMatrix(Output& output, const Matrix& matrix, Compression method) {
@@ -141,8 +142,9 @@ void WriteCompressedMatrix(Output& output, const Matrix& matrix, Compression met
     write_codes(output, header, matrix);
   };
   if (method == Compression::kQuartiles) return write("CM ", WriteQuartileCodes);
-  if (method == Compression::kTwoByte || method == Compression::kInt16) return write("CM2 ", WriteEvenCodes<uint16_t>);
-  write("CM3 ", WriteEvenCodes<uint8_t>);
+  if (method == Compression::kTwoByte || method == Compression::kInt16)
+    return write("CM2 ", WriteUniformCodes<uint16_t>);
+  write("CM3 ", WriteUniformCodes<uint8_t>);
 }
 
 }  // namespace timbre

@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-// Numbered as Kaldi's --compression-method.
+// The values are those of Kaldi's --compression-method.
 enum class Compression { kAutomatic = 1, kQuartiles, kTwoByte, kInt16, kOneByte, kUint8, kZeroToOne };
 
 // Reads what follows `token`, which is "CM", "CM2" or "CM3".

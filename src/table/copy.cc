@@ -6,7 +6,7 @@ namespace timbre {
 
 namespace {
 
-// Calls `convert(key, object, write)` for each object, or for the only one with an empty key.
+// Calls `convert(key, object, write)` for each object of a table, or once with an empty key for a single object.
 template <class T, class Convert>
 void Copy(const CopyOptions& options, const std::string& from, const std::string& to, Convert convert) {
   if (!IsSpecifier(from) && !IsSpecifier(to)) {

@@ -1,14 +1,12 @@
+// The work of copy-feats and copy-vector. Each copies a table to a table, or a single object to a file.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 
 #include "table/job.h"
 
 namespace timbre {
 
-// What copy-feats and copy-vector share. Each copies a table to a table, or a single object to a file.
 struct CopyOptions {
   JobOptions job;
   bool binary = true;

@@ -6,7 +6,7 @@
 namespace timbre {
 
 // A product of floats is exact in a double, so all processors give the same bits.
-// The choice among clones is made before TSan has started, and would crash in it.
+// TSan builds have no clones, since the ifunc resolver runs before TSan has started and would crash.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif

@@ -4,7 +4,7 @@
 
 namespace timbre {
 
-// Summed in double precision.
+// The dot product, accumulated in double precision.
 double Dot(std::span<const float> a, std::span<const float> b);
 
 }  // namespace timbre

@@ -19,7 +19,7 @@ struct Codec<HtkFeatures> {
   static FileKind Kind() { return {"HTK features", R"(\x00[\s\S]{3}\x00)"}; }
 };
 
-// Always 13 values a frame.
+// Sphinx features always have 13 dimensions.
 struct SphinxFeatures {
   Matrix matrix;
 };

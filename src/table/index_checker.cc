@@ -23,15 +23,15 @@ int64_t SkipObject(Input& archive) {
   return archive.Tell() - start;
 }
 
-// Whether the first two objects are vectors in text, or of one size.
-bool HasLikeObjects(Input& archive) {
+// Whether the archive holds text vectors, or its first two objects have the same size.
+bool HasUniformObjects(Input& archive) {
   try {
     if (!ReadArchiveKey(archive) || !AtMatrixOrVector(archive)) return false;
     if (Trim(archive.Peek(8)).starts_with("[ ")) return true;
     const int64_t size = SkipObject(archive);
     return !ReadArchiveKey(archive) || SkipObject(archive) == size;
   } catch (const Error&) {
-    return false;  // Whoever reads the damaged item gets the error.
+    return false;  // The error is reported when the damaged item itself is read.
   }
 }
 
@@ -64,7 +64,7 @@ IndexChecker::Archive& IndexChecker::Find(const std::string& path) {
   Input input = Input::OpenFile(path);
   if (!AtArchive(input)) return archive;
   archive.is_newer = fs::last_write_time(path) > list_time_;
-  archive.has_like_objects = HasLikeObjects(input);
+  archive.has_uniform_objects = HasUniformObjects(input);
   return archive;
 }
 
@@ -84,10 +84,10 @@ void IndexChecker::Check(const ScriptLine& line) {
     return;
   const std::string path(place.substr(0, colon));
   Archive& archive = Find(path);
-  if (!archive.has_like_objects) {
+  if (!archive.has_uniform_objects) {
     if (!archive.is_newer || HasKeyBefore(path, offset, line.key)) return;
   } else {
-    // The objects are of one size, so a stale offset often fits, and the key there may even end in ours.
+    // The objects are all one size, so a stale offset often lands on an object, whose key may even end in `line.key`.
     if (!archive.is_newer && HasKeyBefore(path, offset, line.key)) return;
     if (!archive.offsets) archive.offsets = ReadOffsets(path);
     const auto [first, end] = archive.offsets->equal_range(Checksum(line.key));

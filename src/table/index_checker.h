@@ -12,9 +12,9 @@
 
 namespace timbre {
 
-// Notices an scp whose archive was written again, so that an offset now leads to another key's object. An scp may also
-// rename an archive's keys, as Kaldi's scripts do. So another key at the offset is an error only if the archive is
-// newer than the list, or if its objects are of one size and it has the list's key elsewhere.
+// Detects a stale scp: its archive was rewritten, so an offset now points to another key's object. An scp may also
+// rename an archive's keys, as Kaldi's scripts do. So a different key at the offset is an error only if the archive is
+// newer than the scp, or if its objects are all one size and it has the scp's key at another offset.
 class IndexChecker {
  public:
   explicit IndexChecker(const std::string& list_rxfilename);
@@ -25,8 +25,8 @@ class IndexChecker {
  private:
   struct Archive {
     bool is_newer = false;
-    bool has_like_objects = false;
-    std::optional<std::unordered_multimap<uint64_t, int64_t>> offsets;  // By the hash of a key; read when needed.
+    bool has_uniform_objects = false;
+    std::optional<std::unordered_multimap<uint64_t, int64_t>> offsets;  // Indexed by key hash; read on demand.
   };
 
   Archive& Find(const std::string& path);

@@ -11,7 +11,7 @@ namespace timbre {
 
 namespace {
 
-// `word` may end in ":offset" or "[range]".
+// The size and time of the file that `word` names, or empty. `word` may end in ":offset" or "[range]".
 std::string StateOfFile(std::string_view word) {
   for (const size_t end : {word.size(), word.rfind(':'), word.rfind('[')}) {
     struct stat file{};
@@ -26,7 +26,7 @@ std::string StateOfFile(std::string_view word) {
 uint64_t IdentityOfItem(const std::string& key, const std::string& source) {
   if (source.empty()) return 0;
   uint64_t hash = StableHash(key + " " + source);
-  // A path may hold spaces, and a command names its files in words.
+  // A path may contain spaces, so each whole line is tried as a file name, and so is each word of a command.
   std::vector<std::string_view> names = Split(source, "\n");
   if (source.find('|') != std::string::npos) std::ranges::copy(Split(source, " \t\n|<'\""), std::back_inserter(names));
   for (const std::string_view name : names) hash = StableHash(StateOfFile(name), hash);

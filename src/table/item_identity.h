@@ -5,8 +5,8 @@
 
 namespace timbre {
 
-// A hash of an item's key, its source, and the size and time of each file that the source names. By it a job that goes
-// on tells whether its earlier work still holds. 0 if the source is unknown; such an item is never taken as done.
+// Hashes an item's key, its source, and the size and time of each file that the source names. A resumed job compares
+// these hashes to tell whether earlier results are still valid. Returns 0, never taken as done, for an unknown source.
 uint64_t IdentityOfItem(const std::string& key, const std::string& source);
 
 }  // namespace timbre

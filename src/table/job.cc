@@ -32,12 +32,12 @@ void TableJob::Add(std::string key, std::string where, OrderedPool::Work work) {
       };
     } catch (const Error& error) {
       return [this, key, message = Format("{}: {}: {}", where, Quote(key), error.what()),
-              is_too_few = dynamic_cast<const TooFewError*>(&error) != nullptr] { NoteBad(key, message, is_too_few); };
+              is_too_few = dynamic_cast<const TooFewError*>(&error) != nullptr] { MarkBad(key, message, is_too_few); };
     }
   });
 }
 
-void TableJob::NoteBad(const std::string& key, const std::string& message, bool is_too_few) {
+void TableJob::MarkBad(const std::string& key, const std::string& message, bool is_too_few) {
   if (bad_list_) bad_list_->Write(Format("{} {}\n", key, message));
   if (!options_.skip_bad) {
     if (bad_list_) bad_list_->Commit();

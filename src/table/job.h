@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <utility>
 
@@ -22,25 +21,25 @@ struct JobOptions {
   void Register(Options& options);
 };
 
-// Takes a table's items through threads in order, and keeps the tools' contract on bad ones: the first is an
-// error, unless they are to be skipped; then each is named and counted.
+// Processes a table's items on a thread pool, and delivers the results in order. The first bad item is an error, unless
+// bad items are to be skipped, in which case each is logged and counted.
 class TableJob {
  public:
   TableJob(JobOptions options, const Rspecifier& input, int64_t expected_items);
 
-  // An Error from `work` makes the item bad. One from its delivery, such as a full disk, ends the job.
+  // An Error from `work` marks the item as bad. An Error from its delivery, such as a full disk, ends the job.
   void Add(std::string key, std::string where, OrderedPool::Work work);
 
-  // For an item that an earlier run has done.
+  // Counts an item as done. Call it directly for an item that an earlier run finished.
   void CountDone() { progress_.Update(++num_done_ + num_bad_); }
-  // Delivers all that was added.
+  // Waits for all items added so far, and delivers their results.
   void Wait() { pool_.DeliverAll(); }
 
   // Waits for all items. Throws if there were none, or too many bad ones.
   void Finish();
 
  private:
-  void NoteBad(const std::string& key, const std::string& message, bool is_too_few = false);
+  void MarkBad(const std::string& key, const std::string& message, bool is_too_few = false);
 
   JobOptions options_;
   std::string input_name_;
@@ -63,8 +62,8 @@ void ForEachItem(Reader& reader, const JobOptions& options, Compute compute, Del
   job.Finish();
 }
 
-// The same for work too light for threads: calls `use(key, object)` in order.
-// Gives the origin of a table of embeddings, if it is known.
+// Calls `use(key, object)` in order for each item, for work too light to need threads. Returns the Origin of a table of
+// embeddings, if it is known.
 template <class T, class Use>
 std::optional<Origin> ReadTable(const std::string& rspecifier, const JobOptions& options, Use use) {
   TableReader<T> reader(rspecifier);
@@ -72,7 +71,7 @@ std::optional<Origin> ReadTable(const std::string& rspecifier, const JobOptions&
   return reader.KnownOrigin();
 }
 
-// The first item, or if bad ones are to be skipped, the first good one. Reads no further.
+// Returns the first item, or the first good item if bad items are skipped. The rest of the table is not read.
 template <class T>
 T ReadFirstItem(const std::string& rspecifier, JobOptions options) {
   options.max_bad_fraction = 1;

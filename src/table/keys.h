@@ -1,3 +1,4 @@
+// Checks that the keys written to a table are valid and unique.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,8 @@
 
 namespace timbre {
 
-// An archive in a pipe ends with this key and no object if its writer failed, so that the next program fails too
-// instead of taking a part for the whole.
+// If its writer fails, an archive in a pipe ends with this key and no object. The reading program then fails too,
+// instead of accepting a truncated archive.
 inline constexpr std::string_view kFailedWriterKey = "TIMBRE-WRITER-FAILED";
 
 // Throws unless an archive can hold `key`.

@@ -13,7 +13,7 @@ template <class Real>
 class BasicMatrix {
  public:
   BasicMatrix() = default;
-  // All zeros.
+  // Fills the matrix with zeros.
   BasicMatrix(int64_t rows, int64_t cols) : rows_(rows), cols_(cols), values_(rows * cols) {}
   BasicMatrix(int64_t rows, int64_t cols, std::vector<Real> values)
       : rows_(rows), cols_(cols), values_(std::move(values)) {}

@@ -30,13 +30,4 @@ void NpyWriter::Write(const std::string& key, const Vector& row) {
   keys_->Write(key + "\n");
 }
 
-void NpyWriter::Commit() {
-  // Between the two renames, old keys must not name the new rows.
-  array_->Sync();
-  keys_->Sync();
-  keys_->RemoveEarlier();
-  array_->Commit();
-  keys_->Commit();
-}
-
 }  // namespace timbre

@@ -15,10 +15,10 @@ class NpyWriter {
   explicit NpyWriter(const std::string& specifier);
 
   const std::string& File() const { return name_; }
-  // Before the first is written, since the header holds it.
+  // Sets the number of rows. Call it before the first Write, since the file's header holds the shape.
   void Expect(int64_t rows) { rows_ = rows; }
   void Write(const std::string& key, const Vector& row);
-  void Commit();
+  void Commit() { array_->CommitWithIndex(*keys_); }
 
  private:
   std::string name_;

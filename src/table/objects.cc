@@ -21,7 +21,7 @@ bool SkipBinaryMark(Input& input) {
   return true;
 }
 
-// The next word of a text object. A bracket or a line end is a word by itself; empty at the end of the input.
+// Reads the next token of a text object; empty at the end of the input. A bracket or a line end is a token by itself.
 std::string ReadWord(Input& input) {
   std::string word;
   while (!input.AtEnd()) {
@@ -100,7 +100,7 @@ BasicMatrix<Real> ReadText(Input& input, std::string_view wanted) {
   return {rows, cols, std::move(values)};
 }
 
-// Each value is followed by a space. Seven digits, as in Kaldi, unless the caller chose double precision.
+// Writes each value followed by a space. Floats get 7 digits, as in Kaldi, and doubles get 17.
 template <class Real>
 void WriteText(Output& output, std::span<const Real> values) {
   std::array<char, 32> text{};
@@ -113,18 +113,12 @@ void WriteText(Output& output, std::span<const Real> values) {
   }
 }
 
-template <class Real>
-void WriteTypeToken(Output& output, std::string_view kind) {
-  output.Write(std::is_same_v<Real, float> ? "F" : "D");
-  output.Write(kind);
-}
-
 struct Span {
   int64_t first;
   int64_t count;
 };
 
-// "first:last", both included, or ":" for all. Segment times are rounded, so `last` may overshoot by `slack`.
+// Parses an inclusive "first:last", or ":" for all. Segment times are rounded, so `last` may overshoot by `slack`.
 Span ParseSpan(std::string_view text, int64_t size, int64_t slack, std::string_view unit) {
   if (text == ":") return {0, size};
   const std::vector<std::string_view> ends = Split(text, ":");
@@ -189,7 +183,7 @@ template <class Real>
 void Codec<BasicMatrix<Real>>::WriteBody(Output& output, const BasicMatrix<Real>& matrix, bool binary) {
   RequireFinite(matrix.Values());
   if (binary) {
-    WriteTypeToken<Real>(output, "M ");
+    output.Write(std::is_same_v<Real, float> ? "FM " : "DM ");
     WriteSized(output, static_cast<int32_t>(matrix.Rows()));
     WriteSized(output, static_cast<int32_t>(matrix.Cols()));
     return output.WriteValues(matrix.Values().data(), matrix.Values().size());
@@ -240,7 +234,7 @@ template <class Real>
 void Codec<std::vector<Real>>::WriteBody(Output& output, const std::vector<Real>& vector, bool binary) {
   RequireFinite<Real>(vector);
   if (binary) {
-    WriteTypeToken<Real>(output, "V ");
+    output.Write(std::is_same_v<Real, float> ? "FV " : "DV ");
     WriteSized(output, static_cast<int32_t>(vector.size()));
     return output.WriteValues(vector.data(), vector.size());
   }

@@ -1,9 +1,7 @@
-// The objects that tables hold, in Kaldi's binary and text forms.
+// Reads and writes the objects that tables hold (matrices, vectors and numbers) in Kaldi's binary and text formats.
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,13 +12,13 @@
 
 namespace timbre {
 
-// How a T is stored. A specialisation that can be read has
+// Codec<T> serialises a T. A specialisation that can read has
 //   static T Read(Input&);                           // Leaves the input just past the object.
 //   static T Finish(T, std::string_view range);      // Applies an scp entry's "[range]" and checks the values.
-// and one that can be written has
+// and a specialisation that can write has
 //   static void Write(Output&, const T&, bool binary);
 //   static FileKind Kind();                          // How a file with one such object starts.
-// A failure in Finish spoils one item; a failure in Read also spoils the rest of its archive.
+// A failure in Finish loses one item; a failure in Read also loses the rest of its archive.
 template <class T>
 struct Codec;
 
@@ -31,7 +29,7 @@ struct Codec<BasicMatrix<Real>> {
   static BasicMatrix<Real> Finish(BasicMatrix<Real> matrix, std::string_view range);
   static void Write(Output& output, const BasicMatrix<Real>& matrix, bool binary);
   static FileKind Kind() { return {"a matrix", R"(\x00B[FDC]M| \[(\n| \]))"}; }
-  // As a part of a larger object, which has the one mark of a binary file.
+  // ReadBody and WriteBody omit the "\0B" binary marker, for a matrix inside a larger object that has its own marker.
   static BasicMatrix<Real> ReadBody(Input& input, bool binary);
   static void WriteBody(Output& output, const BasicMatrix<Real>& matrix, bool binary);
 };
@@ -62,7 +60,7 @@ struct Codec<float> {
   static FileKind Kind() { return {"a number", R"(\x00B\x04|[-+.e\d]+ \n)"}; }
 };
 
-// A matrix to be written compressed. In text it is written as it is.
+// A matrix to be written compressed. Text output is never compressed.
 struct CompressedMatrix {
   const Matrix& matrix;
   Compression method;
@@ -79,10 +77,10 @@ bool AtMatrixOrVector(Input& input);
 
 // Whether a key and an object come next, as at the start of an archive.
 bool AtArchive(Input& input);
-// Throws if so, where one object is expected.
+// Throws if the input is an archive. Call it where a single object is expected.
 void RefuseWholeArchive(Input& input);
 
-// For objects that have no parts to select.
+// Throws unless `range` is empty, for objects that cannot be sliced.
 void RefuseRange(std::string_view range);
 
 }  // namespace timbre

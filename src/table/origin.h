@@ -1,4 +1,4 @@
-// Which network made some embeddings. Beside an archive, the file ARCHIVE.origin says so; docs/formats.md describes it.
+// Records which network extracted an archive's embeddings, in the file ARCHIVE.origin. See docs/formats.md.
 #pragma once
 
 #include <functional>
@@ -11,18 +11,18 @@
 namespace timbre {
 
 struct Origin {
-  std::string weights;  // The identity of the weights and the front end.
-  std::string graph;    // The identity of the layers; empty if it is unknown.
-  std::string teacher;  // The `weights` of a network whose embeddings this one was trained to give; may be empty.
-  Settings extraction;  // The position, and which frames were embedded.
+  std::string weights;  // The fingerprint of the weights and the front end.
+  std::string graph;    // The fingerprint of the layers; empty if it is unknown.
+  std::string teacher;  // The `weights` of the teacher that this network was distilled from; may be empty.
+  Settings extraction;  // The embedding's position in the network, and which frames were embedded.
 
   bool IsStudentOf(const Origin& other) const { return teacher == other.weights && teacher != weights; }
-  // Why the embeddings of the two cannot be compared; empty if they can.
+  // Explains why the embeddings of the two networks cannot be compared; empty if they can.
   std::string DescribeMismatch(const Origin& other) const;
-  // Throws if they cannot. The names are for the message.
+  // Throws if the embeddings cannot be compared. The names appear in the message.
   void RequireSameNetwork(const std::string& name, const Origin& other, const std::string& other_name) const;
 
-  // Nothing if there is no record, or if `archive` has been replaced since.
+  // Returns nullopt if there is no record, or if `archive` was replaced after the record was written.
   static std::optional<Origin> ReadBeside(const std::string& archive);
   void WriteBeside(const std::string& archive) const;
 };
@@ -30,9 +30,9 @@ struct Origin {
 // The origin of a table of embeddings, whose items may lie in several archives.
 class TableOrigin {
  public:
-  // `source` is an archive, or a place in one. Throws if another network made an earlier source.
+  // `source` is an archive, or "archive:offset". Throws if an earlier source came from a different network.
   void Add(std::string_view source);
-  // Nothing if no archive has a record. It says that speech was detected only if every archive's record does.
+  // Returns nullopt if no archive has a record. The result has "detect-speech" only if every archive's record does.
   const std::optional<Origin>& Get() const { return origin_; }
 
  private:

@@ -39,13 +39,14 @@ class RandomAccessReader {
   const std::string& Name() const { return script_ ? script_->Name() : archive_->Name(); }
   bool Permissive() const { return specifier_.permissive; }
 
-  // As Item::source.
+  // The file or scp entry that `key` is read from, like Item::source; empty for a pipe.
   std::string SourceOf(const std::string& key) const {
     if (!script_) return archive_->Path().starts_with("/proc/") ? "" : archive_->Path();
     return script_->Has(key) ? std::string(script_->Find(key)->value) : "";
   }
 
-  // What loads the object of `key`, on any thread, while this reader lives. For an absent key it throws.
+  // Returns a function that loads the object of `key`, and that throws if the key is absent. The function may be called
+  // on any thread while this reader lives.
   std::function<T()> Loader(const std::string& key) {
     if (streamed_) {
       if (key < last_asked_)
@@ -63,9 +64,9 @@ class RandomAccessReader {
       return [where = Format("{}:{}", archive_->Path(), found->second)] { return ReadObject<T>(where); };
     }
     // The rest of a stream is unread, and may hold the key.
-    const char* doubt =
+    const char* hint =
         streamed_ && current_ ? " at its place in sorted order. If the keys are not sorted, remove the s and cs" : "";
-    return [this, key, doubt]() -> T { throw Error("{} has no entry for {}{}", Quote(Name()), Quote(key), doubt); };
+    return [this, key, hint]() -> T { throw Error("{} has no entry for {}{}", Quote(Name()), Quote(key), hint); };
   }
 
   // Throws if the command behind the table failed.

@@ -32,18 +32,18 @@ T ReadObject(const std::string& where) {
 template <class T>
 struct Item {
   std::string key;
-  std::string where;  // For messages: the list and line, or the archive.
+  std::string where;  // The scp file and line, or the archive, for messages.
   std::function<T()> load;
-  std::string source;  // What it is read from, a line for each thing; empty in a pipe.
+  std::string source;  // The files or commands that the item is read from, one a line; empty for a pipe.
 };
 
-// The key that comes next in an archive, leaving the input at its object; nothing at the end.
+// Reads the next key of an archive, and leaves the input at its object. Returns nullopt at the end.
 std::optional<std::string> ReadArchiveKey(Input& archive);
 
-// The number of lines in a list that is a file; 0 for other tables, whose length is not known ahead.
+// The number of lines in an scp that is a regular file; 0 for other tables, whose length is not known in advance.
 int64_t CountItems(const Rspecifier& specifier);
 
-// Reads a table from first to last, holding one item at a time.
+// Reads a Kaldi table (ark or scp) sequentially, holding one item at a time.
 template <class T>
 class TableReader {
  public:
@@ -58,7 +58,7 @@ class TableReader {
 
   const Rspecifier& Specifier() const { return specifier_; }
 
-  // Of the items so far, if they are embeddings with a record of their network.
+  // The network that extracted the items read so far, if they are embeddings with an origin record.
   const std::optional<Origin>& KnownOrigin() const { return origin_.Get(); }
 
   std::optional<Item<T>> Next() {
@@ -87,7 +87,7 @@ class TableReader {
       CheckShardItem(archive_->Path(), archive_->Tell());
       item.load = [object = Codec<T>::Read(*archive_)]() mutable { return Codec<T>::Finish(std::move(object), {}); };
     } catch (const Error& error) {
-      // The next key cannot be found. Only "p" accepts losing an unknown number of items.
+      // The next key cannot be found now. Only the "p" option accepts losing an unknown number of items.
       if (!specifier_.permissive) throw Error("{}: {}: {}", item.where, Quote(item.key), error.what());
       std::exchange(archive_, nullptr)->Close();
       item.load = [cause = std::string(error.what())]() -> T {

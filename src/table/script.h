@@ -14,37 +14,37 @@
 
 namespace timbre {
 
-// It points into the LineReader or the Script that it came from.
+// One line of a list. The views point into the LineReader or the Script that the line came from.
 struct ScriptLine {
   std::string_view key;
   std::string_view value;
   int64_t number = 0;
 };
 
-// The current line of `lines`; throws if it has only a key.
+// Splits the current line of `lines` into key and value. Throws if it has only a key.
 ScriptLine ParseScriptLine(const LineReader& lines);
 
-// A whole list, sorted by key. A key that stands twice is an error.
+// A whole list in memory, sorted by key. A duplicate key is an error.
 class Script {
  public:
   struct Leniency {
     bool empty_values = false;
-    bool repeated_lines = false;  // Of lines that are the same, one is kept.
+    bool repeated_lines = false;  // Identical lines are merged.
   };
   explicit Script(const std::string& rxfilename) : Script(rxfilename, {false, false}) {}
   Script(const std::string& rxfilename, Leniency leniency);
 
-  // A list is built with Add, and is ready after Sort. `name` and the line numbers are for messages.
+  // Starts a list to be filled with Add and completed with Sort. `name` and the line numbers are for messages.
   static Script Empty(std::string name);
   void Add(const ScriptLine& line);
   void Sort(bool drop_repeated_lines = false);
   void RemoveIf(const std::function<bool(const ScriptLine&)>& unwanted) { std::erase_if(lines_, unwanted); }
 
   const std::vector<ScriptLine>& Lines() const { return lines_; }
-  // Null if absent.
+  // Returns null if the key is absent.
   const ScriptLine* Find(std::string_view key) const;
   bool Has(std::string_view key) const { return Find(key) != nullptr; }
-  // Whether the lines came in order.
+  // Whether the lines were already in order before Sort.
   bool WasSorted() const { return was_sorted_; }
   const std::string& Name() const { return name_; }
   std::string Where(const ScriptLine& line) const;

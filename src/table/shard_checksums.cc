@@ -18,35 +18,34 @@ namespace {
 
 constexpr std::string_view kFormat = "timbre-checksums";
 
-struct KnownShard {
+struct CachedShard {
   ShardChecksums checksums;
   std::vector<std::atomic<bool>> is_checked;
 };
 
-// Null for a shard with no checksums.
-KnownShard* FindShard(const std::string& archive) {
+// Loads a shard's checksums once for each process. Returns null if the shard has none.
+CachedShard* FindShard(const std::string& archive) {
   static std::mutex mutex;
-  static std::map<uint64_t, std::unique_ptr<KnownShard>> shards;
+  static std::map<uint64_t, std::unique_ptr<CachedShard>> shards;
   const uint64_t version = FileVersion(archive);
   const std::scoped_lock lock(mutex);
   if (!shards.contains(version)) {
     std::optional<ShardChecksums> stored = ShardChecksums::ReadBeside(archive);
     const size_t count = stored ? stored->ends.size() : 0;
     shards[version] =
-        stored ? std::make_unique<KnownShard>(KnownShard{std::move(*stored), std::vector<std::atomic<bool>>(count)})
+        stored ? std::make_unique<CachedShard>(CachedShard{std::move(*stored), std::vector<std::atomic<bool>>(count)})
                : nullptr;
   }
   return shards[version].get();
 }
 
-bool IsWhole(const std::string& archive, KnownShard& shard, size_t stretch) {
-  if (shard.is_checked[stretch]) return true;
+bool IsIntact(const std::string& archive, CachedShard& shard, size_t range) {
+  if (shard.is_checked[range]) return true;
   const std::vector<int64_t>& ends = shard.checksums.ends;
   Input input = Input::OpenFile(archive);
-  input.Seek(stretch == 0 ? 0 : ends[stretch - 1]);
-  return shard.is_checked[stretch] =
-             input.Size() == ends.back() &&
-             ChecksumOfNext(input, ends[stretch] - input.Tell()) == shard.checksums.sums[stretch];
+  input.Seek(range == 0 ? 0 : ends[range - 1]);
+  return shard.is_checked[range] = input.Size() == ends.back() &&
+                                   ChecksumOfNext(input, ends[range] - input.Tell()) == shard.checksums.sums[range];
 }
 
 }  // namespace
@@ -88,14 +87,13 @@ void ShardChecksums::WriteBeside(const std::string& archive) const {
 
 void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes) {
   if (!std::string_view(archive).substr(archive.rfind('/') + 1).starts_with("shard-")) return;
-  KnownShard* shard = FindShard(archive);
+  CachedShard* shard = FindShard(archive);
   if (shard == nullptr) return;
   const std::vector<int64_t>& ends = shard->checksums.ends;
-  const size_t stretch = std::ranges::upper_bound(ends, offset) - ends.begin();
-  // The first stretch is the first key.
-  if (stretch > 0 && stretch < ends.size() && ends[stretch - 1] == offset &&
-      (stretch > 1 || IsWhole(archive, *shard, 0)) &&
-      (bytes.empty() ? IsWhole(archive, *shard, stretch) : Checksum(bytes) == shard->checksums.sums[stretch]))
+  const size_t range = std::ranges::upper_bound(ends, offset) - ends.begin();
+  // Range 0 holds only the first key, so it is checked together with the first item.
+  if (range > 0 && range < ends.size() && ends[range - 1] == offset && (range > 1 || IsIntact(archive, *shard, 0)) &&
+      (bytes.empty() ? IsIntact(archive, *shard, range) : Checksum(bytes) == shard->checksums.sums[range]))
     return;
   throw Error("{} is damaged: the item at byte {} does not match its checksum. Copy it again, or run nnet-get-egs",
               Quote(archive), offset);

@@ -1,4 +1,4 @@
-// The checksums of a shard of egs, which lie beside shard-N.ark in shard-N.sums. docs/formats.md describes them.
+// Checksums of a shard of training examples (egs), stored beside shard-N.ark in shard-N.sums. See docs/formats.md.
 #pragma once
 
 #include <cstdint>
@@ -10,19 +10,19 @@
 namespace timbre {
 
 struct ShardChecksums {
-  uint64_t sources = 0;        // Stands for the files that the shard was packed from.
-  std::vector<int64_t> ends;   // Of each stretch: the offsets of the objects, and then the archive's size.
-  std::vector<uint64_t> sums;  // Of the bytes up to each end, from the one before.
+  uint64_t sources = 0;        // A hash of the inputs that the shard was packed from.
+  std::vector<int64_t> ends;   // The end of each byte range: the offsets of the objects, then the archive's size.
+  std::vector<uint64_t> sums;  // The checksum of each byte range, which starts at the previous end.
 
   static std::string PathBeside(const std::string& archive);
   static ShardChecksums Compute(const std::string& archive, std::vector<int64_t> offsets, uint64_t sources);
-  // Nothing if the archive has none.
+  // Returns nullopt if the archive has no checksum file.
   static std::optional<ShardChecksums> ReadBeside(const std::string& archive);
   void WriteBeside(const std::string& archive) const;
 };
 
-// Throws if `archive` is a shard with checksums, and the item at `offset` is damaged. `bytes` run from there to the
-// next object. Without them it reads the item, the first time that it is asked. Thread-safe.
+// Throws if `archive` is a shard with checksums and the item at `offset` is damaged. `bytes` run from `offset` to the
+// next object. If they are empty, the item is read from disk, on its first check only. Thread-safe.
 void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes = {});
 
 }  // namespace timbre

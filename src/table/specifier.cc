@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-std::vector<std::string_view> Letters(std::string_view text) { return Split(text.substr(0, text.find(':')), ", "); }
+std::vector<std::string_view> FlagsOf(std::string_view text) { return Split(text.substr(0, text.find(':')), ", "); }
 
 void RequireSpecifier(const std::string& text) {
   if (IsSpecifier(text)) return;
@@ -22,14 +22,14 @@ void RequireSpecifier(const std::string& text) {
 
 bool IsSpecifier(std::string_view text) {
   return text.find(':') != std::string_view::npos &&
-         std::ranges::any_of(Letters(text), [](std::string_view word) { return word == "ark" || word == "scp"; });
+         std::ranges::any_of(FlagsOf(text), [](std::string_view word) { return word == "ark" || word == "scp"; });
 }
 
 Rspecifier Rspecifier::Parse(const std::string& text) {
   RequireSpecifier(text);
   Rspecifier result{.rxfilename = text.substr(text.find(':') + 1)};
   int kinds = 0;
-  for (const std::string_view word : Letters(text)) {
+  for (const std::string_view word : FlagsOf(text)) {
     const bool on = !word.starts_with('n');
     const std::string_view letter = word.substr(on ? 0 : 1);
     if (word == "ark" || word == "scp") {
@@ -53,7 +53,7 @@ Wspecifier Wspecifier::Parse(const std::string& text) {
   RequireSpecifier(text);
   const std::string target = text.substr(text.find(':') + 1);
   Wspecifier result;
-  for (const std::string_view word : Letters(text)) {
+  for (const std::string_view word : FlagsOf(text)) {
     if (word == "ark") {
       if (result.script) throw UsageError("{}: ark comes first, as in ark,scp:x.ark,x.scp", Quote(text));
       result.archive = target;

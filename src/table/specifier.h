@@ -1,3 +1,4 @@
+// Parses Kaldi's rspecifiers and wspecifiers, such as "scp:feats.scp" and "ark,t:-".
 #pragma once
 
 #include <optional>
@@ -11,7 +12,7 @@ struct Rspecifier {
   bool is_script = false;
   std::string rxfilename;
   bool sorted = false;         // s: the keys are in order.
-  bool called_sorted = false;  // cs: they will be asked for in order.
+  bool called_sorted = false;  // cs: the keys will be looked up in order.
   bool permissive = false;     // p: skip items that cannot be read.
 
   static Rspecifier Parse(const std::string& text);
@@ -23,9 +24,9 @@ struct Wspecifier {
   std::optional<std::string> archive;
   std::optional<std::string> script;
   bool binary = true;       // b, t
-  bool flush = false;       // f: after each item.
+  bool flush = false;       // f: flush after each item.
   bool permissive = false;  // p: with "scp:", drop keys that the list lacks.
-  bool absolute = false;    // abs: the index names the archive by its whole path.
+  bool absolute = false;    // abs: the scp names the archive by its absolute path.
 
   static Wspecifier Parse(const std::string& text);
 };

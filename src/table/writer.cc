@@ -30,10 +30,10 @@ TableWriter::TableWriter(const std::string& wspecifier) : specifier_(Wspecifier:
     return;
   }
   archive_name_ = *specifier_.archive;
-  // What it holds is known only at the first item.
+  // The type of the objects is known only at the first item, so any archive passes this first overwrite check.
   archive_ = std::make_unique<Output>(
       archive_name_, FileKind{"an archive", R"([^\x00- ]+ (\x00B|RIFF| \[|[-+.e\d]+ \n|\x00[\s\S]{3}\x00))"});
-  archive_->SetLastWords(Format("{} ", kFailedWriterKey));
+  archive_->SetFailureMarker(Format("{} ", kFailedWriterKey));
   if (archive_->IsFile()) RequireReadableName(archive_name_);
   if (specifier_.script) {
     if (!archive_->IsFile())
@@ -49,7 +49,7 @@ void TableWriter::WriteWith(const std::string& key, FileKind (*object_kind)(),
   if (destinations_) return WriteToListedFile(key, object_kind(), write);
   if (archive_->Tell() == 0) {
     const FileKind object = object_kind();
-    archive_->NarrowKind({"an archive with " + object.name + " for each key", R"(\S+ ()" + object.start + ")"});
+    archive_->RefineKind({"an archive with " + object.name + " for each key", R"(\S+ ()" + object.start + ")"});
   }
   archive_->Write(key + " ");
   if (index_) index_->Write(Format("{} {}:{}\n", key, archive_name_, archive_->Tell()));
@@ -71,14 +71,7 @@ void TableWriter::WriteToListedFile(const std::string& key, FileKind kind,
 
 void TableWriter::Commit(const std::optional<Origin>& origin) {
   const std::string file = ArchiveFile();
-  if (index_) {
-    // Between the two renames, an old index must not point into the new archive.
-    archive_->Sync();
-    if (index_->IsFile()) index_->Sync();
-    index_->RemoveEarlier();
-  }
-  if (archive_) archive_->Commit();
-  if (index_) index_->Commit();
+  if (archive_) index_ ? archive_->CommitWithIndex(*index_) : archive_->Commit();
   if (origin && !file.empty()) origin->WriteBeside(file);
 }
 

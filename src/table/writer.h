@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "table/keys.h"
 #include "table/objects.h"
@@ -20,7 +19,7 @@ void WriteObject(const std::string& wxfilename, const T& object, bool binary) {
   output.Commit();
 }
 
-// Writes a table. Its files appear on Commit.
+// Writes a Kaldi table (ark, scp or both). Its files get their final names only on Commit.
 class TableWriter {
  public:
   explicit TableWriter(const std::string& wspecifier);
@@ -30,12 +29,12 @@ class TableWriter {
     WriteWith(key, Codec<T>::Kind, [&](Output& output) { Codec<T>::Write(output, object, specifier_.binary); });
   }
 
-  // Empty unless the table is an archive in a file.
+  // The archive's path; empty unless the table is an archive in a file.
   std::string ArchiveFile() const { return archive_ && archive_->IsFile() ? archive_name_ : ""; }
   void Flush() {
     if (archive_) archive_->Flush();
   }
-  // With an `origin`, an archive in a file gets a record of it.
+  // If `origin` is given and the archive is a file, the origin is recorded beside it.
   void Commit(const std::optional<Origin>& origin = {});
 
  private:
@@ -50,7 +49,7 @@ class TableWriter {
   std::unique_ptr<Script> destinations_;
 };
 
-// A table that an option may ask for: with an empty wspecifier, it writes nothing.
+// A TableWriter for an optional output. With an empty wspecifier, it writes nothing.
 class OptionalTableWriter {
  public:
   explicit OptionalTableWriter(const std::string& wspecifier)

@@ -17,17 +17,17 @@ class Gpu final : public Accelerator {
     C10_CUDA_CHECK(LaunchOnGpu(kernel, c10::cuda::getCurrentCUDAStream()));
   }
 
-  // The default stream cannot be captured. Trial runs let the libraries make their plans and workspaces first. The
-  // graphs share a pool of memory, since a backward pass reads what the forward one left.
+  // The default stream cannot be captured. Warm-up runs let the libraries make their plans and workspaces first. The
+  // graphs share a memory pool, since the backward pass reads the forward pass's activations.
   std::vector<Pass> Record(const std::vector<Pass>& passes) override {
-    constexpr int kTrialRuns = 3;
+    constexpr int kWarmUpRuns = 3;
     c10::cuda::device_synchronize();
     const c10::cuda::CUDAStreamGuard guard(c10::cuda::getStreamFromPool());
-    for (int run = 0; run < kTrialRuns; ++run) {
+    for (int run = 0; run < kWarmUpRuns; ++run) {
       for (const Pass& pass : passes) pass();
     }
     c10::cuda::device_synchronize();
-    // The pool cannot use what the trial runs left in the cache.
+    // The pool cannot reuse memory that the warm-up runs left in the allocator's cache.
     c10::cuda::CUDACachingAllocator::emptyCache();
     const auto pool = at::cuda::graph_pool_handle();
     std::vector<Pass> replays;
@@ -41,7 +41,7 @@ class Gpu final : public Accelerator {
     return replays;
   }
 
-  std::unique_ptr<Adder> NewAdder(Transport& transport) override { return NewNcclAdder(transport); }
+  std::unique_ptr<Adder> NewAdder(Transport& transport) override { return NewNcclAllReducer(transport); }
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A team is a block of threads, and takes one item.
+// Runs the kernels of AnyKernel with one CUDA block for each item.
 #include <cub/block/block_reduce.cuh>
 
 #include "cuda/launch.h"
@@ -7,11 +7,11 @@ namespace timbre {
 
 namespace {
 
-constexpr int kLanes = 256;
+constexpr int kGroupSize = 256;
 
-struct BlockTeam {
-  __device__ int Lane() const { return static_cast<int>(threadIdx.x); }
-  __device__ int Size() const { return kLanes; }
+struct CudaThreadGroup {
+  __device__ int Index() const { return static_cast<int>(threadIdx.x); }
+  __device__ int Size() const { return kGroupSize; }
   __device__ void Sync() const { __syncthreads(); }
 
   __device__ float* Scratch() const {
@@ -27,10 +27,10 @@ struct BlockTeam {
     return Reduce(value, [](float a, float b) { return fmaxf(a, b); });
   }
 
-  // CUB gives the result to the first thread alone.
+  // CUB gives the result only to thread 0, which then shares it with the others.
   template <class Join>
   __device__ float Reduce(float value, Join join) const {
-    using Reduction = cub::BlockReduce<float, kLanes>;
+    using Reduction = cub::BlockReduce<float, kGroupSize>;
     __shared__ Reduction::TempStorage storage;
     __shared__ float result;
     const float joined = Reduction(storage).Reduce(value, join);
@@ -43,8 +43,8 @@ struct BlockTeam {
 };
 
 template <class Kernel>
-__global__ void __launch_bounds__(kLanes) RunItem(Kernel kernel) {
-  kernel(static_cast<int64_t>(blockIdx.x), BlockTeam());
+__global__ void __launch_bounds__(kGroupSize) RunItem(Kernel kernel) {
+  kernel(static_cast<int64_t>(blockIdx.x), CudaThreadGroup());
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kLanes) RunItem(Kernel kernel) {
 cudaError_t LaunchOnGpu(const AnyKernel& any, cudaStream_t stream) {
   std::visit(
       [stream](const auto& kernel) {
-        RunItem<<<static_cast<unsigned>(kernel.Items()), kLanes, kernel.ScratchSize() * sizeof(float), stream>>>(
+        RunItem<<<static_cast<unsigned>(kernel.Items()), kGroupSize, kernel.ScratchSize() * sizeof(float), stream>>>(
             kernel);
       },
       any);

@@ -6,6 +6,7 @@
 
 namespace timbre {
 
+// Queues `kernel` on `stream`, without waiting for it to finish.
 cudaError_t LaunchOnGpu(const AnyKernel& kernel, cudaStream_t stream);
 
 }  // namespace timbre

@@ -23,9 +23,9 @@ void Check(ncclResult_t result) {
   if (result != ncclSuccess) throw Error("NCCL: {}. NCCL_DEBUG=WARN shows more", ncclGetErrorString(result));
 }
 
-class NcclAdder final : public Adder {
+class NcclAllReducer final : public Adder {
  public:
-  explicit NcclAdder(Transport& transport)
+  explicit NcclAllReducer(Transport& transport)
       : stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/true)),
         watchdog_(
             [this, seconds = 1.5 * transport.TimeoutSeconds()](const std::stop_token& stop) { Watch(stop, seconds); }) {
@@ -37,8 +37,8 @@ class NcclAdder final : public Adder {
     in_call_ = false;
   }
 
-  // Unlike ncclCommDestroy, this does not wait for ranks that may be gone.
-  ~NcclAdder() override {
+  // Unlike ncclCommDestroy, ncclCommAbort does not wait for ranks that may be gone.
+  ~NcclAllReducer() override {
     NoteCall();
     ncclCommAbort(ranks_);
   }
@@ -71,7 +71,7 @@ class NcclAdder final : public Adder {
     in_call_ = true;
   }
 
-  // A GPU that has failed is for the thread that computes to report.
+  // A GPU failure is not thrown here, since the training thread reports it.
   bool IsIdle() const {
     try {
       return !in_call_ && summed_.query();
@@ -80,7 +80,7 @@ class NcclAdder final : public Adder {
     }
   }
 
-  // The transport's timeout comes first and names the rank, unless every host is held up inside CUDA or NCCL.
+  // Ends the process if every host hangs inside CUDA or NCCL. Otherwise the transport's shorter timeout names the rank.
   void Watch(const std::stop_token& stop, double timeout_seconds) {
     C10_CUDA_CHECK(cudaSetDevice(stream_.device_index()));
     std::condition_variable_any never;
@@ -95,7 +95,7 @@ class NcclAdder final : public Adder {
 
   c10::cuda::CUDAStream stream_;
   ncclComm_t ranks_ = nullptr;
-  std::mutex mutex_;  // Of the next three.
+  std::mutex mutex_;  // Guards the next three members.
   c10::Event summed_{c10::kCUDA};
   Stopwatch since_start_;
   bool in_call_ = true;
@@ -104,12 +104,12 @@ class NcclAdder final : public Adder {
 
 }  // namespace
 
-std::unique_ptr<Adder> NewNcclAdder(Transport& transport) {
+std::unique_ptr<Adder> NewNcclAllReducer(Transport& transport) {
   cudaDeviceProp gpu{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&gpu, c10::cuda::current_device()));
   const std::vector<std::string> gpus = transport.Gather({gpu.uuid.bytes, sizeof gpu.uuid.bytes});
   if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) return nullptr;
-  return std::make_unique<NcclAdder>(transport);
+  return std::make_unique<NcclAllReducer>(transport);
 }
 
 }  // namespace timbre

@@ -6,8 +6,8 @@
 
 namespace timbre {
 
-// Sums in the memory of the current GPU, on a stream of its own. FinishSums makes the current stream wait, and not the
-// host. Null if ranks share a GPU, which NCCL refuses.
-std::unique_ptr<Adder> NewNcclAdder(Transport& transport);
+// An all-reduce in the current GPU's memory, on a stream of its own. FinishSums blocks the current stream, not the
+// host. Returns null if ranks share a GPU, which NCCL refuses.
+std::unique_ptr<Adder> NewNcclAllReducer(Transport& transport);
 
 }  // namespace timbre

@@ -17,7 +17,7 @@ namespace {
 constexpr char kUsageMark = 'u';
 constexpr char kFailureMark = 'f';
 
-// How many tasks a launcher started along with this one.
+// The number of tasks that mpirun or srun started, including this one.
 int LaunchedTasks() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const char* value = std::getenv(name)) return WithContext(name, [&] { return ParseNumber<int>(value); });
@@ -40,7 +40,7 @@ std::shared_ptr<Transport> JoinLaunched(const RankOptions& options, const std::s
          LaunchedTasks(), Quote(group));
   }
   if (transport->Hosts().size() > 1) return transport;
-  // Alone, so its fate is not to be that of the other tasks.
+  // This task has no peers, so it leaves MPI and a failure of the other tasks cannot end it.
   transport->Leave();
   return nullptr;
 }
@@ -66,7 +66,7 @@ std::string Ranks::Describe() const {
   return Format("{} ranks on {} host{}", Size(), hosts, hosts > 1 ? "s" : "");
 }
 
-void Ranks::ShareBytes(std::span<std::byte> bytes) const {
+void Ranks::BroadcastBytes(std::span<std::byte> bytes) const {
   if (transport_) transport_->Broadcast(bytes);
 }
 
@@ -86,7 +86,7 @@ void Ranks::Sum(std::span<double> values) const {
   transport_->FinishSums();
 }
 
-void Ranks::Together(const std::function<void()>& function) const {
+void Ranks::RunAndShareErrors(const std::function<void()>& function) const {
   if (!transport_) return function();
   std::string problem;
   try {
@@ -99,13 +99,15 @@ void Ranks::Together(const std::function<void()>& function) const {
   const std::vector<std::string> all = Gather(problem);
   for (int rank = 0; rank < Size(); ++rank) {
     if (all[rank].empty()) continue;
-    throw SharedError((rank > 0 ? Name(rank) + ": " : "") + all[rank].substr(1), all[rank][0] == kUsageMark);
+    SharedError error("{}{}", rank > 0 ? Name(rank) + ": " : "", all[rank].substr(1));
+    error.is_usage = all[rank][0] == kUsageMark;
+    throw error;
   }
 }
 
 void Ranks::OnLeader(const std::function<void()>& function) const {
-  Together([&] {
-    if (Leads()) function();
+  RunAndShareErrors([&] {
+    if (IsLeader()) function();
   });
 }
 
@@ -121,12 +123,12 @@ void RunOnRanks(const RankOptions& options, const std::string& group, const std:
   const std::shared_ptr<Transport> transport = JoinLaunched(options, group);
   const Ranks ranks(transport);
   if (!transport) return body(ranks);
-  if (!ranks.Leads()) SetVerbosity(-1);
+  if (!ranks.IsLeader()) SetVerbosity(-1);
   try {
     body(ranks);
   } catch (const SharedError& error) {
     // The launcher kills all ranks once one has failed, so the message comes before any of them ends.
-    if (ranks.Leads()) WriteLog("ERROR", error.what());
+    if (ranks.IsLeader()) WriteLog("ERROR", error.what());
     transport->Leave();
     std::_Exit(error.is_usage ? 2 : 1);
   } catch (const std::exception& error) {

@@ -19,8 +19,8 @@ struct RankOptions {
   void Register(Options& options);
 };
 
-// The processes that work on one job, of which rank 0 leads. All call the same functions in the same order.
-// A process that is alone is rank 0 of 1, and sends nothing.
+// The processes of one distributed job, and their collective operations, which all must call in the same order. Rank 0
+// is the leader. A single process is rank 0 of 1, and sends nothing.
 class Ranks {
  public:
   Ranks() = default;
@@ -28,38 +28,38 @@ class Ranks {
 
   int Rank() const { return transport_ ? transport_->Rank() : 0; }
   int Size() const { return transport_ ? static_cast<int>(transport_->Hosts().size()) : 1; }
-  bool Leads() const { return Rank() == 0; }
+  bool IsLeader() const { return Rank() == 0; }
   int RankOnHost() const;
-  // "rank 3 on node7".
+  // For example, "rank 3 on node7".
   std::string Name(int rank) const;
-  // "8 ranks on 2 hosts".
+  // For example, "8 ranks on 2 hosts".
   std::string Describe() const;
-  // Only if there are several ranks.
-  Transport& Link() const { return *transport_; }
+  // Requires more than one rank.
+  Transport& GetTransport() const { return *transport_; }
 
-  // These give all ranks the value of rank 0.
-  void ShareBytes(std::span<std::byte> bytes) const;
+  // The broadcasts give all ranks the value of rank 0.
+  void BroadcastBytes(std::span<std::byte> bytes) const;
   template <class Value>
     requires std::is_trivially_copyable_v<Value>
-  void Share(Value& value) const {
-    ShareBytes(std::as_writable_bytes(std::span(&value, 1)));
+  void Broadcast(Value& value) const {
+    BroadcastBytes(std::as_writable_bytes(std::span(&value, 1)));
   }
   template <class Container>
-  void ShareAll(Container& values) const {
+  void BroadcastContainer(Container& values) const {
     size_t size = values.size();
-    Share(size);
+    Broadcast(size);
     values.resize(size);
-    ShareBytes(std::as_writable_bytes(std::span(values)));
+    BroadcastBytes(std::as_writable_bytes(std::span(values)));
   }
 
   std::vector<std::string> Gather(const std::string& text) const;
-  // The first rank whose text is not that of rank 0.
+  // The first rank whose text differs from rank 0's, if any.
   std::optional<int> FirstToDiffer(const std::string& text) const;
   void Sum(std::span<double> values) const;
 
-  // Calls `function`. If it throws an Error on any rank, this throws the first of them on all, as a SharedError.
-  void Together(const std::function<void()>& function) const;
-  // The same, for work that only rank 0 does.
+  // Calls `function`. If it throws an Error on any rank, all ranks throw the lowest rank's error as a SharedError.
+  void RunAndShareErrors(const std::function<void()>& function) const;
+  // Like RunAndShareErrors, but only rank 0 calls `function`.
   void OnLeader(const std::function<void()>& function) const;
 
   // This process's cores, divided among the ranks that may run on the same ones.
@@ -69,12 +69,12 @@ class Ranks {
   std::shared_ptr<Transport> transport_;
 };
 
-// An error that all ranks have, so that they can end in good order.
+// An error that all ranks throw together, so that they can shut down cleanly.
 class SharedError : public Error {
  public:
-  SharedError(const std::string& message, bool wrong_usage) : Error("{}", message), is_usage(wrong_usage) {}
+  using Error::Error;
 
-  bool is_usage;
+  bool is_usage = false;
 };
 
 // Runs `body` on the ranks that mpirun or srun started with the same `group`, or else alone. Only rank 0 logs.

@@ -1,10 +1,9 @@
-// Every collective is started without blocking and then polled, so that a wait can end, and say for whom it was.
+// Every collective is non-blocking and polled, so that a wait can time out and name the rank that caused it.
 #include <mpi.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <future>
 #include <list>
 #include <numeric>
@@ -29,7 +28,7 @@ void AddNarrow(void* from, void* to, int* count, MPI_Datatype*) {
   for (int i = 0; i < *count; ++i) out[i] = static_cast<Narrow>(static_cast<float>(in[i]) + static_cast<float>(out[i]));
 }
 
-// For calls that cannot be polled: the process ends if they take too long.
+// Ends the process if `call`, which cannot be polled, takes longer than `seconds`.
 void WithinSeconds(double seconds, const std::function<void()>& call) {
   std::promise<void> done;
   const std::jthread watchdog([seconds, finished = done.get_future()] {
@@ -66,7 +65,7 @@ class MpiTransport final : public Transport {
     for (int64_t first = 0; first < summand.count; first += kMostPerCall) {
       const int count = static_cast<int>(std::min(kMostPerCall, summand.count - first));
       char* const data = static_cast<char*>(summand.data) + first * bytes;
-      // In place Open MPI sums only along a tree, which is its choice for few ranks anyway.
+      // Open MPI reduces in place only along a tree, which it would choose for few ranks anyway.
       const void* own = size_ < 4 ? MPI_IN_PLACE : summands_.emplace_back(data, count * bytes).data();
       MPI_Iallreduce(own, data, count, type, operation, ranks_, &sums_.emplace_back());
     }
@@ -101,23 +100,23 @@ class MpiTransport final : public Transport {
     return texts;
   }
 
-  // A rank that has long been waiting keeps telling the others so. At the timeout, the silent ones are the cause.
+  // A rank that has waited long sends heartbeats. At the timeout, the ranks that sent none are the cause.
   void Await(const std::function<bool()>& is_done) override {
     constexpr double kBusySeconds = 0.5;
     const Stopwatch clock;
-    std::vector<double> heard_at;
-    for (double next_call = timeout_seconds_ / 4; !is_done();) {
+    std::vector<double> last_heartbeat;
+    for (double next_heartbeat = timeout_seconds_ / 4; !is_done();) {
       const double seconds = clock.Seconds();
-      if (seconds < std::min(kBusySeconds, next_call)) {
+      if (seconds < std::min(kBusySeconds, next_heartbeat)) {
         std::this_thread::yield();
         continue;
       }
-      heard_at.resize(size_);
-      for (int rank = Listen(); rank >= 0; rank = Listen()) heard_at[rank] = seconds;
-      if (seconds > timeout_seconds_) GiveUp(heard_at);
-      if (seconds > next_call) {
-        CallOut();
-        next_call = seconds + timeout_seconds_ / 8;
+      last_heartbeat.resize(size_);
+      for (int rank = ReceiveHeartbeat(); rank >= 0; rank = ReceiveHeartbeat()) last_heartbeat[rank] = seconds;
+      if (seconds > timeout_seconds_) GiveUp(last_heartbeat);
+      if (seconds > next_heartbeat) {
+        SendHeartbeats();
+        next_heartbeat = seconds + timeout_seconds_ / 8;
       }
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
@@ -125,7 +124,7 @@ class MpiTransport final : public Transport {
 
   void Leave() override {
     Complete(MPI_Ibarrier, ranks_);
-    while (Listen() >= 0) continue;
+    while (ReceiveHeartbeat() >= 0) continue;
     MPI_Finalize();
   }
 
@@ -172,7 +171,7 @@ class MpiTransport final : public Transport {
     Await([&] { return AreDone({&request, 1}); });
   }
 
-  void CallOut() const {
+  void SendHeartbeats() const {
     for (int rank = 0; rank < size_; ++rank) {
       if (rank == rank_) continue;
       MPI_Request request = MPI_REQUEST_NULL;
@@ -181,8 +180,8 @@ class MpiTransport final : public Transport {
     }
   }
 
-  // A rank that has called out, or -1.
-  int Listen() const {
+  // Returns the sender of a pending heartbeat, or -1.
+  int ReceiveHeartbeat() const {
     int found = 0;
     MPI_Status status{};
     MPI_Iprobe(MPI_ANY_SOURCE, 0, ranks_, &found, &status);
@@ -191,11 +190,11 @@ class MpiTransport final : public Transport {
     return status.MPI_SOURCE;
   }
 
-  // Calls in the first half of the wait may be left over from an earlier one.
-  [[noreturn]] void GiveUp(const std::vector<double>& heard_at) {
+  // Heartbeats in the first half of the wait are ignored, since they may be left over from an earlier wait.
+  [[noreturn]] void GiveUp(const std::vector<double>& last_heartbeat) {
     std::vector<std::string> silent;
     for (int rank = 0; rank < size_; ++rank) {
-      if (rank != rank_ && heard_at[rank] < timeout_seconds_ / 2)
+      if (rank != rank_ && last_heartbeat[rank] < timeout_seconds_ / 2)
         silent.push_back(Format("rank {} on {}", rank, hosts_[rank]));
     }
     WriteLog("ERROR", Format("rank {} waited {:g} s for {}. The same command goes on from the last checkpoint; if that "

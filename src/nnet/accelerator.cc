@@ -13,21 +13,21 @@ namespace timbre {
 
 namespace {
 
-// Real threads, so that a missing Sync shows, and an odd number, so that no size divides evenly.
-constexpr int kLanes = 3;
+// Real threads expose a missing Sync, and an odd count exposes code that assumes sizes divide evenly.
+constexpr int kGroupSize = 3;
 
-struct TeamMemory {
+struct GroupMemory {
   std::vector<float> scratch;
-  std::array<float, kLanes> values{};
-  std::barrier<> barrier{kLanes};
+  std::array<float, kGroupSize> values{};
+  std::barrier<> barrier{kGroupSize};
 };
 
-struct HostTeam {
-  int lane;
-  TeamMemory* shared;
+struct HostThreadGroup {
+  int thread_index;
+  GroupMemory* shared;
 
-  int Lane() const { return lane; }
-  static int Size() { return kLanes; }
+  int Index() const { return thread_index; }
+  static int Size() { return kGroupSize; }
   void Sync() const { shared->barrier.arrive_and_wait(); }
   float* Scratch() const { return shared->scratch.data(); }
   float Max(float value) const { return std::ranges::max(Exchange(value)); }
@@ -36,8 +36,8 @@ struct HostTeam {
     return std::accumulate(all.begin(), all.end(), 0.0F);
   }
 
-  std::array<float, kLanes> Exchange(float value) const {
-    shared->values[lane] = value;
+  std::array<float, kGroupSize> Exchange(float value) const {
+    shared->values[thread_index] = value;
     Sync();
     const auto all = shared->values;
     Sync();
@@ -50,11 +50,11 @@ class HostAccelerator final : public Accelerator {
   void Launch(const AnyKernel& any) override {
     std::visit(
         [](const auto& kernel) {
-          TeamMemory shared{std::vector<float>(kernel.ScratchSize())};
+          GroupMemory shared{std::vector<float>(kernel.ScratchSize())};
           std::vector<std::jthread> threads;
-          for (int lane = 0; lane < kLanes; ++lane) {
-            threads.emplace_back([&, team = HostTeam{lane, &shared}] {
-              for (int64_t item = 0; item < kernel.Items(); ++item, team.Sync()) kernel(item, team);
+          for (int thread_index = 0; thread_index < kGroupSize; ++thread_index) {
+            threads.emplace_back([&, group = HostThreadGroup{thread_index, &shared}] {
+              for (int64_t item = 0; item < kernel.Items(); ++item, group.Sync()) kernel(item, group);
             });
           }
         },

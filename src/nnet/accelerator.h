@@ -11,22 +11,22 @@
 
 namespace timbre {
 
-// What we do on a device beyond LibTorch's operators. A GPU's is in the CUDA library. The CPU's does the same slowly,
-// so that all around it can be tested anywhere.
+// Device work beyond LibTorch's operators: custom kernels, CUDA graphs and NCCL. The GPU version is in the CUDA module.
+// The CPU version emulates it slowly, so that its callers can be tested without a GPU.
 class Accelerator {
  public:
   using Pass = std::function<void()>;
 
-  // Throws if this build has none for the device.
+  // Throws if this build does not support the device.
   static Accelerator& For(c10::Device device);
   static bool IsBuiltForGpus();
 
   virtual ~Accelerator() = default;
 
   virtual void Launch(const AnyKernel& kernel) = 0;
-  // Runs the passes in order, perhaps several times, and returns calls that repeat each on the same memory.
+  // Runs the passes in order, perhaps several times, and returns functions that replay each on the same memory.
   virtual std::vector<Pass> Record(const std::vector<Pass>& passes) = 0;
-  // For the device's own memory; null if the transport's sums must serve.
+  // An all-reduce in device memory, or null if the transport's all-reduce must be used instead.
   virtual std::unique_ptr<Adder> NewAdder(Transport& transport) = 0;
 };
 

@@ -7,6 +7,7 @@
 
 namespace timbre {
 
+// Every custom GPU kernel that an Accelerator can launch.
 using AnyKernel = std::variant<PoolingKernel, MarginLossKernel, AugmentKernel, FilterBankKernel, FinishChunkKernel>;
 
 }  // namespace timbre

@@ -1,4 +1,4 @@
-// What the fused CPU kernels share. They are plain loops over channels, which the compiler vectorises once for each
+// Helpers for the fused CPU kernels, which are plain loops over channels that the compiler vectorises once for each
 // instruction set.
 #pragma once
 
@@ -12,13 +12,13 @@
 
 namespace timbre {
 
-// The two ways that a tensor's values are stored. Arithmetic is in fp32.
+// Values are stored as fp32, or as bf16 in a uint16_t. Arithmetic is in fp32.
 inline float Load(const float* values, int64_t i) { return values[i]; }
 inline void Store(float* values, int64_t i, float value) { values[i] = value; }
 inline float Load(const uint16_t* bf16, int64_t i) { return std::bit_cast<float>(uint32_t{bf16[i]} << 16); }
 inline void Store(uint16_t* bf16, int64_t i, float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
-  bf16[i] = static_cast<uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);  // To nearest even.
+  bf16[i] = static_cast<uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);  // Rounds to nearest even.
 }
 
 // Calls `function` with a value of the type that `tensor` is stored as.
@@ -28,14 +28,14 @@ void WithStorage(const at::Tensor& tensor, const Function& function) {
   function(uint16_t{});
 }
 
-// Calls `function` with `flag` as a constant.
+// Calls `function` with `flag` as a compile-time constant.
 template <class Function>
 void WithFlag(bool flag, const Function& function) {
   if (flag) return function(std::true_type());
   function(std::false_type());
 }
 
-// Null for an undefined tensor.
+// Returns null for an undefined tensor.
 template <class Stored>
 Stored* Data(const at::Tensor& tensor) {
   return tensor.defined() ? static_cast<Stored*>(tensor.data_ptr()) : nullptr;
@@ -55,7 +55,7 @@ template <class Body>
 }
 #endif
 
-// Calls body(0) to body(count - 1) on LibTorch's threads, which an iterator reaches without our linking to OpenMP.
+// Calls body(0) to body(count - 1) on LibTorch's threads. A TensorIterator reaches them without linking to OpenMP.
 template <class Body>
 void ParallelFor(int64_t count, const Body& body) {
   const at::Tensor numbers = at::arange(count, at::kLong);

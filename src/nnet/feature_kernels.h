@@ -1,25 +1,25 @@
-// GPU kernels from a batch of audio to a network's input. See team.h. The CPU's front end is their definition.
+// GPU kernels for augmentation and filter-bank features, which must match the CPU front end. See team.h.
 #pragma once
 
 #include "nnet/team.h"
 
 namespace timbre {
 
-// What is particular to one chunk.
+// The kernels' parameters for one chunk.
 struct ChunkRecord {
   int32_t samples = 0;
   int32_t frames = 0;
-  int32_t wet_row = -1;  // If it is reverberated: its row of the convolved audio, and where that is in step with it.
-  int32_t wet_start = 0;
-  int32_t sound_row = -1;  // If a sound is added: its row, and its power over the speech's.
-  float sound_share = 0;
+  int32_t wet_row = -1;         // The chunk's row in the reverberated (wet) audio, or -1.
+  int32_t wet_start = 0;        // The offset that aligns that row with the dry audio.
+  int32_t sound_row = -1;       // The row of the sound to add, or -1.
+  float sound_power_ratio = 0;  // The sound's power divided by the speech's.
   float gain = 1;
 };
 
-// Augmenter::Apply, on a chunk in place, and then the dither.
+// Augments a chunk in place as Augmenter::Apply does, and then adds dither.
 struct AugmentKernel {
   int64_t batch = 0;
-  int64_t width = 0;  // Of the rows of all but `wet`.
+  int64_t width = 0;  // The row length of every array but `wet`.
   int64_t wet_width = 0;
   const ChunkRecord* chunks = nullptr;
   float* audio = nullptr;
@@ -27,13 +27,13 @@ struct AugmentKernel {
   const float* sounds = nullptr;
   const float* dither = nullptr;  // May be null.
   float least_ceiling = 0;
-  float scale = 1;  // To the front end's amplitudes.
+  float scale = 1;  // Converts samples to the front end's amplitude range.
 
   int64_t Items() const { return batch; }
   static int64_t ScratchSize() { return 0; }
 
-  template <class Team>
-  TIMBRE_ANYWHERE void operator()(int64_t row, const Team& team) const {
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void operator()(int64_t row, const ThreadGroup& group) const {
     const ChunkRecord chunk = chunks[row];
     float* const own = audio + row * width;
     const bool reverberated = chunk.wet_row >= 0;
@@ -43,23 +43,23 @@ struct AugmentKernel {
     float peak = 0;
     float energy = 0;
     float other_energy = 0;
-    for (int i = team.Lane(); i < chunk.samples; i += team.Size()) {
+    for (int i = group.Index(); i < chunk.samples; i += group.Size()) {
       peak = fmaxf(peak, fabsf(own[i]));
       energy += own[i] * own[i];
       other_energy += other[i] * other[i];
     }
-    const float ceiling = fmaxf(least_ceiling, team.Max(peak));
-    energy = team.Sum(energy) * (reverberated ? 1 : chunk.sound_share);
-    other_energy = team.Sum(other_energy);
+    const float ceiling = fmaxf(least_ceiling, group.Max(peak));
+    energy = group.Sum(energy) * (reverberated ? 1 : chunk.sound_power_ratio);
+    other_energy = group.Sum(other_energy);
     const float level = other_energy > 1e-30F * chunk.samples ? sqrtf(energy) / sqrtf(other_energy) : 0;
 
     peak = 0;
-    for (int i = team.Lane(); i < chunk.samples; i += team.Size()) {
+    for (int i = group.Index(); i < chunk.samples; i += group.Size()) {
       own[i] = (reverberated ? 0 : own[i]) + level * other[i];
       peak = fmaxf(peak, fabsf(own[i]));
     }
-    const float gain = fminf(chunk.gain, ceiling / fmaxf(team.Max(peak), 1));
-    for (int i = team.Lane(); i < chunk.samples; i += team.Size())
+    const float gain = fminf(chunk.gain, ceiling / fmaxf(group.Max(peak), 1));
+    for (int i = group.Index(); i < chunk.samples; i += group.Size())
       own[i] = (own[i] * gain + (dither != nullptr ? dither[row * width + i] : 0)) * scale;
   }
 };
@@ -81,22 +81,22 @@ struct FilterBankKernel {
   const float* roots = nullptr;  // exp(-2 pi i k / n), as pairs.
   int bands = 0;
   const int64_t* band_bins = nullptr;   // [bands, 3]: the first bin, the count of bins, and where its weights start.
-  const float* band_weights = nullptr;  // Of one band after another.
+  const float* band_weights = nullptr;  // The bands' weights, concatenated.
   float* features = nullptr;            // [batch, frames, bands]
 
   int64_t Items() const { return batch * frames; }
   int64_t ScratchSize() const { return int64_t{2} << fft_bits; }
 
-  template <class Team>
-  TIMBRE_ANYWHERE void operator()(int64_t item, const Team& team) const {
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void operator()(int64_t item, const ThreadGroup& group) const {
     constexpr float kFloor = 1.1920929e-7F;
     const ChunkRecord chunk = chunks[item / frames];
     if (item % frames >= chunk.frames) return;
-    float* const re = team.Scratch();
+    float* const re = group.Scratch();
     float* const im = re + (1 << fft_bits);
-    Load(audio + item / frames * width, chunk.samples, static_cast<int>(item % frames), team, re, im);
-    Transform(team, re, im);
-    for (int64_t band = team.Lane(); band < bands; band += team.Size()) {
+    Load(audio + item / frames * width, chunk.samples, static_cast<int>(item % frames), group, re, im);
+    Transform(group, re, im);
+    for (int64_t band = group.Index(); band < bands; band += group.Size()) {
       const int64_t* const bins = band_bins + 3 * band;
       float sum = 0;
       for (int64_t i = 0, k = bins[0]; i < bins[1]; ++i, ++k)
@@ -105,9 +105,10 @@ struct FilterBankKernel {
     }
   }
 
-  // Leaves the windowed frame in bit-reversed order.
-  template <class Team>
-  TIMBRE_ANYWHERE void Load(const float* samples, int count, int frame, const Team& team, float* re, float* im) const {
+  // Writes the windowed frame to `re` and `im` in bit-reversed order.
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void Load(const float* samples, int count, int frame, const ThreadGroup& group, float* re,
+                               float* im) const {
     const int start = frame * shift + (snip_edges ? 0 : shift / 2 - length / 2);
     const auto sample = [&](int i) {
       if (start + i >= 0 && start + i < count) return samples[start + i];
@@ -115,22 +116,22 @@ struct FilterBankKernel {
       return samples[folded < count ? folded : 2 * count - 1 - folded];
     };
     float sum = 0;
-    for (int i = team.Lane(); i < length; i += team.Size()) sum += sample(i);
-    const float mean = remove_offset ? team.Sum(sum) / length : 0;
-    for (int i = team.Lane(); i < 1 << fft_bits; i += team.Size()) {
+    for (int i = group.Index(); i < length; i += group.Size()) sum += sample(i);
+    const float mean = remove_offset ? group.Sum(sum) / length : 0;
+    for (int i = group.Index(); i < 1 << fft_bits; i += group.Size()) {
       int place = 0;
       for (int bit = 0; bit < fft_bits; ++bit) place = 2 * place + (i >> bit & 1);
       re[place] = i < length ? (sample(i) - mean - preemphasis * (sample(i > 0 ? i - 1 : 0) - mean)) * window[i] : 0;
       im[place] = 0;
     }
-    team.Sync();
+    group.Sync();
   }
 
-  // Radix 2, by decimation in time.
-  template <class Team>
-  TIMBRE_ANYWHERE void Transform(const Team& team, float* re, float* im) const {
+  // A radix-2 decimation-in-time FFT.
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void Transform(const ThreadGroup& group, float* re, float* im) const {
     for (int stage = 0; stage < fft_bits; ++stage) {
-      for (int pair = team.Lane(); pair < 1 << (fft_bits - 1); pair += team.Size()) {
+      for (int pair = group.Index(); pair < 1 << (fft_bits - 1); pair += group.Size()) {
         const int within = pair & ((1 << stage) - 1);
         const int a = 2 * (pair - within) + within;
         const int b = a + (1 << stage);
@@ -142,29 +143,29 @@ struct FilterBankKernel {
         re[a] += turned_re;
         im[a] += turned_im;
       }
-      team.Sync();
+      group.Sync();
     }
   }
 };
 
-// Normalises a chunk's features in place, masks them, and repeats them to the batch's length. A thread takes a band.
+// Normalises a chunk's features in place, applies SpecAugment, and repeats them to the batch's length.
 struct FinishChunkKernel {
   int64_t batch = 0;
   int64_t frames = 0;
   int64_t bands = 0;
   const ChunkRecord* chunks = nullptr;
-  int normalization = 0;            // In the order of Normalization.
+  int normalization = 0;            // A Normalization, as an int.
   const uint8_t* masked = nullptr;  // [batch, frames + bands]
   float* features = nullptr;
 
   int64_t Items() const { return batch; }
   static int64_t ScratchSize() { return 0; }
 
-  template <class Team>
-  TIMBRE_ANYWHERE void operator()(int64_t row, const Team& team) const {
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void operator()(int64_t row, const ThreadGroup& group) const {
     const int64_t count = chunks[row].frames;
     const uint8_t* const hidden = masked + row * (frames + bands);
-    for (int64_t band = team.Lane(); band < bands; band += team.Size()) {
+    for (int64_t band = group.Index(); band < bands; band += group.Size()) {
       float* const values = features + row * frames * bands + band;
       double sum = 0;
       double squares = 0;

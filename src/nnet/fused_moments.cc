@@ -1,18 +1,15 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 #include <algorithm>
 #include <numbers>
 
+#include "nnet/autograd.h"
 #include "nnet/cpu_loops.h"
 #include "nnet/fused.h"
 
 namespace timbre {
 namespace {
-
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
 
 // e^x for x <= 0, in a form that vectorises. The relative error is under 1e-6 where the result matters.
 float Exp(float x) {
@@ -25,7 +22,7 @@ float Exp(float x) {
   return series * std::bit_cast<float>((std::bit_cast<uint32_t>(rounded) + 127) << 23);
 }
 
-// The frames of one item at one frequency, [time, channels], with what is known of each channel.
+// The frames of one item at one frequency, [time, channels], with each channel's statistics.
 template <class Stored, bool kWeighted>
 struct Block {
   // `summary` is [4, blocks, channels].
@@ -38,15 +35,15 @@ struct Block {
         mean(Data<float>(summary) + number * channels),
         variance(mean + summary.stride(0)),
         highest(variance + summary.stride(0)),
-        share(highest + summary.stride(0)) {}
+        inverse_sum(highest + summary.stride(0)) {}
 
-  // Before scaling by `share`.
+  // The frame's softmax weight, before it is normalised by `inverse_sum`.
   float Weight(int64_t at, int64_t channel) const {
     if constexpr (kWeighted) return Exp(Load(logits, at) - highest[channel]);
     return 1;
   }
 
-  // Calls body(place, channel) for each value.
+  // Calls body(index, channel) for each value.
   template <class Body>
   void ForEach(const Body& body) const {
     const int64_t count = channels;
@@ -57,7 +54,7 @@ struct Block {
   }
 
   void Summarize() const {
-    for (float* sums : {mean, variance, share}) std::fill_n(sums, channels, 0);
+    for (float* sums : {mean, variance, inverse_sum}) std::fill_n(sums, channels, 0);
     if constexpr (kWeighted) {
       std::fill_n(highest, channels, std::numeric_limits<float>::lowest());
       ForEach([*this](int64_t at, int64_t c) {
@@ -67,22 +64,22 @@ struct Block {
     }
     ForEach([*this](int64_t at, int64_t c) {
       const float weight = Weight(at, c);
-      share[c] += weight;
+      inverse_sum[c] += weight;
       mean[c] += weight * Load(x, at);
     });
     for (int64_t c = 0; c < channels; ++c) {
-      share[c] = 1 / share[c];
-      mean[c] *= share[c];
+      inverse_sum[c] = 1 / inverse_sum[c];
+      mean[c] *= inverse_sum[c];
     }
     ForEach([*this](int64_t at, int64_t c) {
       const float centred = Load(x, at) - mean[c];
-      variance[c] += Weight(at, c) * share[c] * centred * centred;
+      variance[c] += Weight(at, c) * inverse_sum[c] * centred * centred;
     });
   }
 
-  void Propagate(const float* of_mean, const float* of_variance, Stored* of_x, Stored* of_logits) const {
+  void Backward(const float* of_mean, const float* of_variance, Stored* of_x, Stored* of_logits) const {
     ForEach([=, *this](int64_t at, int64_t c) {
-      const float weight = Weight(at, c) * share[c];
+      const float weight = Weight(at, c) * inverse_sum[c];
       const float centred = Load(x, at) - mean[c];
       Store(of_x, first + at, weight * (of_mean[c] + 2 * of_variance[c] * centred));
       if constexpr (kWeighted)
@@ -98,8 +95,8 @@ struct Block {
   const Stored* logits;
   float* mean;
   float* variance;
-  float* highest;  // Of the logits.
-  float* share;    // 1 over the sum of the weights.
+  float* highest;      // The largest logit.
+  float* inverse_sum;  // 1 over the sum of the weights.
 };
 
 // Calls body(block, number, Stored) for each block.
@@ -116,8 +113,7 @@ void ForEachBlock(const at::Tensor& x, const at::Tensor& logits, const at::Tenso
 
 struct MomentsFunction : torch::autograd::Function<MomentsFunction> {
   // NOLINTNEXTLINE(readability-identifier-naming)
-  static variable_list forward(AutogradContext* context, const at::Tensor& input,
-                               const std::optional<at::Tensor>& input_logits) {
+  static variable_list forward(AutogradContext* context, const at::Tensor& input, const OptionalTensor& input_logits) {
     const at::Tensor x = Dense(input);
     const at::Tensor logits = Dense(input_logits.value_or(at::Tensor()));
     const at::Tensor summary = at::empty({4, x.size(0) * x.size(2), x.size(1)});
@@ -137,9 +133,8 @@ struct MomentsFunction : torch::autograd::Function<MomentsFunction> {
     const at::Tensor of_mean = Dense(gradients[0]);
     const at::Tensor of_variance = Dense(gradients[1]);
     ForEachBlock(saved[0], saved[1], saved[2], [&]<class Stored>(const auto& block, int64_t number, Stored) {
-      block.Propagate(Data<float>(of_mean) + number * block.channels,
-                      Data<float>(of_variance) + number * block.channels, Data<Stored>(result[0]),
-                      Data<Stored>(result[1]));
+      block.Backward(Data<float>(of_mean) + number * block.channels, Data<float>(of_variance) + number * block.channels,
+                     Data<Stored>(result[0]), Data<Stored>(result[1]));
     });
     return result;
   }
@@ -148,7 +143,7 @@ struct MomentsFunction : torch::autograd::Function<MomentsFunction> {
 }  // namespace
 
 std::pair<at::Tensor, at::Tensor> FusedMoments(const at::Tensor& x, const at::Tensor& logits) {
-  const variable_list moments = MomentsFunction::apply(x, logits.defined() ? std::optional(logits) : std::nullopt);
+  const variable_list moments = MomentsFunction::apply(x, IfDefined(logits));
   return {moments[0], moments[1]};
 }
 

@@ -1,11 +1,10 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/empty_like.h>
-#include <ATen/ops/ones_like.h>
 #include <ATen/ops/zeros.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 #include <algorithm>
 
+#include "nnet/autograd.h"
 #include "nnet/cpu_loops.h"
 #include "nnet/shared_norm.h"
 #include "nnet/tensor_adder.h"
@@ -13,17 +12,14 @@
 namespace timbre {
 namespace {
 
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-
-// A tensor as runs of whole positions, long enough to fill vectors however few the channels are. The runs are dealt
-// to a fixed number of parts, so sums do not depend on the number of threads.
+// Splits a tensor into runs of whole positions, long enough to fill SIMD vectors however few the channels are. The runs
+// are divided into a fixed number of parts, so sums do not depend on the number of threads.
 class Runs {
  public:
   explicit Runs(const at::Tensor& x)
       : channels_(x.size(1)), width_(channels_ * ((kLeastWidth - 1) / channels_ + 1)), size_(x.numel()) {}
 
-  // [channels] repeated along a run.
+  // Repeats `values`, [channels], to the length of a run.
   at::Tensor Tile(const at::Tensor& values) const { return values.to(at::kFloat).repeat({width_ / channels_}); }
 
   // Calls body(first, length, part) for each run.
@@ -36,7 +32,7 @@ class Runs {
     });
   }
 
-  // Two sums for each channel, [2, channels] in double, which body(first, length, sums, other_sums) adds to.
+  // Returns two sums for each channel, [2, channels] in double, accumulated by body(first, length, sums, other_sums).
   template <class Body>
   at::Tensor Sum(const Body& body) const {
     const at::Tensor sums = at::zeros({kParts, 2, width_});
@@ -55,11 +51,11 @@ class Runs {
   int64_t size_;
 };
 
-// NaN passes, so that a bad step is noticed.
+// NaN propagates, so that a bad step is noticed.
 float Floored(float value, float floor) { return value < floor ? floor : value; }
 float FloorOf(bool relu) { return relu ? 0 : -std::numeric_limits<float>::infinity(); }
 
-// The mean and variance of the floored values. They are summed about a rough mean, which keeps the digits.
+// The mean and variance of the floored values. Summing around an estimate of the mean avoids cancellation.
 std::pair<at::Tensor, at::Tensor> Statistics(const at::Tensor& x, float floor) {
   const Runs runs(x);
   const at::Tensor positions = x.movedim(1, -1).reshape({-1, x.size(1)});
@@ -107,9 +103,9 @@ at::Tensor Apply(const FusedNormInputs& inputs, const at::Tensor& x, const at::T
   return y;
 }
 
-// What the two passes of the gradient read.
+// The inputs of the backward pass's two loops. kGated is true if a ReLU follows the norm.
 template <class Stored, bool kGated>
-struct Flow {
+struct BackwardInputs {
   const Stored* x;
   const Stored* y;
   const Stored* y_gradient;
@@ -125,11 +121,10 @@ struct Flow {
   }
 };
 
-// `factors` are by channel: the gradient of x is the first times that of the result, plus the second times the
-// centred x, plus the third.
+// With per-channel `factors` {a, b, c}, the gradient of x is a * (the gradient of y) + b * (x - mean) + c.
 template <class Stored, bool kGated>
-void Propagate(const Flow<Stored, kGated>& flow, const std::array<at::Tensor, 3>& factors, const at::Tensor& x_gradient,
-               const at::Tensor& residual_gradient) {
+void ComputeInputGradients(const BackwardInputs<Stored, kGated>& flow, const std::array<at::Tensor, 3>& factors,
+                           const at::Tensor& x_gradient, const at::Tensor& residual_gradient) {
   const Runs runs(x_gradient);
   const std::array tiled = {runs.Tile(factors[0]), runs.Tile(factors[1]), runs.Tile(factors[2])};
   WithFlag(kGated && residual_gradient.defined(), [&](auto adds) {
@@ -148,19 +143,17 @@ void Propagate(const Flow<Stored, kGated>& flow, const std::array<at::Tensor, 3>
 }
 
 struct NormFunction : torch::autograd::Function<NormFunction> {
-  using Optional = std::optional<at::Tensor>;
-
   // NOLINTNEXTLINE(readability-identifier-naming)
-  static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const Optional& weight,
-                            const Optional& bias, const Optional& residual, const FusedNormInputs* inputs) {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const OptionalTensor& weight,
+                            const OptionalTensor& bias, const OptionalTensor& residual, const FusedNormInputs* inputs) {
     const at::Tensor x = Dense(input);
     const auto [own_mean, own_variance] = Statistics(x, FloorOf(inputs->relu_before));
-    const auto [mean, variance, count] = AdoptMoments(*inputs, own_mean, own_variance);
+    const auto [mean, variance, count] = UpdateNormStatistics(*inputs, own_mean, own_variance);
     const at::Tensor inverse = (variance + inputs->epsilon).rsqrt();
     const at::Tensor scales = weight ? inverse * *weight : inverse;
     at::Tensor y = Apply(*inputs, x, scales, bias ? *bias - mean * scales : -mean * scales);
     context->save_for_backward({x, inputs->relu_after ? y : at::Tensor(), mean, inverse, scales, count});
-    context->saved_data["adder"] = reinterpret_cast<int64_t>(inputs->adder);
+    context->saved_data["adder"] = reinterpret_cast<int64_t>(inputs->reducer);
     context->saved_data["flags"] = std::tuple(inputs->relu_before, weight.has_value(), residual.has_value());
     return y;
   }
@@ -170,7 +163,7 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
     const variable_list saved = context->get_saved_variables();
     const auto& [x, y, mean, inverse, scales] = std::tie(saved[0], saved[1], saved[2], saved[3], saved[4]);
     const auto [relu_before, affine, adds] = context->saved_data["flags"].to<std::tuple<bool, bool, bool>>();
-    auto* const adder = std::bit_cast<TensorAdder*>(context->saved_data["adder"].toInt());
+    auto* const reducer = std::bit_cast<TensorAllReducer*>(context->saved_data["adder"].toInt());
     const Runs runs(x);
     const at::Tensor y_gradient = Dense(gradients[0]);
     const at::Tensor tiled_mean = runs.Tile(mean);
@@ -179,8 +172,8 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
     if (adds) result[3] = y.defined() ? fresh() : y_gradient;
     WithStorage(x, [&]<class Stored>(Stored) {
       WithFlag(y.defined(), [&](auto gated) {
-        const Flow<Stored, decltype(gated)::value> flow{Data<Stored>(x), Data<Stored>(y), Data<Stored>(y_gradient),
-                                                        Data<float>(tiled_mean), FloorOf(relu_before)};
+        const BackwardInputs<Stored, decltype(gated)::value> flow{
+            Data<Stored>(x), Data<Stored>(y), Data<Stored>(y_gradient), Data<float>(tiled_mean), FloorOf(relu_before)};
         const at::Tensor sums = runs.Sum([flow](int64_t first, int64_t length, float* sum, float* products) {
 #pragma omp simd
           for (int64_t i = 0; i < length; ++i) {
@@ -190,8 +183,8 @@ struct NormFunction : torch::autograd::Function<NormFunction> {
           }
         });
         const at::Tensor share = -scales * saved[5].reciprocal();
-        const at::Tensor all = adder != nullptr ? adder->Sum(sums) : sums;
-        Propagate(flow, {scales, share * inverse.square() * all[1], share * all[0]}, result[0], result[3]);
+        const at::Tensor all = reducer != nullptr ? reducer->Sum(sums) : sums;
+        ComputeInputGradients(flow, {scales, share * inverse.square() * all[1], share * all[0]}, result[0], result[3]);
         if (affine) result[1] = (sums[1] * inverse).to(at::kFloat);
         if (affine) result[2] = sums[0].to(at::kFloat);
       });

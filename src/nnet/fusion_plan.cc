@@ -24,17 +24,17 @@ bool IsOneFrameConv(const Node& node) {
 }  // namespace
 
 FusionPlan::FusionPlan(const Graph& graph, const std::vector<int>& uses, bool use_kernels,
-                       const std::set<Value>& apart) {
+                       const std::set<Value>& unfused) {
   const std::vector<Node>& nodes = graph.Nodes();
   std::vector<std::vector<Value>> readers(nodes.size());
   for (Value value = 0; value < std::ssize(nodes); ++value) {
     if (uses[value] == 0) continue;
     for (const Value input : nodes[value].LiveInputs()) readers[input].push_back(value);
   }
-  // The only node that reads `value`, if that is free to join; else the input node, which fits no pattern.
+  // The only node that reads `value`, if it can still be fused; otherwise node 0, which matches no pattern.
   const auto next = [&](Value value) {
     const Value reader = uses[value] == 1 && readers[value].size() == 1 ? readers[value][0] : 0;
-    return apart.contains(reader) || absorbed.contains(reader) || norms.contains(reader) ? 0 : reader;
+    return unfused.contains(reader) || absorbed.contains(reader) || norms.contains(reader) ? 0 : reader;
   };
   for (Value value = 0; value < std::ssize(nodes); ++value) {
     const Node& node = nodes[value];
@@ -49,7 +49,7 @@ FusionPlan::FusionPlan(const Graph& graph, const std::vector<int>& uses, bool us
     if (node.Is<op::Softmax>() && uses[value] == std::ssize(readers[value]) &&
         std::ranges::all_of(readers[value], pools))
       absorbed.insert(value);
-    if (!node.Is<op::BatchNorm>() || apart.contains(value)) continue;
+    if (!node.Is<op::BatchNorm>() || unfused.contains(value)) continue;
 
     NormChain chain{.norm = value, .input = node.inputs[0]};
     chain.relu_before = IsRelu(nodes[chain.input]) && next(chain.input) == value && !norms.contains(chain.input);

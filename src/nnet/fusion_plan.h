@@ -2,14 +2,13 @@
 
 #include <map>
 #include <set>
-#include <string>
 #include <vector>
 
 #include "graph/graph.h"
 
 namespace timbre {
 
-// A batch normalisation with the operations around it that FusedNorm takes along.
+// A batch norm with the neighbouring ReLUs and residual addition that FusedNorm computes with it.
 struct NormChain {
   Value norm = 0;
   Value input = 0;
@@ -18,15 +17,15 @@ struct NormChain {
   bool relu_after = false;
 };
 
-// Which nodes of a graph are computed together.
+// Decides which nodes of a graph are fused into one operation.
 struct FusionPlan {
-  // `uses` are from Graph::CountUses. Nodes in `apart` join no chain.
-  FusionPlan(const Graph& graph, const std::vector<int>& uses, bool use_kernels, const std::set<Value>& apart);
+  // `uses` are from Graph::CountUses. Nodes in `unfused` join no chain.
+  FusionPlan(const Graph& graph, const std::vector<int>& uses, bool use_kernels, const std::set<Value>& unfused);
 
-  // Nodes that a later one computes from their inputs: all but the last of a NormChain; a Softmax that only weights
+  // Nodes that are computed as part of a later node: all but the last of a NormChain; a Softmax that only weights
   // pooling; and a Concat of frames and a vector into a 1x1 Conv, which then multiplies the vector only once.
   std::set<Value> absorbed;
-  // By their last node.
+  // Keyed by the last node of each chain.
   std::map<Value, NormChain> norms;
 };
 

@@ -1,4 +1,4 @@
-// How inference fits its batches to a GPU.
+// Chooses padded lengths and batch sizes for inference on a GPU.
 #pragma once
 
 #include <algorithm>
@@ -20,8 +20,8 @@ inline int64_t BucketLength(int64_t frames) {
 // Learns how many frames fit in a device's memory at once. Thread-safe.
 class BatchLimit {
  public:
-  // Calls run(first, count) until all `items` of `frames` each are done. When that throws OutOfMemory, this and later
-  // batches are halved; for a single item the exception passes.
+  // Calls run(first, count) until all `items` of `frames` each are done. If `run` throws OutOfMemory, this and later
+  // batches are halved. The exception is rethrown if the batch was a single item.
   template <class OutOfMemory, class Run>
   void InParts(int64_t items, int64_t frames, const Run& run) {
     for (int64_t first = 0; first < items;) {

@@ -2,8 +2,7 @@
 
 namespace timbre {
 
-// Our own GPU code, which is off unless the environment's TIMBRE_GPU_PARTS names it. On a CPU it runs slowly, as a
-// check.
+// Switches for Timbre's custom GPU code, each off unless TIMBRE_GPU_PARTS names it. A CPU emulates the code for tests.
 struct GpuParts {
   bool features = false;
   bool pooling = false;

@@ -20,26 +20,27 @@ at::Tensor UnitRows(const at::Tensor& rows) {
   return rows * rows.square().sum(1, /*keepdim=*/true).clamp_min(1e-12).rsqrt();
 }
 
-at::Tensor TurnBy(const at::Tensor& cosine, double angle) {
+at::Tensor CosOfAnglePlus(const at::Tensor& cosine, double angle) {
   return cosine * std::cos(angle) - (1 - cosine.square()).clamp_min(1e-7).sqrt() * std::sin(angle);
 }
 
-// cos(angle + margin) (Deng et al. 2019). Past pi it would rise again, so there it goes on falling with the
-// cosine instead, as WeSpeaker's does.
+// cos(angle + margin) (Deng et al. 2019). Past pi that would rise again, so there a constant is subtracted from the
+// cosine instead, as in WeSpeaker.
 at::Tensor AddAngle(const at::Tensor& cosine, double margin) {
-  return at::where(cosine > -std::cos(margin), TurnBy(cosine, margin), cosine - (1 - std::cos(margin)));
+  return at::where(cosine > -std::cos(margin), CosOfAnglePlus(cosine, margin), cosine - (1 - std::cos(margin)));
 }
 
-// The target's cosine falls, and those of the nearest other classes rise (Zhao et al. 2021).
-at::Tensor WithMargins(const LossOptions& options, bool angular, const at::Tensor& cosines, const at::Tensor& targets,
+// Lowers the target's cosine, and raises those of the nearest wrong classes (Inter-TopK, Zhao et al. 2021).
+at::Tensor WithMargins(const LossOptions& options, const at::Tensor& cosines, const at::Tensor& targets,
                        Margins margins) {
+  const bool angular = options.type == LossType::kAam;
   const at::Tensor own = cosines.gather(1, targets);
   at::Tensor result = cosines.scatter(1, targets, angular ? AddAngle(own, margins.target) : own - margins.target);
   const int64_t count = std::min<int64_t>(options.inter_top_k, cosines.size(1) - 1);
   if (count == 0) return result;
   const at::Tensor nearest = std::get<1>(cosines.detach().scatter(1, targets, -2).topk(count, 1));
   const at::Tensor others = cosines.gather(1, nearest);
-  return result.scatter(1, nearest, angular ? TurnBy(others, -margins.inter) : others + margins.inter);
+  return result.scatter(1, nearest, angular ? CosOfAnglePlus(others, -margins.inter) : others + margins.inter);
 }
 
 at::Tensor HeadLogits(const at::Tensor& input, const at::Tensor& weight) {
@@ -64,11 +65,7 @@ LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings,
   const at::Tensor num_correct = logits.ge(logits.gather(1, targets)).sum(1).le(top_k).sum();
   switch (options.type) {
     case LossType::kAam:
-      logits = WithMargins(options, /*angular=*/true, logits, targets, margins) * options.scale;
-      break;
-    case LossType::kAm:
-      logits = WithMargins(options, /*angular=*/false, logits, targets, margins) * options.scale;
-      break;
+    case LossType::kAm: logits = WithMargins(options, logits, targets, margins) * options.scale; break;
     case LossType::kSoftmax: break;
   }
   return {at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, /*ignore_index=*/-1, options.label_smoothing),
@@ -77,7 +74,7 @@ LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings,
 
 at::Tensor LabelHeadLoss(const at::Tensor& embeddings, const at::Tensor& weight, const at::Tensor& labels,
                          bool adversarial) {
-  // The same values, with the gradient reversed.
+  // Gradient reversal: the values are unchanged, and the gradient is negated.
   const at::Tensor input = adversarial ? 2 * embeddings.detach() - embeddings : embeddings;
   return at::cross_entropy_loss(HeadLogits(input, weight), labels, {}, at::Reduction::Sum, /*ignore_index=*/-1);
 }

@@ -8,6 +8,7 @@ namespace timbre {
 
 enum class LossType { kAam, kSoftmax, kAm };
 
+// Options of the speaker classification loss.
 struct LossOptions {
   LossType type = LossType::kAam;
   double scale = 32;
@@ -30,7 +31,7 @@ struct LossOptions {
   }
 };
 
-// In radians for aam, and as a cosine for am.
+// The margins of the target and of the nearest wrong classes: in radians for aam, and as a cosine for am.
 struct Margins {
   double target = 0;
   double inter = 0;

@@ -1,6 +1,6 @@
-// Values are tensors of [batch, channels, frequency, time], with size 1 for an axis that they lack and channels
-// last in memory. Frames past an item's end hold anything, so whatever looks along time masks them first.
-// Only values with a time axis take the narrow precision; what is pooled stays in fp32.
+// Values are tensors of [batch, channels, frequency, time], with size 1 for an axis that they lack and channels last in
+// memory. Frames past an item's end hold garbage, so every operation over time masks them first. Only values with a
+// time axis use 16-bit precision; pooled values stay in fp32.
 #include "nnet/network.h"
 
 #include <ATen/TensorOperators.h>
@@ -53,13 +53,13 @@ class Pass {
                      !placement.own.pooling),
         values_(graph.Nodes().size()),
         uses_(graph.CountUses(outputs)) {
-    std::set<Value> apart;
+    std::set<Value> unfused;
     if (mode != nullptr) {
       if (mode->layer_drop > 0) droppable_ = ResidualBranches(graph);
-      apart = mode->frozen_norms;
-      for (const auto& [sum, branch] : droppable_) apart.insert(sum);
+      unfused = mode->frozen_norms;
+      for (const auto& [sum, branch] : droppable_) unfused.insert(sum);
     }
-    plan_.emplace(graph, uses_, use_kernels_, apart);
+    plan_.emplace(graph, uses_, use_kernels_, unfused);
     uses_left_ = uses_;
   }
 
@@ -101,19 +101,19 @@ class Pass {
   const Shape& InShape() const { return graph_.ShapeOf(node_->inputs[0]); }
   bool Weighted() const { return node_->inputs.size() > 1; }
 
-  // Undefined if the node has none.
+  // Returns an undefined tensor if the current node has no such parameter.
   at::Tensor Parameter(const char* name, at::ScalarType dtype = at::kFloat) const {
     const auto found = tensors_.find(node_->name + "." + name);
     return found == tensors_.end() ? at::Tensor() : found->second.to(dtype);
   }
 
-  // Whether the first input is new memory that nothing else reads, not even its own gradient.
+  // True if the first input owns its memory and nothing else reads it, not even its own backward pass.
   bool MayOverwriteInput() const {
     return uses_[node_->inputs[0]] == 1 && !In().is_view() && !plan_->norms.contains(node_->inputs[0]) &&
            graph_.Nodes()[node_->inputs[0]].Is<op::Conv, op::BatchNorm, op::Add>();
   }
 
-  // [batch, 1, 1, 1]: the frames of each item in the first input.
+  // [batch, 1, 1, 1]: the number of frames of each item in the first input.
   at::Tensor Lengths() const {
     std::vector<int64_t> lengths = lengths_;
     for (int64_t& length : lengths) length = InShape().time.Length(length);
@@ -137,17 +137,17 @@ class Pass {
 
   at::Tensor SumOverTime(const at::Tensor& x) { return Masked(x).sum(kTimeAxis, /*keepdim=*/true); }
 
-  // `sum` over the number of frames less `lost`, and at least 1.
-  at::Tensor PerFrame(const at::Tensor& sum, int64_t lost = 0) const {
-    if (lengths_.empty()) return sum / std::max<int64_t>(In().size(kTimeAxis) - lost, 1);
-    return sum / (Lengths() - lost).clamp_min(1);
+  // Returns `sum` / max(frames - correction, 1).
+  at::Tensor PerFrame(const at::Tensor& sum, int64_t correction = 0) const {
+    if (lengths_.empty()) return sum / std::max<int64_t>(In().size(kTimeAxis) - correction, 1);
+    return sum / (Lengths() - correction).clamp_min(1);
   }
 
   at::Tensor MeanOverTime(const at::Tensor& x) {
     return Weighted() ? SumOverTime(x * In(1)) : PerFrame(SumOverTime(x));
   }
 
-  // Mirrors each item at its own ends.
+  // Pads each item by reflection at its own ends.
   at::Tensor Reflected(int64_t pad) const {
     const int64_t frames = In().size(kTimeAxis);
     const at::Tensor last = (lengths_.empty() ? Steps(frames, frames + 1) : Lengths()) - 1;
@@ -156,36 +156,45 @@ class Pass {
                        index.expand({In().size(0), In().size(kChannelAxis), In().size(kFreqAxis), frames + 2 * pad}));
   }
 
-  // The input of a layer with weights.
+  // The input of a layer with weights, with dropout if the layer follows the pooling in training.
   at::Tensor InWithDropout() const {
     const bool drops = mode_ != nullptr && mode_->dropout > 0 && value_ > pooled_ && !node_->shape.has_time;
     return drops ? at::dropout(In(), mode_->dropout, /*train=*/true) : In();
   }
 
-  at::Tensor ComputeChain(const NormChain& chain) {
-    node_ = &graph_.Nodes()[chain.norm];
-    const auto& norm = std::get<op::BatchNorm>(node_->operation);
-    return FusedNorm({values_[chain.input], Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
-                      Parameter("running_var"), chain.residual >= 0 ? values_[chain.residual] : at::Tensor(),
-                      chain.relu_before, chain.relu_after, norm.momentum, norm.epsilon, mode_->norm_adder});
+  FusedNormInputs NormInputs(const op::BatchNorm& norm, const NormChain& chain) const {
+    const at::Tensor residual = chain.residual >= 0 ? values_[chain.residual] : at::Tensor();
+    return {values_[chain.input],
+            Parameter("weight"),
+            Parameter("bias"),
+            Parameter("running_mean"),
+            Parameter("running_var"),
+            residual,
+            chain.relu_before,
+            chain.relu_after,
+            norm.momentum,
+            norm.epsilon,
+            mode_->norm_reducer};
   }
 
-  // The mean and variance for a pooling node, which a Mean and a Deviation share; null if no kernel gives them.
+  at::Tensor ComputeChain(const NormChain& chain) {
+    node_ = &graph_.Nodes()[chain.norm];
+    return FusedNorm(NormInputs(std::get<op::BatchNorm>(node_->operation), chain));
+  }
+
+  // The mean and variance for a pooling node, cached so that Mean and Deviation share them; null if no kernel applies.
   const std::pair<at::Tensor, at::Tensor>* Moments() {
-    if (placement_.own.pooling) {
-      auto& own = moments_[node_->inputs];
-      if (!own.first.defined())
-        own = MaskedMoments(In(), Weighted() ? In(1) : at::Tensor(), lengths_.empty() ? at::Tensor() : Lengths());
-      return &own;
-    }
-    if (!use_kernels_ || (Weighted() && !plan_->absorbed.contains(node_->inputs[1]))) return nullptr;
+    const bool fuses = use_kernels_ && (!Weighted() || plan_->absorbed.contains(node_->inputs[1]));
+    if (!fuses && !placement_.own.pooling) return nullptr;
     auto& moments = moments_[node_->inputs];
-    if (!moments.first.defined())
-      moments = FusedMoments(In(), Weighted() ? values_[graph_.Nodes()[node_->inputs[1]].inputs[0]] : at::Tensor());
+    if (moments.first.defined()) return &moments;
+    moments = fuses
+                  ? FusedMoments(In(), Weighted() ? values_[graph_.Nodes()[node_->inputs[1]].inputs[0]] : at::Tensor())
+                  : MaskedMoments(In(), Weighted() ? In(1) : at::Tensor(), lengths_.empty() ? at::Tensor() : Lengths());
     return &moments;
   }
 
-  // A 1x1 convolution of frames joined to a vector.
+  // A 1x1 convolution of frames concatenated with a vector, without forming the concatenation.
   at::Tensor ConvOfParts(const at::Tensor& frames, const at::Tensor& vector) const {
     const at::Tensor weight = Parameter("weight").flatten(1);
     const int64_t channels = frames.size(kChannelAxis);
@@ -219,7 +228,7 @@ class Pass {
       strides = {1, 1};
       padding = {0, 0};
     }
-    // LibTorch reads the layout off the strides, which to() spells out even where an axis has size 1.
+    // LibTorch infers the layout from the strides, which to() sets even for an axis of size 1.
     return at::convolution(x.to(kChannelsLast), weight.to(kChannelsLast), Parameter("bias", x.scalar_type()), strides,
                            padding, {conv.dilation_freq, conv.dilation_time}, /*transposed=*/false, {0, 0},
                            conv.groups);
@@ -233,19 +242,7 @@ class Pass {
 
   at::Tensor Compute(const op::BatchNorm& norm) const {
     const bool learns = mode_ != nullptr && !mode_->frozen_norms.contains(value_);
-    if (learns && mode_->norm_adder != nullptr) {
-      return SharedNorm({In(),
-                         Parameter("weight"),
-                         Parameter("bias"),
-                         Parameter("running_mean"),
-                         Parameter("running_var"),
-                         {},
-                         false,
-                         false,
-                         norm.momentum,
-                         norm.epsilon,
-                         mode_->norm_adder});
-    }
+    if (learns && mode_->norm_reducer != nullptr) return SyncBatchNorm(NormInputs(norm, {.input = node_->inputs[0]}));
     return at::batch_norm(In(), Parameter("weight"), Parameter("bias"), Parameter("running_mean"),
                           Parameter("running_var"), learns, norm.momentum, norm.epsilon, /*cudnn_enabled=*/true);
   }

@@ -5,31 +5,31 @@
 
 namespace timbre {
 
-// The mean and variance over each item's own frames, or their gradient. A thread takes a channel.
+// The mean and variance over each item's unpadded frames, or their gradient. Each thread handles a channel.
 struct PoolingKernel {
   static constexpr int64_t kTile = 256;
   int64_t batch = 0;
   int64_t bands = 0;
   int64_t frames = 0;
   int64_t channels = 0;
-  const int64_t* lengths = nullptr;  // [batch]; null if all are full.
+  const int64_t* lengths = nullptr;  // [batch]; null if no item is padded.
   Floats x;                          // [batch, bands, frames, channels]
-  Floats weights;                    // The same, or none for equal ones.
+  Floats weights;                    // Shaped like x; null for uniform weights.
   float* moments = nullptr;          // [2, batch, bands, channels]: written forward, and read backward.
-  const float* gradient = nullptr;   // Of the moments; null forward.
+  const float* gradient = nullptr;   // The moments' gradient; null in the forward pass.
   Floats x_gradient;
   Floats weight_gradient;
 
-  TIMBRE_ANYWHERE int64_t Tiles() const { return (channels + kTile - 1) / kTile; }
+  TIMBRE_HOST_DEVICE int64_t Tiles() const { return (channels + kTile - 1) / kTile; }
   int64_t Items() const { return batch * bands * Tiles(); }
   static int64_t ScratchSize() { return 0; }
 
-  template <class Team>
-  TIMBRE_ANYWHERE void operator()(int64_t item, const Team& team) const {
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void operator()(int64_t item, const ThreadGroup& group) const {
     const int64_t row = item / Tiles();
     const int64_t tile_start = item % Tiles() * kTile;
     const int64_t length = lengths != nullptr ? lengths[row / bands] : frames;
-    for (int64_t c = tile_start + team.Lane(); c < tile_start + kTile && c < channels; c += team.Size()) {
+    for (int64_t c = tile_start + group.Index(); c < tile_start + kTile && c < channels; c += group.Size()) {
       if (gradient == nullptr) {
         Forward(row * frames * channels + c, length, row * channels + c);
       } else {
@@ -38,11 +38,11 @@ struct PoolingKernel {
     }
   }
 
-  TIMBRE_ANYWHERE float Weight(int64_t at, int64_t length) const {
+  TIMBRE_HOST_DEVICE float Weight(int64_t at, int64_t length) const {
     return weights.data != nullptr ? weights.Get(at) : 1.0F / length;
   }
 
-  TIMBRE_ANYWHERE void Forward(int64_t first, int64_t length, int64_t place) const {
+  TIMBRE_HOST_DEVICE void Forward(int64_t first, int64_t length, int64_t place) const {
     const int64_t end = first + length * channels;
     float mean = 0;
     float variance = 0;
@@ -54,20 +54,20 @@ struct PoolingKernel {
   }
 
   // The variance depends on the mean only as far as the weights do not add up to 1.
-  TIMBRE_ANYWHERE void Backward(int64_t first, int64_t length, int64_t place) const {
+  TIMBRE_HOST_DEVICE void Backward(int64_t first, int64_t length, int64_t place) const {
     const int64_t end = first + length * channels;
     const float mean = moments[place];
-    const float by_variance = gradient[batch * bands * channels + place];
-    float by_mean = gradient[place];
+    const float variance_gradient = gradient[batch * bands * channels + place];
+    float mean_gradient = gradient[place];
     if (weights.data != nullptr) {
       for (int64_t at = first; at < end; at += channels)
-        by_mean -= 2 * by_variance * weights.Get(at) * (x.Get(at) - mean);
+        mean_gradient -= 2 * variance_gradient * weights.Get(at) * (x.Get(at) - mean);
     }
     for (int64_t at = first; at < first + frames * channels; at += channels) {
       const float centred = x.Get(at) - mean;
-      x_gradient.Set(at, at < end ? Weight(at, length) * (by_mean + 2 * by_variance * centred) : 0);
+      x_gradient.Set(at, at < end ? Weight(at, length) * (mean_gradient + 2 * variance_gradient * centred) : 0);
       if (weights.data != nullptr)
-        weight_gradient.Set(at, at < end ? by_mean * x.Get(at) + by_variance * centred * centred : 0);
+        weight_gradient.Set(at, at < end ? mean_gradient * x.Get(at) + variance_gradient * centred * centred : 0);
     }
   }
 };
@@ -83,13 +83,13 @@ struct MarginLossKernel {
   float scale = 1;
   float smoothing = 0;
   float* gradient = nullptr;  // [batch, classes]
-  float* results = nullptr;   // [2, batch]: the loss, and how many classes are no further than the target.
+  float* results = nullptr;   // [2, batch]: the loss, and how many classes score at least as high as the target.
 
   int64_t Items() const { return batch; }
   static int64_t ScratchSize() { return 0; }
 
-  // The target's cosine with the margin, as in loss.cc, and its slope.
-  TIMBRE_ANYWHERE float WithMargin(float cosine, float& slope) const {
+  // Returns the target's cosine with the margin, as in loss.cc, and sets `slope` to its derivative.
+  TIMBRE_HOST_DEVICE float WithMargin(float cosine, float& slope) const {
     constexpr float kFloor = 1e-7F;
     slope = 1;
     if (!angular) return cosine - margin;
@@ -100,8 +100,8 @@ struct MarginLossKernel {
     return cosine * cosf(margin) - sine * sinf(margin);
   }
 
-  template <class Team>
-  TIMBRE_ANYWHERE void operator()(int64_t row, const Team& team) const {
+  template <class ThreadGroup>
+  TIMBRE_HOST_DEVICE void operator()(int64_t row, const ThreadGroup& group) const {
     const float* const in = cosines + row * classes;
     const int64_t label = labels[row];
     float slope = 1;
@@ -109,25 +109,25 @@ struct MarginLossKernel {
     const auto logit = [&](int64_t c) { return c == label ? target : scale * in[c]; };
     float highest = target;
     float total = 0;
-    float rivals = 0;
-    for (int64_t c = team.Lane(); c < classes; c += team.Size()) {
+    float target_rank = 0;
+    for (int64_t c = group.Index(); c < classes; c += group.Size()) {
       highest = fmaxf(highest, logit(c));
       total += logit(c);
-      rivals += in[c] >= in[label] ? 1 : 0;
+      target_rank += in[c] >= in[label] ? 1 : 0;
     }
-    highest = team.Max(highest);
-    total = team.Sum(total);
-    rivals = team.Sum(rivals);
+    highest = group.Max(highest);
+    total = group.Sum(total);
+    target_rank = group.Sum(target_rank);
     float sum = 0;
-    for (int64_t c = team.Lane(); c < classes; c += team.Size()) sum += expf(logit(c) - highest);
-    const float log_sum = highest + logf(team.Sum(sum));
-    for (int64_t c = team.Lane(); c < classes; c += team.Size()) {
+    for (int64_t c = group.Index(); c < classes; c += group.Size()) sum += expf(logit(c) - highest);
+    const float log_sum = highest + logf(group.Sum(sum));
+    for (int64_t c = group.Index(); c < classes; c += group.Size()) {
       const float excess = expf(logit(c) - log_sum) - smoothing / classes;
       gradient[row * classes + c] = scale * (c == label ? (excess - (1 - smoothing)) * slope : excess);
     }
-    if (team.Lane() != 0) return;
+    if (group.Index() != 0) return;
     results[row] = log_sum - (1 - smoothing) * target - smoothing * total / classes;
-    results[batch + row] = rivals;
+    results[batch + row] = target_rank;
   }
 };
 

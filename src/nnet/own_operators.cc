@@ -2,18 +2,13 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/empty_like.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 #include "nnet/accelerator.h"
-#include "nnet/fused.h"
+#include "nnet/autograd.h"
 
 namespace timbre {
 
 namespace {
-
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-using Optional = std::optional<at::Tensor>;
 
 Floats MemoryOf(const at::Tensor& tensor) {
   if (!tensor.defined()) return {};
@@ -22,7 +17,7 @@ Floats MemoryOf(const at::Tensor& tensor) {
                                                                      : Floats::Type::kFloat};
 }
 
-// Of x, weights, lengths and moments.
+// `tensors` are x, weights, lengths and moments.
 PoolingKernel PoolingOf(const variable_list& tensors) {
   const at::Tensor& x = tensors[0];
   return {.batch = x.size(0),
@@ -35,11 +30,11 @@ PoolingKernel PoolingOf(const variable_list& tensors) {
           .moments = tensors[3].data_ptr<float>()};
 }
 
-// On contiguous [batch, frequency, time, channels].
+// The inputs are contiguous [batch, frequency, time, channels].
 struct PoolingFunction : torch::autograd::Function<PoolingFunction> {
   // NOLINTNEXTLINE(readability-identifier-naming)
-  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const Optional& weights,
-                            const Optional& lengths) {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const OptionalTensor& weights,
+                            const OptionalTensor& lengths) {
     const variable_list tensors = {x, weights.value_or(at::Tensor()), lengths.value_or(at::Tensor()),
                                    x.new_empty({2, x.size(0), x.size(1), 1, x.size(3)}, at::kFloat)};
     Accelerator::For(x.device()).Launch(PoolingOf(tensors));
@@ -86,7 +81,7 @@ std::pair<at::Tensor, at::Tensor> MaskedMoments(const at::Tensor& x, const at::T
                                                 const at::Tensor& lengths) {
   const auto laid_out = [&](const at::Tensor& tensor) { return tensor.expand_as(x).movedim(1, -1).contiguous(); };
   const at::Tensor moments =
-      PoolingFunction::apply(laid_out(x), weights.defined() ? Optional(laid_out(weights)) : std::nullopt,
+      PoolingFunction::apply(laid_out(x), weights.defined() ? OptionalTensor(laid_out(weights)) : std::nullopt,
                              IfDefined(lengths))
           .movedim(-1, 2);
   return {moments[0], moments[1]};

@@ -1,4 +1,4 @@
-// Our GPU kernels as operators with gradients.
+// The custom GPU kernels for pooling and the margin loss, as differentiable LibTorch operators.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -14,7 +14,7 @@ namespace timbre {
 std::pair<at::Tensor, at::Tensor> MaskedMoments(const at::Tensor& x, const at::Tensor& weights,
                                                 const at::Tensor& lengths);
 
-// What ComputeLoss makes of its logits, without the margin against other classes.
+// The loss that ComputeLoss computes from its logits, without the Inter-TopK margin.
 LossResult MarginLoss(const LossOptions& options, const at::Tensor& logits, const at::Tensor& labels, double margin,
                       int top_k);
 

@@ -10,12 +10,12 @@
 
 namespace timbre {
 
-// The device and the arithmetic that ComputeOptions come to on this machine.
+// The device and precision that ComputeOptions resolve to on this machine.
 struct Placement {
-  // Throws if the options ask for what is not there.
+  // Throws if the requested device or precision is not available.
   explicit Placement(const ComputeOptions& options);
 
-  // Copies. To a GPU they go from pinned memory on a stream of their own, and the host does not wait.
+  // Each returns a copy. Copies to a GPU are asynchronous, from pinned memory on a separate stream.
   at::Tensor ToDevice(const Tensor& tensor) const { return ToDevice(tensor.values, tensor.shape); }
   at::Tensor ToDevice(std::span<const float> values, at::IntArrayRef shape) const;
   at::Tensor ToDevice(const std::vector<int64_t>& values) const;
@@ -28,13 +28,13 @@ struct Placement {
   GpuParts own = GpuParts::FromEnvironment();
 };
 
-// Makes placements use the GPU for the rank of that number on its host: from `gpus`, or else from all that are
-// visible, taken in turn. Does nothing if they would use the CPU.
+// Selects this process's GPU: the ranks of a host are assigned round robin to `gpus`, or if that is empty to all
+// visible GPUs. Does nothing if the options resolve to the CPU.
 void ChooseGpu(const ComputeOptions& options, const std::vector<int>& gpus, int rank_on_host);
 
 Tensor ToHost(const at::Tensor& tensor);
 
-// Calls `function`, turning LibTorch's errors, which carry a stack trace, into ours.
+// Calls `function`, turning LibTorch's errors, which carry a stack trace, into an Error without one.
 template <class Function>
 auto WithTorchErrors(const Function& function) {
   try {

@@ -3,9 +3,9 @@
 #include <ATen/Context.h>
 #include <ATen/ops/zeros_like.h>
 #include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 #include "nnet/accelerator.h"
+#include "nnet/autograd.h"
 
 namespace timbre {
 
@@ -15,15 +15,12 @@ struct RecordedNetwork::Recording {
   at::Tensor embeddings;
   at::Tensor embedding_gradient;
   std::vector<at::Tensor> gradients;
-  at::Tensor traced;  // The embeddings with their history, between the passes.
+  at::Tensor traced;  // The embeddings with their autograd history, kept between the two passes.
   Accelerator::Pass forward;
   Accelerator::Pass backward;
 };
 
 namespace {
-
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
 
 void CopyInto(at::Tensor& fixed, const at::Tensor& values) {
   if (!values.defined()) return;
@@ -88,7 +85,7 @@ std::shared_ptr<RecordedNetwork::Recording> RecordedNetwork::Record(const at::Te
     for (size_t i = 0; i < gradients.size(); ++i) CopyInto(own.gradients[i], gradients[i]);
   };
 
-  // The trial runs must leave no trace in the running statistics or the random draws.
+  // The warm-up runs must not change the running statistics or the random generator's state.
   at::Generator generator = at::globalContext().defaultGenerator(features.device());
   const at::Tensor draws = generator.get_state();
   TorchTensors fixed;

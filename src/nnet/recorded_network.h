@@ -9,21 +9,21 @@
 namespace timbre {
 
 // A network's forward and backward passes in training, each recorded once as a CUDA graph and then replayed with one
-// call. A recording holds the memory of a whole pass, so only the first two shapes of input get one.
+// call. A recording holds the memory of a whole pass, so only the first two input shapes are recorded.
 class RecordedNetwork {
  public:
   struct Recording;
 
-  // The tensors of `network` that are to be trained must be marked by now.
+  // The trainable tensors of `network` must already have requires_grad set.
   RecordedNetwork(const Network& network, Value output, TrainingMode mode);
 
-  // The embeddings, or nothing if that shape has no recording. The backward pass must come before the next call.
+  // Returns the embeddings, undefined if this shape has no recording. Run the backward pass before the next call.
   at::Tensor Forward(const at::Tensor& features);
 
  private:
   std::shared_ptr<Recording> Record(const at::Tensor& features) const;
 
-  Network detached_;  // On the same memory, but with gradients of its own.
+  Network detached_;  // Shares the network's weights, but has its own gradients.
   Value output_;
   TrainingMode mode_;
   std::vector<at::Tensor> parameters_;

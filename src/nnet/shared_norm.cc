@@ -5,33 +5,29 @@
 #include <ATen/ops/full_like.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/var_mean.h>
-#include <torch/csrc/autograd/custom_function.h>
 
+#include "nnet/autograd.h"
 #include "nnet/tensor_adder.h"
 
 namespace timbre {
 
 namespace {
 
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-
 constexpr std::array<int64_t, 3> kPositionAxes = {0, 2, 3};
 
 at::Tensor ByChannel(const at::Tensor& values) { return values.to(at::kFloat).view({1, -1, 1, 1}); }
 
-struct SharedNormFunction : torch::autograd::Function<SharedNormFunction> {
-  using Optional = std::optional<at::Tensor>;
-
+struct SyncBatchNormFunction : torch::autograd::Function<SyncBatchNormFunction> {
   // NOLINTNEXTLINE(readability-identifier-naming)
-  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const Optional& weight, const Optional& bias,
-                            const FusedNormInputs* inputs) {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const OptionalTensor& weight,
+                            const OptionalTensor& bias, const FusedNormInputs* inputs) {
     const auto [own_variance, own_mean] = at::var_mean(x.to(at::kFloat), kPositionAxes, /*unbiased=*/false);
-    const auto [mean, variance, count] = AdoptMoments(*inputs, own_mean.to(at::kDouble), own_variance.to(at::kDouble));
+    const auto [mean, variance, count] =
+        UpdateNormStatistics(*inputs, own_mean.to(at::kDouble), own_variance.to(at::kDouble));
     const at::Tensor inverse = (variance + inputs->epsilon).rsqrt();
     context->save_for_backward({x, mean, inverse, weight ? inverse * *weight : inverse, count});
     context->saved_data["affine"] = weight.has_value();
-    context->saved_data["adder"] = reinterpret_cast<int64_t>(inputs->adder);
+    context->saved_data["adder"] = reinterpret_cast<int64_t>(inputs->reducer);
     return at::batch_norm(x, weight, bias, mean.to(at::kFloat), variance.to(at::kFloat), /*training=*/false, 0,
                           inputs->epsilon, /*cudnn_enabled=*/true);
   }
@@ -44,7 +40,7 @@ struct SharedNormFunction : torch::autograd::Function<SharedNormFunction> {
     const at::Tensor gradient = gradients[0].to(at::kFloat);
     const at::Tensor centred = x - ByChannel(mean);
     const at::Tensor own = at::stack({gradient.sum(kPositionAxes), (gradient * centred).sum(kPositionAxes)});
-    const at::Tensor means = std::bit_cast<TensorAdder*>(context->saved_data["adder"].toInt())->Sum(own) / count;
+    const at::Tensor means = std::bit_cast<TensorAllReducer*>(context->saved_data["adder"].toInt())->Sum(own) / count;
     variable_list result = {{}, {}, {}, {}};
     result[0] =
         ((gradient - ByChannel(means[0]) - centred * ByChannel(means[1] * inverse.square())) * ByChannel(scales))
@@ -59,11 +55,11 @@ struct SharedNormFunction : torch::autograd::Function<SharedNormFunction> {
 
 }  // namespace
 
-ChannelMoments AdoptMoments(const FusedNormInputs& inputs, const at::Tensor& mean, const at::Tensor& variance) {
+ChannelMoments UpdateNormStatistics(const FusedNormInputs& inputs, const at::Tensor& mean, const at::Tensor& variance) {
   ChannelMoments all{mean, variance, at::full_like(mean, inputs.x.numel() / inputs.x.size(1))};
-  if (inputs.adder != nullptr) {
+  if (inputs.reducer != nullptr) {
     const at::Tensor sums =
-        inputs.adder->Sum(at::stack({all.count, all.count * mean, all.count * (variance + mean.square())}));
+        inputs.reducer->Sum(at::stack({all.count, all.count * mean, all.count * (variance + mean.square())}));
     all.count = sums[0];
     all.mean = sums[1] / all.count;
     all.variance = (sums[2] / all.count - all.mean.square()).clamp_min(0);
@@ -73,8 +69,8 @@ ChannelMoments AdoptMoments(const FusedNormInputs& inputs, const at::Tensor& mea
   return all;
 }
 
-at::Tensor SharedNorm(const FusedNormInputs& inputs) {
-  return SharedNormFunction::apply(inputs.x, IfDefined(inputs.weight), IfDefined(inputs.bias), &inputs);
+at::Tensor SyncBatchNorm(const FusedNormInputs& inputs) {
+  return SyncBatchNormFunction::apply(inputs.x, IfDefined(inputs.weight), IfDefined(inputs.bias), &inputs);
 }
 
 }  // namespace timbre

@@ -1,4 +1,4 @@
-// Batch normalisation over the chunks of all ranks.
+// Synchronised batch norm, whose statistics are taken over the chunks of all ranks.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -7,17 +7,17 @@
 
 namespace timbre {
 
-// By channel, in double.
+// Per-channel statistics, in double.
 struct ChannelMoments {
   at::Tensor mean;
   at::Tensor variance;
-  at::Tensor count;  // Of positions.
+  at::Tensor count;  // The number of values in each channel.
 };
 
-// Makes a rank's own moments those of all ranks, if `inputs` has an adder. Then moves the running statistics to them.
-ChannelMoments AdoptMoments(const FusedNormInputs& inputs, const at::Tensor& mean, const at::Tensor& variance);
+// Combines this rank's moments with all ranks' if `inputs` has a reducer, and updates the running statistics.
+ChannelMoments UpdateNormStatistics(const FusedNormInputs& inputs, const at::Tensor& mean, const at::Tensor& variance);
 
-// On any device, and without the ReLUs and the residual.
-at::Tensor SharedNorm(const FusedNormInputs& inputs);
+// Runs on any device. Ignores the ReLUs and the residual of `inputs`.
+at::Tensor SyncBatchNorm(const FusedNormInputs& inputs);
 
 }  // namespace timbre

@@ -1,9 +1,9 @@
-// A GPU kernel here is a struct whose call does one of its Items() with a team of threads. It is plain C++, so the
-// host runs the very same text in tests. A team has:
-//   Lane(), Size()    this thread's number, and how many there are
-//   Sync()            waits for all; their writes are then seen
-//   Sum(x), Max(x)    over all lanes, given to each
-//   Scratch()         floats that the team shares: as many as the kernel's ScratchSize()
+// A GPU kernel is a struct whose operator() computes one of its Items() with a group of threads, which on a GPU is a
+// CUDA block. Kernels are plain C++, so tests run the same code on the host. A ThreadGroup has:
+//   Index(), Size()   this thread's index, and the number of threads
+//   Sync()            a barrier, after which all threads see one another's writes
+//   Sum(x), Max(x)    a reduction over the threads, returned to each
+//   Scratch()         shared memory of the kernel's ScratchSize() floats
 #pragma once
 
 #include <c10/util/BFloat16.h>
@@ -13,26 +13,26 @@
 #include <cstdint>
 
 #ifdef __CUDACC__
-#define TIMBRE_ANYWHERE __host__ __device__
+#define TIMBRE_HOST_DEVICE __host__ __device__
 #else
-#define TIMBRE_ANYWHERE
+#define TIMBRE_HOST_DEVICE
 #endif
 
 namespace timbre {
 
-// Memory of any of the types that a network computes in.
+// A pointer to fp32, fp16 or bf16 values, read and written as float.
 struct Floats {
   enum class Type { kFloat, kHalf, kBFloat16 };
   void* data = nullptr;
   Type type = Type::kFloat;
 
-  TIMBRE_ANYWHERE float Get(int64_t i) const {
+  TIMBRE_HOST_DEVICE float Get(int64_t i) const {
     if (type == Type::kHalf) return static_cast<const c10::Half*>(data)[i];
     if (type == Type::kBFloat16) return static_cast<const c10::BFloat16*>(data)[i];
     return static_cast<const float*>(data)[i];
   }
 
-  TIMBRE_ANYWHERE void Set(int64_t i, float value) const {
+  TIMBRE_HOST_DEVICE void Set(int64_t i, float value) const {
     if (type == Type::kHalf) {
       static_cast<c10::Half*>(data)[i] = value;
     } else if (type == Type::kBFloat16) {

@@ -19,33 +19,33 @@ Number NumberOf(at::ScalarType type) {
 
 }  // namespace
 
-TensorAdder::TensorAdder(const Ranks& ranks, at::Device device)
-    : transport_(ranks.Link()),
+TensorAllReducer::TensorAllReducer(const Ranks& ranks, at::Device device)
+    : transport_(ranks.GetTransport()),
       device_(device),
       nccl_(Accelerator::IsBuiltForGpus() ? Accelerator::For(device).NewAdder(transport_) : nullptr),
-      adder_(nccl_ ? nccl_.get() : &transport_) {}
+      reducer_(nccl_ ? nccl_.get() : &transport_) {}
 
-void TensorAdder::AwaitDevice() const {
+void TensorAllReducer::AwaitDevice() const {
   if (!nccl_) return;
   c10::Event done(device_.type());
   done.record(c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
   transport_.Await([&] { return done.query(); });
 }
 
-void TensorAdder::Start(const at::Tensor& tensor) {
-  const at::Tensor& memory = under_way_.emplace_back(tensor, nccl_ ? tensor : tensor.cpu()).second;
-  adder_->StartSum({memory.data_ptr(), memory.numel(), NumberOf(memory.scalar_type())});
+void TensorAllReducer::Start(const at::Tensor& tensor) {
+  const at::Tensor& memory = pending_.emplace_back(tensor, nccl_ ? tensor : tensor.cpu()).second;
+  reducer_->StartSum({memory.data_ptr(), memory.numel(), NumberOf(memory.scalar_type())});
 }
 
-void TensorAdder::Finish() {
-  adder_->FinishSums();
-  for (const auto& [tensor, memory] : under_way_) {
+void TensorAllReducer::Finish() {
+  reducer_->FinishSums();
+  for (const auto& [tensor, memory] : pending_) {
     if (!tensor.is_same(memory)) tensor.copy_(memory);
   }
-  under_way_.clear();
+  pending_.clear();
 }
 
-at::Tensor TensorAdder::Sum(const at::Tensor& tensor) {
+at::Tensor TensorAllReducer::Sum(const at::Tensor& tensor) {
   at::Tensor sum = tensor.clone(at::MemoryFormat::Contiguous);
   Start(sum);
   Finish();

@@ -10,30 +10,29 @@
 namespace timbre {
 
 // Sums contiguous tensors over several ranks, in place: with NCCL between GPUs, and otherwise with MPI.
-class TensorAdder {
+class TensorAllReducer {
  public:
-  TensorAdder(const Ranks& ranks, at::Device device);
+  TensorAllReducer(const Ranks& ranks, at::Device device);
 
-  // The tensor must be left alone until Finish.
+  // The tensor must not be touched until Finish.
   void Start(const at::Tensor& tensor);
-  void Advance() { adder_->Advance(); }
+  void Advance() { reducer_->Advance(); }
   void Finish();
 
-  // Finishes all earlier sums too.
+  // Returns the sum as a new tensor. Finishes all earlier sums too.
   at::Tensor Sum(const at::Tensor& tensor);
 
-  // Waits for the device, whose sums may be held up by other ranks, under the ranks' timeout.
+  // Waits under the ranks' timeout for the GPU, whose sums may be blocked by other ranks.
   void AwaitDevice() const;
 
-  // "MPI" or "NCCL".
-  const char* Carrier() const { return nccl_ ? "NCCL" : "MPI"; }
+  const char* BackendName() const { return nccl_ ? "NCCL" : "MPI"; }
 
  private:
   Transport& transport_;
   at::Device device_;
   std::unique_ptr<Adder> nccl_;
-  Adder* adder_;
-  std::vector<std::pair<at::Tensor, at::Tensor>> under_way_;  // Each tensor, and the memory that is summed for it.
+  Adder* reducer_;
+  std::vector<std::pair<at::Tensor, at::Tensor>> pending_;  // Each tensor, and the buffer in which it is summed.
 };
 
 }  // namespace timbre

@@ -16,13 +16,13 @@ class TorchExecutor : public Executor {
   TorchExecutor(const Model& model, Value output, const ComputeOptions& options)
       : placement_(options), network_(model, placement_), output_(output), shape_(model.graph.ShapeOf(output)) {
     network_.PrepareForInference();
-    // Threads that each take a whole batch never wait for one another, as those within an operation do.
+    // One thread for each batch avoids the synchronisation that threads within an operation need.
     at::set_num_threads(1);
   }
 
   Matrix Run(std::span<const Matrix* const> features) const override {
     const int64_t longest = std::ranges::max(features, {}, &Matrix::Rows)->Rows();
-    // Several items of one length are windows, whose length will come again, and need no masks.
+    // Items of equal length are sliding windows. Their length will recur, and without padding they need no masks.
     const bool alike = features.size() > 1 && std::ranges::min(features, {}, &Matrix::Rows)->Rows() == longest;
     const int64_t frames = OnGpu() && !alike ? BucketLength(longest) : longest;
     Vector values;
@@ -60,7 +60,7 @@ class TorchExecutor : public Executor {
   Placement placement_;
   Network network_;
   Value output_;
-  Shape shape_;  // Of the output.
+  Shape shape_;
   mutable BatchLimit limit_;
 };
 

@@ -1,3 +1,4 @@
+// A training batch, and the plan from which it is made.
 #pragma once
 
 #include <cstdint>
@@ -13,15 +14,15 @@
 
 namespace timbre {
 
-// All that decides one chunk.
+// Everything that determines one training chunk.
 struct ChunkPlan {
   const Utterance* utterance = nullptr;
-  int64_t label = -1;  // -1: a speaker that the classifier does not have.
+  int64_t label = -1;  // -1 for a speaker that the classifier does not have.
   double speed = 1;
-  double position = 0.5;                     // From 0, the utterance's first chunk, to 1, its last.
-  uint64_t seed = 0;                         // Of dither and augmentation.
-  std::shared_ptr<const std::string> bytes;  // The utterance, if it has been read from its shard.
-  double start_seconds = 0;                  // Where in the utterance the chunk starts, once it is cut.
+  double position = 0.5;                     // 0 is the utterance's first chunk, and 1 its last.
+  uint64_t seed = 0;                         // Seeds dither and augmentation.
+  std::shared_ptr<const std::string> bytes;  // The utterance's bytes, if already read from its shard.
+  double start_seconds = 0;                  // The chunk's start in the utterance, set when it is cut.
 };
 
 // A chunk's audio and all its random draws, from which a GPU makes the features.
@@ -36,14 +37,14 @@ struct RawChunk {
 struct BatchPlan {
   std::vector<ChunkPlan> chunks;
   int64_t frames = 0;
-  std::vector<int64_t> other_labels;  // Of the step's chunks that other ranks have.
+  std::vector<int64_t> other_labels;  // The labels of the other ranks' chunks in this step.
 };
 
 struct Batch : BatchPlan {
   Matrix features;                    // [chunks * frames, dim], normalised chunk by chunk.
-  std::vector<RawChunk> raw;          // In place of the features, if the device makes those.
-  Matrix teacher_features;            // The same for a teacher with another front end.
-  std::vector<int64_t> whole_frames;  // Of each chunk that is a whole utterance, its frames before repeating; else 0.
+  std::vector<RawChunk> raw;          // Replaces `features` if the device computes them.
+  Matrix teacher_features;            // Like `features`, for a teacher with another front end.
+  std::vector<int64_t> whole_frames;  // A chunk's frames before repetition if it is a whole utterance; else 0.
   std::map<std::string, std::vector<int64_t>> head_labels;  // -1 where there is none.
   std::vector<std::vector<int64_t>> text_units;             // Empty where CTC does not apply.
   Matrix frame_targets;                                     // [chunks * output frames, labels]

@@ -5,19 +5,19 @@
 
 namespace timbre {
 
-// A rank's share of every batch. The batch is cut into the parts that are computed one after another, and each part
-// is cut among the ranks, so a part holds the same chunks however many ranks there are.
+// A rank's share of every batch. The batch is split into parts for gradient accumulation, and each part is split among
+// the ranks, so a part holds the same chunks however many ranks there are.
 struct BatchShare {
   int parts = 1;
   int rank = 0;
   int ranks = 1;
 
-  // How many chunks of that part are this rank's.
+  // The number of this rank's chunks in `part`.
   int64_t Count(int64_t batch_size, int64_t part) const {
     return Start(batch_size, part, rank + 1) - Start(batch_size, part, rank);
   }
 
-  // For each place in the batch, whether it is this rank's.
+  // For each index in the batch, whether that chunk is this rank's.
   std::vector<bool> Owned(int64_t batch_size) const {
     std::vector<bool> owned(batch_size);
     for (int64_t part = 0; part < parts; ++part)

@@ -12,7 +12,7 @@ namespace timbre {
 
 namespace {
 
-// Where a stretch of `wanted` starts in `available`.
+// The start of a span of length `wanted` within `available`, for a `position` from 0 to 1.
 int64_t Start(double position, int64_t wanted, int64_t available) {
   return static_cast<int64_t>(position * (available - wanted + 1));
 }
@@ -72,13 +72,13 @@ std::string ChunkMaker::Describe(const ChunkPlan& plan) const {
   return Format("{}: utterance {}", data_.path, Quote(plan.utterance->key));
 }
 
-ChunkMaker::Chunk ChunkMaker::FromAudio(ChunkPlan& plan, int64_t frames) const {
+std::pair<Matrix, bool> ChunkMaker::FromAudio(ChunkPlan& plan, int64_t frames) const {
   auto [wave, is_whole] = ReadWave(plan, frames);
   Random random(plan.seed, "augment");
   return {front_end_.Compute(augmenter_.Apply(std::move(wave), random), plan.seed), is_whole};
 }
 
-ChunkMaker::Chunk ChunkMaker::FromFeatures(ChunkPlan& plan, int64_t frames) const {
+std::pair<Matrix, bool> ChunkMaker::FromFeatures(ChunkPlan& plan, int64_t frames) const {
   const Matrix features = ReadFeatures(plan);
   CheckFeatureShape(features, front_end_options_.features);
   const int64_t count = std::min(frames, features.Rows());
@@ -119,7 +119,7 @@ RawChunk ChunkMaker::Prepare(Wave wave, const ChunkPlan& plan, int64_t frames) c
   Random random(plan.seed, "augment");
   RawChunk chunk{.effects = augmenter_.Draw(wave, random),
                  .frames = std::min(frames, how.NumFrames(std::ssize(wave.samples)))};
-  // Its filters are recursive, which does not suit a GPU.
+  // The telephone effect uses recursive filters, which do not suit a GPU, so the CPU applies all effects.
   if (chunk.effects.telephone) wave = std::exchange(chunk.effects, {}).ApplyTo(std::move(wave));
   chunk.samples = std::move(wave.samples);
   if (how.dither > 0) {

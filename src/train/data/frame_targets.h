@@ -13,7 +13,7 @@ class FrameTargets {
   // Throws if the model has no frame output, or if the file does not fit that output or the data.
   FrameTargets(const DataDir& data, const Model& model);
 
-  // The name of each channel: as the model has them, or else the file's names in sorted order.
+  // The name of each channel: the model's frame labels, or else the file's names in sorted order.
   const std::vector<std::string>& Labels() const { return labels_; }
   uint64_t Fingerprint() const { return fingerprint_; }
   // Sets batch.frame_targets. Thread-safe.
@@ -22,7 +22,7 @@ class FrameTargets {
  private:
   const DataDir& data_;
   ByRecording<Turn> turns_;
-  std::vector<std::pair<const std::vector<Turn>*, double>> sources_;  // Each utterance's turns, and its start.
+  std::vector<std::pair<const std::vector<Turn>*, double>> sources_;  // Each utterance's turns and start time.
   std::vector<std::string> labels_;
   TimeAxis axis_;
   FrameTimes times_{};

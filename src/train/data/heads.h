@@ -17,7 +17,7 @@ namespace timbre {
 // Thread-safe.
 class HeadTargets {
  public:
-  // Throws if a list is missing or cannot be learnt from.
+  // Throws if a list is missing, has fewer than two labels, or has no text.
   HeadTargets(const DataDir& data, const Model& model, const ObjectiveOptions& options);
 
   std::map<std::string, HeadSpec> Specs(const Graph& graph) const;

@@ -14,7 +14,7 @@ Batch Loader::Next() {
   return std::move(delivered_);
 }
 
-// The pool starts work in order, so whoever has the turn is running.
+// The pool starts tasks in order, so the task whose turn it is has already started and this cannot deadlock.
 BatchPlan Loader::PlanInTurn(int64_t number) {
   for (int64_t turn = turn_; turn != number; turn = turn_) turn_.wait(turn);
   const boost::scope::defer_guard pass_on([this] {

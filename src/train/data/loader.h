@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-// Makes batches `first` to `end` - 1 on threads, a few ahead of their use.
+// Prefetches batches `first` to `end` - 1 on worker threads, and returns them in order.
 class Loader {
  public:
   using Planner = std::function<BatchPlan(int64_t)>;  // Called in order, one call at a time.

@@ -19,7 +19,7 @@ Sampler::Sampler(const DataDir& data, ChunkOptions options, BatchShare share)
                 Quote(data.path));
   }
 
-  // Data that were perturbed beforehand may already have such names, which then mean the same class.
+  // Data that were speed-perturbed beforehand may already have "sp0.9-" names, which then share the class.
   std::map<std::string, int64_t> numbers;
   for (const double speed : speeds) {
     std::vector<int64_t>& row = label_by_speed_and_speaker_.emplace_back();
@@ -45,16 +45,16 @@ std::vector<std::vector<int32_t>> Sampler::ItemsBySpeaker() const {
 
 // A speaker's only utterance is in both halves.
 void Sampler::KeepToHalf(int parity) {
-  stand_ins_.resize(data_.utterances.size());
+  substitutes_.resize(data_.utterances.size());
   for (const std::vector<int32_t>& own : ItemsBySpeaker()) {
     for (size_t i = 0; i < own.size(); ++i) {
       const size_t wanted = i / 2 * 2 + parity;
-      stand_ins_[own[i]] = own[wanted < own.size() ? wanted : std::min<size_t>(1, own.size() - 1)];
+      substitutes_[own[i]] = own[wanted < own.size() ? wanted : std::min<size_t>(1, own.size() - 1)];
     }
   }
 }
 
-// Speakers take turns, and each goes through its utterances before it repeats one.
+// Speakers are drawn round robin, and each uses all its utterances before it repeats one.
 std::vector<int32_t> Sampler::BalancedItems(Random random) const {
   std::vector<std::vector<int32_t>> by_speaker = ItemsBySpeaker();
   random.Shuffle(by_speaker);
@@ -74,8 +74,8 @@ void Sampler::StartPass(int64_t epoch, int64_t pass) {
     order_.resize(data_.utterances.size());
     std::iota(order_.begin(), order_.end(), 0);
   }
-  if (!stand_ins_.empty())
-    std::ranges::transform(order_, order_.begin(), [&](int32_t item) { return stand_ins_[item]; });
+  if (!substitutes_.empty())
+    std::ranges::transform(order_, order_.begin(), [&](int32_t item) { return substitutes_[item]; });
   Random random(options_.seed, "order", epoch, pass);
   if (data_.shards.empty()) {
     random.Shuffle(order_);
@@ -86,7 +86,7 @@ void Sampler::StartPass(int64_t epoch, int64_t pass) {
   }
 }
 
-// Few lengths, since the libraries plan and keep a kernel for each.
+// Only a few chunk lengths are drawn, since the libraries plan and cache a kernel for each.
 int64_t Sampler::Frames(int64_t step) const {
   constexpr int64_t kFramesApart = 10;
   const int64_t choices = (options_.chunk_frames - options_.ShortestChunk()) / kFramesApart + 1;

@@ -11,21 +11,21 @@
 
 namespace timbre {
 
-// Chooses each step's chunks from the seed, the step and the data's index alone. An epoch is chunks_per_utterance
-// passes of as many chunks as there are utterances, and fills its last batch from one more.
+// Chooses each step's chunks from the seed, the step and the data's index alone. An epoch makes chunks_per_utterance
+// passes, each of as many chunks as there are utterances, and fills its last batch from one more pass.
 class Sampler {
  public:
   // Throws if the data cannot be trained on as the options ask.
   Sampler(const DataDir& data, ChunkOptions options, BatchShare share = {});
 
-  // From now on it draws only from every other utterance of each speaker: those of `parity`, 0 or 1.
+  // Restricts sampling to each speaker's even (`parity` 0) or odd (`parity` 1) utterances.
   void KeepToHalf(int parity);
 
-  // The speakers, and "sp0.9-speaker" and so on for each other speed.
+  // The class names: the speakers, and "sp0.9-speaker" and so on for each other speed.
   const std::vector<std::string>& Labels() const { return labels_; }
   int64_t StepsPerEpoch() const;
 
-  // The rank's share. From shards, it also reads those utterances, which is quick only if steps come in order.
+  // Plans this rank's chunks. With shards it also reads the utterances, which is fast only if steps come in order.
   BatchPlan Plan(int64_t step);
 
  private:
@@ -39,7 +39,7 @@ class Sampler {
   std::vector<bool> owned_;
   std::vector<std::string> labels_;
   std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
-  std::vector<int32_t> stand_ins_;  // With KeepToHalf, what is drawn for each utterance.
+  std::vector<int32_t> substitutes_;  // After KeepToHalf, the utterance that is drawn in place of each one.
   std::vector<int32_t> order_;
   ShardBuffer buffer_;
   int64_t next_step_ = -1;

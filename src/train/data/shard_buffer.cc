@@ -20,7 +20,7 @@ void ShardBuffer::StartPass(std::vector<int32_t>& items, Random random, const st
   next_ = 0;
   held_.clear();
 
-  // At each place, the buffer is the items from there to `capacity_` further on.
+  // Simulates a shuffle buffer, which at each place holds the next `capacity_` items.
   last_place_.assign(data_.utterances.size(), -1);
   for (int32_t place = 0; place < std::ssize(items); ++place) {
     std::swap(items[place], items[place + random.Below(std::min(capacity_, std::ssize(items) - place))]);

@@ -14,18 +14,18 @@
 
 namespace timbre {
 
-// Reads shards from start to end through a shuffle buffer. The order in which utterances leave the buffer is worked
-// out from the index before anything is read, so a run can go on from any place.
+// Reads shards sequentially through a shuffle buffer. The order in which utterances leave the buffer is computed from
+// the index before anything is read, so a run can resume at any step.
 class ShardBuffer {
  public:
   ShardBuffer(const DataDir& data, int64_t capacity) : data_(data), capacity_(capacity) {}
 
-  // Starts a pass over `items`, which are numbers of utterances and may repeat, and puts them in their new order.
-  // Only those whose new place is `wanted` will be read; by default, all.
+  // Starts a pass over `items`, which are utterance indices and may repeat, and shuffles them in place. Only items
+  // whose new place is `wanted` will be read; by default, all.
   void StartPass(std::vector<int32_t>& items, Random random, const std::function<bool(int64_t)>& wanted = {});
 
-  // The bytes of the item at `place` in that order; null if it is so long that a chunk is best read where it lies.
-  // Places must rise.
+  // The bytes of the item at `place` in the shuffled order, or null if the item is too long to buffer and its chunk
+  // should be read from the shard directly. `place` must increase from call to call.
   std::shared_ptr<const std::string> Take(int32_t item, int64_t place);
 
   int64_t NumHeld() const { return std::ssize(held_); }

@@ -8,16 +8,16 @@
 
 namespace timbre {
 
-// The model that --teacher names, and what it hears: the student's chunks, with the same augmentation.
+// The teacher model for distillation. Its input is the student's chunks, with the same augmentation.
 class Teacher {
  public:
-  // Throws if it cannot teach on these data as the options ask.
+  // Throws if the teacher does not fit these data or options.
   Teacher(const DataDir& data, const Model& student, const TrainOptions& options);
 
   const Model& Weights() const { return model_; }
   const std::string& Identity() const { return identity_; }
 
-  // As in a Batch; empty if its front end is the student's. Thread-safe.
+  // The teacher's features, laid out like Batch::features; empty if it shares the student's front end. Thread-safe.
   Matrix Features(BatchPlan plan) const;
 
  private:

@@ -13,7 +13,7 @@
 
 namespace timbre {
 
-// A data or egs directory, as a rank's share of the batches of a run.
+// Turns a data or egs directory into one rank's training batches.
 class TrainingData {
  public:
   // Throws if the data cannot be trained on as the options ask.
@@ -22,9 +22,9 @@ class TrainingData {
   TrainingData& operator=(const TrainingData&) = delete;
 
   const DataDir& Dir() const { return data_; }
-  // Of the classifier's rows: the data's, or else a teacher's. None if the classifier is not trained.
+  // The names of the classifier's rows, from the data or else the teacher. Empty if the classifier is not trained.
   const std::vector<std::string>& Labels() const { return labels_; }
-  // Both are empty without a teacher.
+  // Without a teacher, the model is null and the identity is empty.
   const Model* TeacherModel() const { return teacher_ ? &teacher_->Weights() : nullptr; }
   std::string TeacherIdentity() const { return teacher_ ? teacher_->Identity() : ""; }
   int64_t StepsPerEpoch() const { return sampler_.StepsPerEpoch(); }

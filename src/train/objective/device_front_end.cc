@@ -25,7 +25,7 @@ std::vector<ChunkRecord> RecordsOf(std::span<const RawChunk> chunks) {
          .wet_row = effects.response.empty() ? -1 : wet_rows++,
          .wet_start = static_cast<int32_t>(HighestPeak(effects.response)),
          .sound_row = effects.sound.empty() ? -1 : sound_rows++,
-         .sound_share = effects.sound.empty() ? 0 : static_cast<float>(std::pow(10, -effects.snr_db / 10)),
+         .sound_power_ratio = effects.sound.empty() ? 0 : static_cast<float>(std::pow(10, -effects.snr_db / 10)),
          .gain = effects.gain});
   }
   return records;

@@ -9,16 +9,16 @@
 
 namespace timbre {
 
-// What ChunkMaker does after decoding and resampling, for a whole batch on the device.
+// Augments a batch of decoded audio and computes its features on the device, as ChunkMaker does on the CPU.
 class DeviceFrontEnd {
  public:
   DeviceFrontEnd(const FrontEndOptions& options, const Placement& placement);
 
-  // [chunks, frames, dim]
+  // Returns [chunks, frames, dim].
   at::Tensor Compute(std::span<const RawChunk> chunks, int64_t frames) const;
 
  private:
-  // [vectors, width], with zeros after each.
+  // Returns [vectors, width], with each row padded with zeros.
   at::Tensor Rows(const std::vector<const Vector*>& vectors, int64_t width) const;
   at::Tensor Augmented(std::span<const RawChunk> chunks, const at::Tensor& records) const;
 

@@ -1,27 +1,26 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "nnet/network.h"
 #include "train/options/train_options.h"
 
 namespace timbre {
 
-// A teacher on a device, and how far a student is from it. Losses are sums over the batch.
+// Runs a teacher model on a device and computes the distillation losses, each summed over the batch.
 class Distiller {
  public:
   // Throws if the student cannot learn from this teacher as the options ask.
   Distiller(const Model& teacher, const Model& student, const ObjectiveOptions& options, const Placement& placement);
 
   struct Losses {
-    // The squared distance over the teacher's squared length. Unlike a cosine it also fits the length, which matters
+    // The squared distance divided by the teacher's squared norm. Unlike a cosine it also fits the norm, which matters
     // once a back end subtracts a mean.
     at::Tensor embeddings;
-    // The divergence between softened posteriors over the classes that both have (Hinton et al. 2015).
+    // The KL divergence between softened posteriors over the classes that both models have (Hinton et al. 2015).
     at::Tensor posteriors;
   };
-  // `features` are the teacher's, and the rest the student's. A loss whose weight is 0 is undefined.
+  // `features` are the teacher's input; the other arguments are the student's. A loss whose weight is 0 is undefined.
   Losses Compare(const at::Tensor& features, const at::Tensor& embeddings, const TorchTensors& tensors) const;
 
  private:
@@ -33,7 +32,7 @@ class Distiller {
   LossOptions loss_;
   std::string embedding_position_;
   std::string classifier_position_;
-  std::map<std::string, std::pair<Network, Value>> networks_;  // By position.
+  std::map<std::string, std::pair<Network, Value>> networks_;  // Keyed by position.
   at::Tensor classifier_;                                      // The teacher's rows for the shared classes.
   at::Tensor student_rows_;
 };

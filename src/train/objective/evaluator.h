@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-// Objective::Evaluate, for files that do not include LibTorch.
+// Computes a validation batch's loss and embeddings: Objective::Evaluate, for files that do not include LibTorch.
 using Evaluator = std::function<Tally(const Batch& batch, Matrix& embeddings)>;
 
 Evaluator MakeEvaluator(const Model& model, const TrainOptions& options);

@@ -13,7 +13,7 @@ namespace timbre {
 
 namespace {
 
-// The fewest frames that CTC can spell `units` in: a repeated unit needs a blank between.
+// The fewest frames in which CTC can emit `units`: repeated units need a blank between them.
 int64_t FramesNeeded(const std::vector<int64_t>& units) {
   int64_t frames = std::ssize(units);
   for (size_t i = 1; i < units.size(); ++i) frames += units[i] == units[i - 1] ? 1 : 0;
@@ -22,7 +22,7 @@ int64_t FramesNeeded(const std::vector<int64_t>& units) {
 
 at::Tensor Constant(const at::Tensor& like, int64_t value) { return like.new_full({}, value, at::kDouble); }
 
-// `count` of the `total` chunks in `features`.
+// Copies `count` of the `total` chunks in `features` to the device, starting at chunk `first`.
 at::Tensor ChunksToDevice(const Placement& placement, const Matrix& features, int64_t total, int64_t first,
                           int64_t count) {
   const int64_t frames = features.Rows() / total;
@@ -56,7 +56,7 @@ Objective::Objective(const Model& model, const TrainOptions& options, const Mode
   if (teacher != nullptr) distiller_.emplace(*teacher, model, options_, placement_);
 }
 
-void Objective::Take(const Path& path) {
+void Objective::SelectPath(const Path& path) {
   for (const auto& [choice, branch] : path) network_.Select(choice, branch);
   path_varies_ = !path.empty();
 }
@@ -68,7 +68,7 @@ std::vector<at::Tensor> Objective::Forward(const at::Tensor& features, const Tra
   if (options_.ctc_weight > 0) outputs.push_back(PooledFrames(graph_, outputs[0]));
   if (options_.frame_weight > 0) outputs.push_back(*FrameOutput(graph_));
   // A CUDA graph replays fixed kernels, so it cannot be used with synchronised norm, several outputs or a supernet.
-  if (placement_.own.graphs && mode.norm_adder == nullptr && outputs.size() == 1 && !path_varies_) {
+  if (placement_.own.graphs && mode.norm_reducer == nullptr && outputs.size() == 1 && !path_varies_) {
     if (!recorded_) recorded_.emplace(network_, outputs[0], mode);
     if (const at::Tensor output = recorded_->Forward(features); output.defined()) return {output};
   }

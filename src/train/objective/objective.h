@@ -21,27 +21,27 @@ class Objective {
 
   struct Result {
     at::Tensor loss;  // The weighted sum of all losses, summed over the chunks.
-    // The members of a Tally in a row, in double and on the device: for the speakers, and then for each of `heads`.
+    // The three members of each Tally, as doubles on the device: first the speakers', then those of each of `heads`.
     std::vector<at::Tensor> tallies;
     std::vector<std::string> heads;
   };
-  // Over `count` chunks from `first`. `classes`, if there are any, are the sorted classes to score against.
+  // The losses of `count` chunks from `first`. `classes` are the sorted classes to score against; empty means all.
   Result Train(const Batch& batch, int64_t first, int64_t count, const TrainingMode& mode, Margins margins,
                const std::vector<int64_t>& classes);
-  // For the calls of Train that follow.
-  void Take(const Path& path);
+  // Selects the supernet path for the following calls of Train.
+  void SelectPath(const Path& path);
 
-  // The loss with no margin, so that all steps of a run compare. `embeddings` become those of the default position.
+  // The loss with no margin, so that it is comparable across steps. Sets `embeddings` to those of the default position.
   // For a batch with frame targets, it tallies frames instead and gives no embeddings.
   Tally Evaluate(const Batch& batch, Matrix& embeddings) const;
 
-  // All of the model's tensors, whose memory they are.
+  // All of the model's tensors. These are not copies, so changing them changes the model.
   const TorchTensors& Tensors() const { return tensors_; }
-  const Placement& Where() const { return placement_; }
+  const Placement& GetPlacement() const { return placement_; }
 
  private:
   at::Tensor Features(const Batch& batch, int64_t first, int64_t count) const;
-  // Those that are used of the embeddings, the frames for CTC and the frame output, in this order.
+  // Returns the embeddings, the frames for CTC and the frame output, in this order, omitting any that no loss uses.
   std::vector<at::Tensor> Forward(const at::Tensor& features, const TrainingMode& mode);
   Result SpeakerLoss(const at::Tensor& embeddings, std::span<const ChunkPlan> chunks, Margins margins,
                      const std::vector<int64_t>& classes) const;

@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// Sums over the chunks that have a label.
+// The loss and the number of correct predictions, summed over the chunks that have a label.
 struct Tally {
   double loss = 0;
   int64_t correct = 0;
@@ -26,12 +26,12 @@ inline constexpr const char* kTeacherEmbeddings = "teacher-embeddings";
 inline constexpr const char* kTeacherPosteriors = "teacher-posteriors";
 inline constexpr const char* kFrameTargets = "frame-targets";
 
-// Of the speaker classifier, and of each auxiliary head and loss against a teacher, for which `correct` is not counted.
+// The tallies of the speaker classifier and of each auxiliary loss. Only the speakers' tally counts `correct`.
 struct Tallies {
   Tally speakers;
   std::map<std::string, Tally> heads;
 
-  // The speakers', or without those the teacher's or the frames'.
+  // The speakers' tally, or if that is empty the teacher's or the frame targets'.
   const Tally& Main() const {
     for (const char* name : {kTeacherEmbeddings, kTeacherPosteriors, kFrameTargets}) {
       if (speakers.chunks == 0 && heads.contains(name)) return heads.at(name);

@@ -4,13 +4,11 @@
 #include <ATen/ops/empty_like.h>
 #include <c10/core/GradMode.h>
 
-#include <algorithm>
-
 namespace timbre {
 
 namespace {
 
-// The parameters that every step uses on every rank, in about the order in which their gradients come.
+// The parameters that every step uses on every rank, roughly in the order in which the backward pass reaches them.
 std::vector<std::string> InBackwardOrder(const Graph& graph) {
   const std::vector<int> uses = graph.CountUses({graph.Position(graph.TrainingPosition())});
   std::vector<std::string> names = {kClassifierWeight};
@@ -24,11 +22,11 @@ std::vector<std::string> InBackwardOrder(const Graph& graph) {
 }  // namespace
 
 GradientBuckets::GradientBuckets(const Graph& graph, const TorchTensors& tensors, const TensorRoles& roles,
-                                 const ParallelOptions& options, const Ranks& ranks, TensorAdder& adder)
+                                 const ParallelOptions& options, const Ranks& ranks, TensorAllReducer& reducer)
     : ranks_(ranks),
-      adder_(adder),
+      reducer_(reducer),
       sent_type_(std::array{at::kFloat, at::kHalf, at::kBFloat16}[static_cast<size_t>(options.compression)]) {
-  std::map<std::string, Treatment> left = roles.trained;
+  std::map<std::string, Hyperparameters> left = roles.trained;
   std::vector<at::Tensor> parameters;
   double megabytes = 0;
   for (const std::string& name : InBackwardOrder(graph)) {
@@ -38,8 +36,8 @@ GradientBuckets::GradientBuckets(const Graph& graph, const TorchTensors& tensors
     AddBucket(std::exchange(parameters, {}), /*waits_for_end=*/false);
     megabytes = 0;
   }
-  // Whether a head has a gradient depends on a rank's data, and when a bucket leaves must not.
-  for (const auto& [name, treatment] : left) parameters.push_back(tensors.at(name));
+  // Whether a head has a gradient depends on a rank's data, so the last bucket is sent only after the backward pass.
+  for (const auto& [name, hyperparameters] : left) parameters.push_back(tensors.at(name));
   if (!parameters.empty()) AddBucket(parameters, /*waits_for_end=*/true);
 }
 
@@ -48,7 +46,7 @@ void GradientBuckets::AddBucket(const std::vector<at::Tensor>& parameters, bool 
   for (const at::Tensor& parameter : parameters) size += parameter.numel();
   const at::Tensor values = at::empty({size}, parameters[0].options());
   for (int64_t first = 0; const at::Tensor& parameter : parameters) {
-    parameter.register_hook([this, slot = slots_.size()](const at::Tensor& gradient) { Arrive(slot, gradient); });
+    parameter.register_hook([this, slot = slots_.size()](const at::Tensor& gradient) { OnGradient(slot, gradient); });
     slots_.push_back({parameter, values.narrow(0, first, parameter.numel()).view_as(parameter), buckets_.size()});
     first += parameter.numel();
   }
@@ -60,46 +58,46 @@ void GradientBuckets::AddBucket(const std::vector<at::Tensor>& parameters, bool 
 
 void GradientBuckets::Begin() {
   for (Bucket& bucket : buckets_) bucket.missing = bucket.slots;
-  users_.assign(slots_.size(), 0);
+  ranks_with_gradient_.assign(slots_.size(), 0);
   next_ = 0;
   begun_ = true;
 }
 
-// `gradient` has yet to be added to that of the step's earlier parts.
-void GradientBuckets::Arrive(size_t slot, const at::Tensor& gradient) {
+// Autograd calls this before it adds `gradient` to the gradient accumulated from the step's earlier parts.
+void GradientBuckets::OnGradient(size_t slot, const at::Tensor& gradient) {
   if (!begun_ || !gradient.defined()) return;
   const auto& [parameter, sum, bucket] = slots_[slot];
   sum.copy_(gradient);
   if (parameter.grad().defined()) sum.add_(parameter.grad());
-  users_[slot] = 1;
+  ranks_with_gradient_[slot] = 1;
   --buckets_[bucket].missing;
   while (next_ < buckets_.size() && buckets_[next_].missing == 0 && !buckets_[next_].waits_for_end) SendNext();
-  adder_.Advance();
+  reducer_.Advance();
 }
 
 void GradientBuckets::SendNext() {
   const Bucket& bucket = buckets_[next_++];
   if (sent_type_ != at::kFloat) bucket.sent.copy_(bucket.values);
-  adder_.Start(bucket.sent);
+  reducer_.Start(bucket.sent);
 }
 
 void GradientBuckets::Finish() {
   const c10::NoGradGuard no_gradients;
   begun_ = false;
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    if (users_[slot] > 0) continue;
+    if (ranks_with_gradient_[slot] > 0) continue;
     const at::Tensor& earlier = slots_[slot].parameter.grad();
-    users_[slot] = earlier.defined() ? 1 : 0;
+    ranks_with_gradient_[slot] = earlier.defined() ? 1 : 0;
     earlier.defined() ? slots_[slot].sum.copy_(earlier) : slots_[slot].sum.zero_();
   }
   while (next_ < buckets_.size()) SendNext();
-  adder_.Finish();
-  ranks_.Sum(users_);
+  reducer_.Finish();
+  ranks_.Sum(ranks_with_gradient_);
   for (const Bucket& bucket : buckets_) {
     if (sent_type_ != at::kFloat) bucket.values.copy_(bucket.sent);
   }
   for (size_t slot = 0; slot < slots_.size(); ++slot)
-    slots_[slot].parameter.mutable_grad() = users_[slot] > 0 ? slots_[slot].sum : at::Tensor();
+    slots_[slot].parameter.mutable_grad() = ranks_with_gradient_[slot] > 0 ? slots_[slot].sum : at::Tensor();
 }
 
 int64_t GradientBuckets::BytesPerStep() const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "nnet/network.h"
@@ -11,17 +10,17 @@
 namespace timbre {
 
 // Sums gradients over the ranks, a bucket at a time, while the backward pass still computes those of earlier layers.
-// Buckets leave in a fixed order, so ranks cannot differ on it, and a gradient that a rank lacks counts as zeros.
+// All ranks send the buckets in the same fixed order, and a gradient that a rank lacks counts as zeros.
 class GradientBuckets {
  public:
   GradientBuckets(const Graph& graph, const TorchTensors& tensors, const TensorRoles& roles,
-                  const ParallelOptions& options, const Ranks& ranks, TensorAdder& adder);
+                  const ParallelOptions& options, const Ranks& ranks, TensorAllReducer& reducer);
   GradientBuckets(const GradientBuckets&) = delete;
   GradientBuckets& operator=(const GradientBuckets&) = delete;
 
   // Call this before a step's last backward pass, and Finish after it.
   void Begin();
-  // Leaves the sums as the gradients. A parameter that no rank used has none.
+  // Replaces each gradient by its sum over the ranks. A parameter that no rank used has no gradient.
   void Finish();
 
   int64_t BytesPerStep() const;
@@ -34,22 +33,22 @@ class GradientBuckets {
   };
   struct Bucket {
     at::Tensor values;
-    at::Tensor sent;  // The same, unless they are compressed.
+    at::Tensor sent;  // `values` itself, or a 16-bit copy if gradients are compressed.
     int slots = 0;
     int missing = 0;
     bool waits_for_end = false;
   };
 
   void AddBucket(const std::vector<at::Tensor>& parameters, bool waits_for_end);
-  void Arrive(size_t slot, const at::Tensor& gradient);
+  void OnGradient(size_t slot, const at::Tensor& gradient);
   void SendNext();
 
   const Ranks& ranks_;
-  TensorAdder& adder_;
+  TensorAllReducer& reducer_;
   at::ScalarType sent_type_;
   std::vector<Slot> slots_;
   std::vector<Bucket> buckets_;
-  std::vector<double> users_;  // For each slot, how many ranks have a gradient.
+  std::vector<double> ranks_with_gradient_;
   size_t next_ = 0;
   bool begun_ = false;
 };

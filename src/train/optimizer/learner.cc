@@ -27,7 +27,7 @@ TensorMap AllToHost(const TorchTensors& tensors) {
   return result;
 }
 
-// The batch's own classes and random others (An et al. 2021), sorted; none if all are wanted.
+// The batch's own classes and random others (Partial FC, An et al. 2021), sorted; empty if all classes are wanted.
 std::vector<int64_t> SampleClasses(const Batch& batch, int64_t wanted, int64_t total, Random random) {
   if (wanted == 0 || wanted >= total) return {};
   std::set<int64_t> classes(batch.other_labels.begin(), batch.other_labels.end());
@@ -54,23 +54,22 @@ struct Learner::State {
   }
 
   void JoinRanks() {
-    // These decide which sums a step makes.
-    const Placement& where = objective.Where();
+    // These settings decide which all-reduces a step makes, so all ranks must agree on them.
+    const Placement& placement = objective.GetPlacement();
     if (const auto rank =
-            ranks.FirstToDiffer(Format("{} {} {} {} {}", where.device.is_cpu(), where.dtype == at::kHalf,
-                                       where.own.pooling, where.own.graphs, Accelerator::IsBuiltForGpus()))) {
+            ranks.FirstToDiffer(Format("{} {} {} {} {}", placement.device.is_cpu(), placement.dtype == at::kHalf,
+                                       placement.own.pooling, placement.own.graphs, Accelerator::IsBuiltForGpus()))) {
       throw SharedError(
-          Format("{} has another kind of device, build or TIMBRE_GPU_PARTS than rank 0. Check that every rank "
-                 "sees a GPU, or give --device",
-                 ranks.Name(*rank)),
-          /*wrong_usage=*/false);
+          "{} has another kind of device, build or TIMBRE_GPU_PARTS than rank 0. Check that every rank "
+          "sees a GPU, or give --device",
+          ranks.Name(*rank));
     }
-    adder.emplace(ranks, objective.Where().device);
-    buckets.emplace(outline.graph, objective.Tensors(), roles, options.parallel, ranks, *adder);
-    if (options.parallel.sync_norm) mode.norm_adder = &*adder;
+    reducer.emplace(ranks, objective.GetPlacement().device);
+    buckets.emplace(outline.graph, objective.Tensors(), roles, options.parallel, ranks, *reducer);
+    if (options.parallel.sync_norm) mode.norm_reducer = &*reducer;
   }
 
-  // Leaves the gradients of the mean loss over all ranks, times `loss_scale`. Returns Objective's tallies.
+  // Computes the gradients of the mean loss over all ranks, times `loss_scale`. Returns Objective's tallies.
   at::Tensor Backward(const Batch& batch, int64_t step, Margins margins, double loss_scale) {
     const int64_t seed = options.chunks.seed;
     at::manual_seed(Random(seed, "dropout", step).Next() + ranks.Rank());
@@ -81,7 +80,7 @@ struct Learner::State {
     at::Tensor tallies;
     const std::vector<Path> paths = FairPaths(outline.graph, seed, step);
     for (const Path& path : paths) {
-      objective.Take(path);
+      objective.SelectPath(path);
       for (int64_t part = 0, first = 0; part < share.parts; first += share.Count(size, part++)) {
         const Objective::Result result = objective.Train(batch, first, share.Count(size, part), mode, margins, classes);
         if (buckets && &path == &paths.back() && part + 1 == share.parts) buckets->Begin();
@@ -92,17 +91,17 @@ struct Learner::State {
     }
     if (!buckets) return tallies;
     buckets->Finish();
-    if (!options.parallel.sync_norm && !statistics.empty()) SetStatistics(adder->Sum(AllStatistics()) / ranks.Size());
-    return adder->Sum(tallies);
+    if (!options.parallel.sync_norm && !statistics.empty()) SetStatistics(reducer->Sum(AllStatistics()) / ranks.Size());
+    return reducer->Sum(tallies);
   }
 
-  // All that the host needs of a step comes from the device in this one read.
+  // Reads all of a step's results from the device in one transfer.
   StepResult ReadResult(const at::Tensor& tallies, double loss_scale) {
-    const at::Tensor sound = statistics.empty() ? tallies.new_ones({}) : AllStatistics().isfinite().all();
-    const at::Tensor verdict =
-        at::stack({optimizer.UnscaleGradients(loss_scale).to(at::kDouble), sound.to(at::kDouble)});
-    if (adder) adder->AwaitDevice();
-    const at::Tensor host = at::cat({verdict, tallies}).cpu();
+    const at::Tensor all_finite = statistics.empty() ? tallies.new_ones({}) : AllStatistics().isfinite().all();
+    const at::Tensor checks =
+        at::stack({optimizer.UnscaleGradients(loss_scale).to(at::kDouble), all_finite.to(at::kDouble)});
+    if (reducer) reducer->AwaitDevice();
+    const at::Tensor host = at::cat({checks, tallies}).cpu();
     const double* values = host.const_data_ptr<double>();
     StepResult result{.gradient_norm = values[0]};
     const bool statistics_are_finite = values[1] != 0;
@@ -112,8 +111,8 @@ struct Learner::State {
     };
     result.tallies.speakers = read();
     for (const std::string& name : heads) result.tallies.heads[name] = read();
-    // Clipping goes by it, and its last bits depend on the number of threads.
-    ranks.Share(result.gradient_norm);
+    // All ranks must clip by the same norm, whose last bits depend on the number of threads.
+    ranks.Broadcast(result.gradient_norm);
 
     if (!std::isfinite(result.tallies.Main().loss) || !statistics_are_finite) {
       result.outcome = StepOutcome::kNotFinite;
@@ -133,7 +132,7 @@ struct Learner::State {
   }
 
   StepResult Train(const Batch& batch, int64_t step, double learning_rate, Margins margins) {
-    const bool scales_loss = objective.Where().dtype == at::kHalf;
+    const bool scales_loss = objective.GetPlacement().dtype == at::kHalf;
     const double loss_scale = scales_loss ? counts.loss_scale : 1;
     const at::Tensor earlier_statistics = AllStatistics();
     const at::Tensor tallies = Backward(batch, step, margins, loss_scale);
@@ -156,7 +155,7 @@ struct Learner::State {
     return result;
   }
 
-  Model outline;  // Without tensors.
+  Model outline;  // The model without its tensors.
   TrainOptions options;
   Ranks ranks;
   TensorRoles roles;
@@ -164,15 +163,15 @@ struct Learner::State {
   Objective objective;
   Optimizer optimizer;
   std::set<std::string> architecture_weights;
-  std::vector<std::string> heads;  // Whose tallies follow the speakers'.
+  std::vector<std::string> heads;  // The heads whose tallies follow the speakers'.
   std::vector<at::Tensor> statistics;
   UpdateCounts counts;
-  std::optional<TensorAdder> adder;
+  std::optional<TensorAllReducer> reducer;
   std::optional<GradientBuckets> buckets;
 };
 
 Learner::Learner(const Model& model, const TrainOptions& options, const Ranks& ranks, const Model* teacher) {
-  ranks.Together(
+  ranks.RunAndShareErrors(
       [&] { state_ = WithTorchErrors([&] { return std::make_unique<State>(model, options, ranks, teacher); }); });
   if (ranks.Size() > 1) WithTorchErrors([&] { state_->JoinRanks(); });
 }
@@ -200,24 +199,24 @@ void Learner::RestoreOptimizer(const TensorMap& saved, const UpdateCounts& count
     const auto found = saved.find(name);
     if (found == saved.end() || tensor.sizes() != found->second.shape)
       throw Error("the checkpoint is damaged: it has no tensor {} of the right shape", Quote(name));
-    tensor.copy_(state_->objective.Where().ToDevice(found->second));
+    tensor.copy_(state_->objective.GetPlacement().ToDevice(found->second));
   }
 }
 
 double Learner::WeightNorm() const { return state_->optimizer.WeightNorm(); }
 
 int64_t Learner::PeakDeviceBytes() const {
-  const at::Device device = state_->objective.Where().device;
+  const at::Device device = state_->objective.GetPlacement().device;
   return device.is_cpu()
              ? 0
              : c10::getDeviceAllocator(device.type())->getDeviceStats(device.index()).reserved_bytes[0].peak;
 }
 
 std::string Learner::Describe() const {
-  std::string place = state_->objective.Where().Describe();
+  std::string place = state_->objective.GetPlacement().Describe();
   if (!state_->buckets) return place;
   return Format("{}, {}, which sum {:.1f} MB a step with {}", place, state_->ranks.Describe(),
-                1e-6 * state_->buckets->BytesPerStep(), state_->adder->Carrier());
+                1e-6 * state_->buckets->BytesPerStep(), state_->reducer->BackendName());
 }
 
 void ChooseDevice(const TrainOptions& options, const Ranks& ranks) {

@@ -24,7 +24,7 @@ struct StepResult {
   double gradient_norm = 0;  // Before clipping.
 };
 
-// A model and its optimiser on a device. It keeps LibTorch out of the rest of training.
+// Trains a model on a device, one optimiser step at a time. This class keeps LibTorch out of the rest of training.
 class Learner {
  public:
   Learner(const Model& model, const TrainOptions& options, const Ranks& ranks = {}, const Model* teacher = nullptr);
@@ -40,9 +40,9 @@ class Learner {
   void RestoreOptimizer(const TensorMap& saved, const UpdateCounts& counts);
 
   double WeightNorm() const;
-  // 0 on a CPU.
+  // Returns 0 on a CPU.
   int64_t PeakDeviceBytes() const;
-  // "cpu, fp32", and how ranks are joined.
+  // The device and precision, such as "cpu, fp32", and how the ranks sum their gradients.
   std::string Describe() const;
 
  private:
@@ -50,7 +50,7 @@ class Learner {
   std::unique_ptr<State> state_;
 };
 
-// Call this before making a Learner or a Validator. Throws if the device that is asked for is not there.
+// Call this before making a Learner or a Validator. Throws if the requested device is not available.
 void ChooseDevice(const TrainOptions& options, const Ranks& ranks = {});
 
 }  // namespace timbre

@@ -30,7 +30,7 @@ std::vector<std::string> Slots(const OptimizerOptions& options) {
 
 at::Tensor Norm(const std::vector<at::Tensor>& tensors) { return at::stack(at::_foreach_norm(tensors)).norm(); }
 
-// For each output unit; a vector is one unit.
+// The norm of each output unit's weights. A vector counts as one unit.
 at::Tensor UnitNorms(const at::Tensor& tensor) {
   if (tensor.dim() < 2) return tensor.norm();
   std::vector<int64_t> shape(tensor.dim(), 1);
@@ -40,7 +40,7 @@ at::Tensor UnitNorms(const at::Tensor& tensor) {
 
 }  // namespace
 
-// Tensors with the same treatment.
+// Parameters with the same weight decay and learning-rate factor.
 struct Optimizer::Group {
   std::vector<at::Tensor> parameters;
   std::vector<at::Tensor> gradients;
@@ -48,7 +48,7 @@ struct Optimizer::Group {
 };
 
 Optimizer::Optimizer(OptimizerOptions options, const TorchTensors& tensors, const TensorRoles& roles)
-    : options_(std::move(options)), treatments_(roles.trained) {
+    : options_(std::move(options)), hyperparameters_(roles.trained) {
   for (const auto& [name, tensor] : tensors) {
     if (options_.ema_decay > 0 && (roles.trained.contains(name) || roles.statistics.contains(name))) {
       averaged_[name] = tensor;
@@ -64,7 +64,7 @@ Optimizer::Optimizer(OptimizerOptions options, const TorchTensors& tensors, cons
 at::Tensor Optimizer::UnscaleGradients(double loss_scale) {
   std::vector<at::Tensor> gradients;
   for (const auto& [name, parameter] : parameters_) {
-    if (!parameter.grad().defined()) continue;  // On a branch that was not taken.
+    if (!parameter.grad().defined()) continue;  // The parameter is on a branch that was not taken.
     gradients.push_back(loss_scale == 1 ? parameter.grad() : parameter.grad().div_(loss_scale));
   }
   return gradients.empty() ? parameters_.begin()->second.new_zeros({}) : Norm(gradients);
@@ -80,7 +80,7 @@ double Optimizer::WeightNorm() const {
   return Norm(weights).item<double>();
 }
 
-// The adaptive kind is from Brock et al. 2021, who leave the classifier alone.
+// Adaptive gradient clipping is from Brock et al. 2021, who exempt the classifier.
 void Optimizer::Clip(double gradient_norm) {
   const double factor = options_.clip_norm > 0 ? options_.clip_norm / (gradient_norm + 1e-6) : 1;
   for (const auto& [name, parameter] : parameters_) {
@@ -97,25 +97,25 @@ void Optimizer::Step(int64_t update, double learning_rate, double gradient_norm)
   const c10::NoGradGuard no_gradients;
   Clip(gradient_norm);
   const std::vector<std::string> slots = Slots(options_);
-  std::map<Treatment, Group> groups;
+  std::map<Hyperparameters, Group> groups;
   for (const auto& [name, parameter] : parameters_) {
     if (!parameter.grad().defined()) continue;
-    Group& group = groups[treatments_.at(name)];
+    Group& group = groups[hyperparameters_.at(name)];
     group.parameters.push_back(parameter);
     // The fused operators walk memory in order, and on a GPU insist on equal strides even for axes of size 1.
     group.gradients.push_back(parameter.grad().contiguous().as_strided(parameter.sizes(), parameter.strides()));
     for (size_t i = 0; i < slots.size(); ++i) group.slots[i].push_back(state_.at(StateName(slots[i], name)));
   }
-  for (const auto& [treatment, group] : groups)
-    Apply(group, update, learning_rate * treatment.rate_factor, treatment.weight_decay);
-  Smooth(update + 1);
+  for (const auto& [hyperparameters, group] : groups)
+    Apply(group, update, learning_rate * hyperparameters.rate_factor, hyperparameters.weight_decay);
+  UpdateLookaheadAndEma(update + 1);
 }
 
 void Optimizer::Apply(const Group& group, int64_t update, double rate, double weight_decay) const {
   const auto& [parameters, gradients, slots] = group;
   const OptimizerOptions& how = options_;
   if (how.type == OptimizerType::kSgd) {
-    // Momentum that starts from zero makes the first step no special case.
+    // The momentum starts from zero, so the first step needs no special case.
     at::_fused_sgd_(parameters, gradients, slots[0], weight_decay, how.momentum, rate, /*dampening=*/0,
                     how.nesterov && how.momentum > 0, /*maximize=*/false, /*is_first_step=*/false);
     return;
@@ -146,7 +146,7 @@ void Optimizer::Apply(const Group& group, int64_t update, double rate, double we
 }
 
 // Lookahead is from Zhang et al. 2019. The average's decay starts low, so that it soon forgets the first weights.
-void Optimizer::Smooth(int64_t updates) {
+void Optimizer::UpdateLookaheadAndEma(int64_t updates) {
   if (options_.lookahead_steps > 0 && updates % options_.lookahead_steps == 0) {
     for (const auto& [name, parameter] : parameters_)
       parameter.copy_(state_.at(StateName("slow", name)).lerp_(parameter, options_.lookahead_alpha));

@@ -3,17 +3,16 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "nnet/network.h"
 #include "train/optimizer/tensor_roles.h"
 
 namespace timbre {
 
-// The optimisers as PyTorch defines them, with clipping before them, and Lookahead and the weights' average after.
+// SGD, Adam, AdamW, RMSProp and Adadelta as in PyTorch, with gradient clipping, Lookahead and an EMA of the weights.
 class Optimizer {
  public:
-  // It changes the memory of `tensors`.
+  // Step updates `tensors` in place.
   Optimizer(OptimizerOptions options, const TorchTensors& tensors, const TensorRoles& roles);
 
   // Divides the gradients by `loss_scale`, and returns their norm, which is not finite if one of them is not.
@@ -23,17 +22,17 @@ class Optimizer {
   void ClearGradients();
   double WeightNorm() const;
 
-  // Named "optimizer.SLOT.TENSOR". They share their memory with the optimiser.
+  // The state tensors, named "optimizer.SLOT.TENSOR". They share their memory with the optimiser.
   const TorchTensors& State() const { return state_; }
 
  private:
   struct Group;
   void Clip(double gradient_norm);
   void Apply(const Group& group, int64_t update, double rate, double weight_decay) const;
-  void Smooth(int64_t update);
+  void UpdateLookaheadAndEma(int64_t updates);
 
   OptimizerOptions options_;
-  std::map<std::string, Treatment> treatments_;
+  std::map<std::string, Hyperparameters> hyperparameters_;
   TorchTensors parameters_;
   TorchTensors averaged_;
   TorchTensors state_;

@@ -1,3 +1,4 @@
+// The optimiser's state as a checkpoint stores it, for files that do not include LibTorch.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +23,7 @@ inline Model WithAveragedWeights(Model model, const TensorMap& optimizer) {
   return model;
 }
 
-// What the optimiser remembers besides tensors.
+// The optimiser's state apart from its tensors.
 struct UpdateCounts {
   int64_t updates = 0;        // Steps that were applied.
   double loss_scale = 65536;  // For fp16.

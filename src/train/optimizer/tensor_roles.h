@@ -9,21 +9,20 @@
 
 namespace timbre {
 
-// How the optimiser treats a tensor.
-struct Treatment {
+struct Hyperparameters {
   double weight_decay = 0;
   double rate_factor = 1;
 
-  auto operator<=>(const Treatment&) const = default;
+  auto operator<=>(const Hyperparameters&) const = default;
 };
 
-// What the options' patterns come to for a model. A tensor in none of these is frozen.
+// Sorts a model's tensors into trained weights and running statistics, by the options' patterns. The rest are frozen.
 struct TensorRoles {
   // Throws if a pattern matches nothing, or nothing is left to train.
   static TensorRoles Of(const Model& model, const OptimizerOptions& options);
 
-  std::map<std::string, Treatment> trained;
-  std::set<std::string> statistics;  // Of normalisation that follows the data.
+  std::map<std::string, Hyperparameters> trained;
+  std::set<std::string> statistics;  // The running statistics of the batch norms that are not frozen.
   std::set<Value> frozen_norms;
 };
 

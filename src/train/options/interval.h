@@ -13,8 +13,8 @@ struct Interval {
   int64_t epochs = 0;
   double minutes = 0;
 
-  // Whether steps or epochs make it due after `step` steps.
-  bool Counted(int64_t step, int64_t steps_per_epoch) const {
+  // True if the interval's steps or epochs make it due after `step` steps.
+  bool IsDueAtStep(int64_t step, int64_t steps_per_epoch) const {
     return (steps > 0 && step % steps == 0) || (epochs > 0 && step % (epochs * steps_per_epoch) == 0);
   }
   bool Elapsed(double seconds) const { return minutes > 0 && seconds >= 60 * minutes; }

@@ -12,13 +12,13 @@ const std::map<std::string, std::string_view>& Presets() {
        "nesterov=true weight-decay=0.0001 learning-rate=0.1 final-learning-rate=0.00005 reference-batch-size=64 "
        "decay=exponential warmup-fraction=0.04 loss=aam scale=32 margin=0.2 margin-start-fraction=0.13333333 "
        "margin-end-fraction=0.26666667 margin-ramp=exponential log-every=100steps"},
-      // What follows it there.
+      // WeSpeaker's large-margin fine-tuning, which follows that recipe.
       {"large-margin",
        "num-epochs=5 chunk-frames=600 min-chunk-frames=0 speed-factors=1 initial-margin=0.5 margin=0.5 "
        "learning-rate=0.0001 final-learning-rate=0.000025 decay=exponential cycles=1 rate-segments= "
        "warmup-fraction=0.2"},
-      // For a trained network and new speakers, whose classifier has far to go. Speed perturbation would move the
-      // upper edge of narrow-band audio, which then tells the made-up speakers apart.
+      // Adapts a trained network to new speakers, whose untrained classifier needs a higher rate. Speed perturbation
+      // would move the upper band edge of narrow-band audio, which would then give away the speed-perturbed speakers.
       {"fine-tune",
        "num-epochs=20 batch-size=32 optimizer=adamw learning-rate=0.0002 learning-rate-by=classifier=50 "
        "speed-factors=1 spec-augment-probability=0.7 margin=0.2 margin-start-fraction=0.1 margin-end-fraction=0.3"}};

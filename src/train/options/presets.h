@@ -7,10 +7,10 @@
 
 namespace timbre {
 
-// Adds --preset, which refuses unknown names.
+// Adds --preset, which selects named sets of training options and refuses unknown names.
 void AddPresetOption(Options& options, std::vector<std::string>* names);
 
-// The settings of the named presets, later ones over earlier ones.
+// The settings of the named presets. Later presets override earlier ones.
 Settings PresetSettings(const std::vector<std::string>& names);
 
 }  // namespace timbre

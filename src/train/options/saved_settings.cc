@@ -30,13 +30,13 @@ std::vector<Assignment> ReadSaved(const std::string& path) {
 }
 
 // Only rank 0 needs the file.
-std::vector<Assignment> ShareSaved(const std::string& path, const Ranks& ranks) {
+std::vector<Assignment> BroadcastSaved(const std::string& path, const Ranks& ranks) {
   std::vector<Assignment> saved;
   ranks.OnLeader([&] { saved = ReadSaved(path); });
   std::string text;
   for (const Assignment& setting : saved) text += setting.name + (setting.value ? "=" + *setting.value : "") + "\n";
-  ranks.ShareAll(text);
-  if (ranks.Leads()) return saved;
+  ranks.BroadcastContainer(text);
+  if (ranks.IsLeader()) return saved;
   for (const std::string_view line : Split(text, "\n")) saved.push_back(ParseAssignment(line, path));
   return saved;
 }
@@ -46,7 +46,7 @@ bool DependsOnOptimizer(const std::string& name) {
          name == "epsilon" || name == "reference-batch-size";
 }
 
-TrainOptions Layer(const std::vector<Assignment>& saved, Settings line, const std::string& exp_dir) {
+TrainOptions MergeSettings(const std::vector<Assignment>& saved, Settings line, const std::string& exp_dir) {
   const auto changes = [&](const std::string& name) {
     const auto earlier = std::ranges::find(saved, name, &Assignment::name);
     return line.contains(name) && earlier != saved.end() && earlier->value != line[name];
@@ -62,7 +62,7 @@ TrainOptions Layer(const std::vector<Assignment>& saved, Settings line, const st
   result.Register(options);
   if (line.contains("preset")) options.Set({"preset", line["preset"]});
   options.SetAll(PresetSettings(result.presets));
-  // One optimiser's rate would ruin another's run.
+  // A new optimiser does not inherit the old one's rate and related settings, which would ruin the run.
   const bool new_optimizer = changes("optimizer");
   for (const Assignment& setting : saved) {
     if (!new_optimizer || !DependsOnOptimizer(setting.name)) options.Set(setting);
@@ -84,10 +84,11 @@ TrainOptions LayerOptions(const Options& given, const std::string& exp_dir, cons
   Settings line = given.Values();
   std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
   line.emplace("num-threads", std::to_string(ranks.ShareOfCores()));
-  const std::vector<Assignment> saved =
-      given.Values().at("saved-settings") == "true" ? ShareSaved(PathIn(exp_dir), ranks) : std::vector<Assignment>();
+  const std::vector<Assignment> saved = given.Values().at("saved-settings") == "true"
+                                            ? BroadcastSaved(PathIn(exp_dir), ranks)
+                                            : std::vector<Assignment>();
   TrainOptions options;
-  ranks.Together([&] { options = Layer(saved, line, exp_dir); });
+  ranks.RunAndShareErrors([&] { options = MergeSettings(saved, line, exp_dir); });
   return options;
 }
 

@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// The options of a call: defaults, then presets, then what `exp_dir` has saved, then those that were set in `given`.
+// Merges the training options. From lowest to highest priority: defaults, presets, `exp_dir`/train.conf, and `given`.
 TrainOptions LayerOptions(const Options& given, const std::string& exp_dir, const Ranks& ranks = {});
 
 // Writes `exp_dir`/train.conf, which is also a --config file.

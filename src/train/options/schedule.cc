@@ -109,7 +109,7 @@ double Schedule::Decayed(int64_t step, const Plateau& plateau) const {
   return first;
 }
 
-// From 0 to 1 (Loshchilov and Hutter 2017). The cycles fill the run.
+// The progress through the current cosine cycle, from 0 to 1 (Loshchilov and Hutter 2017). The cycles fill the run.
 double Schedule::PlaceInCycle(int64_t step) const {
   constexpr double kRounding = 1e-6;
   double units = 0;

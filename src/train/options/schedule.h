@@ -1,3 +1,4 @@
+// The learning-rate and margin schedules.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@ namespace timbre {
 enum class Decay { kCosine, kExponential, kConstant, kInverseSqrt, kPiecewise, kPlateau };
 enum class Ramp { kLinear, kExponential };
 
-// Between `start` and `end`, the rate gains `amount` along a line, or is multiplied by it along an exponential.
+// Between `start` and `end`, the rate grows linearly by `amount`, or exponentially by a factor of `amount`.
 struct RateSegment {
   double start = 0;
   double end = 0;
@@ -44,14 +45,14 @@ struct MarginOptions {
   Ramp ramp = Ramp::kLinear;
 
   void Register(Options& options);
-  // `progress` is the share of the run that is done. The margin of the nearest wrong classes keeps in proportion.
+  // `progress` is the fraction of the run that is done. `inter_margin` ramps in proportion to the target's margin.
   Margins At(double progress, double inter_margin) const;
 };
 
-// How validation has gone, which the plateau schedule and early stopping follow.
+// Counts validations without improvement, for the plateau schedule and early stopping.
 struct Plateau {
-  int64_t since_best = 0;  // Validations.
-  int64_t waited = 0;      // The same, but counted anew after each cut.
+  int64_t since_best = 0;  // Validations since the best one.
+  int64_t waited = 0;      // Like since_best, but reset whenever the rate is cut.
   int64_t cuts = 0;
 
   void Observe(bool improved, const ScheduleOptions& options);

@@ -30,8 +30,8 @@ void SetOptimizerDefaults(const Options& given, UpdateSettings& settings) {
     schedule.final_learning_rate = std::min(schedule.final_learning_rate, schedule.learning_rate);
 }
 
-void Require(bool holds, std::string_view complaint) {
-  if (!holds) throw UsageError("{}", complaint);
+void Require(bool holds, std::string_view message) {
+  if (!holds) throw UsageError("{}", message);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The options of nnet-train, grouped by concern.
 #pragma once
 
 #include <cstdint>
@@ -50,7 +51,7 @@ struct ChunkOptions {
   int chunks_per_utterance = 1;
   SamplerType sampler = SamplerType::kUniform;
   int64_t shuffle_buffer = 2500;
-  std::vector<double> speed_factors;  // None: 0.9, 1 and 1.1 for audio, and 1 for stored features.
+  std::vector<double> speed_factors;  // Empty means 0.9, 1 and 1.1 for audio, and 1 for stored features.
   ChannelOptions channels;
   int64_t seed = 0;
   double dither = 0;
@@ -70,7 +71,7 @@ struct TeacherOptions {
   void Register(Options& options);
 };
 
-// What is minimised.
+// The losses, their weights, and regularisation.
 struct ObjectiveOptions {
   LossOptions loss;
   MarginOptions margin;
@@ -85,14 +86,14 @@ struct ObjectiveOptions {
   int accumulate = 1;
 
   void Register(Options& options);
-  // False if a teacher's embeddings are all that is learnt.
+  // False if only a teacher's embeddings or frame targets are learnt.
   bool UsesClassifierInput() const {
     return label_weight + teacher.posterior_weight + ctc_weight > 0 || !heads.empty() || !adversarial_heads.empty();
   }
   bool LearnsOnlyFrames() const { return !UsesClassifierInput() && teacher.model.empty(); }
 };
 
-// What must stay the same for a run to go on from its checkpoint, unless its optimiser is reset.
+// Settings that must not change when a run resumes from its checkpoint, unless its optimiser is reset.
 struct UpdateSettings {
   OptimizerOptions optimizer;
   ScheduleOptions schedule;
@@ -100,7 +101,7 @@ struct UpdateSettings {
   void Register(Options& options);
 };
 
-// What must stay the same in any case.
+// Settings that must never change when a run resumes.
 struct TaskSettings {
   ChunkOptions chunks;
   ObjectiveOptions objective;
@@ -136,7 +137,7 @@ struct ParallelOptions {
   void Register(Options& options);
 };
 
-// What holds for one call, and is not saved.
+// Options that apply to one invocation, and are not saved.
 struct CallOptions {
   int64_t max_steps = 0;
   bool reset_optimizer = false;
@@ -168,7 +169,7 @@ struct TrainOptions : TaskSettings, UpdateSettings {
   void Resolve(const Options& given);
 };
 
-// Those that belong to the run, and not to one call or one machine.
+// The settings that belong to the run, and not to one invocation or one machine.
 Settings SettingsToSave(const TrainOptions& options);
 
 }  // namespace timbre

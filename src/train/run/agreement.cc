@@ -7,16 +7,16 @@ namespace timbre {
 
 namespace {
 
-template <class Map, class ShareValue>
-void ShareMap(const Ranks& ranks, Map& map, const ShareValue& share_value) {
+template <class Map, class BroadcastValue>
+void BroadcastMap(const Ranks& ranks, Map& map, const BroadcastValue& broadcast_value) {
   std::vector<std::string> names;
   for (const auto& [name, value] : map) names.push_back(name);
   size_t size = names.size();
-  ranks.Share(size);
+  ranks.Broadcast(size);
   names.resize(size);
   for (std::string& name : names) {
-    ranks.ShareAll(name);
-    share_value(map[name]);
+    ranks.BroadcastContainer(name);
+    broadcast_value(map[name]);
   }
 }
 
@@ -28,15 +28,15 @@ std::string AsText(const Settings& settings) {
 
 }  // namespace
 
-void ShareCheckpoint(const Ranks& ranks, Checkpoint& checkpoint) {
+void BroadcastCheckpoint(const Ranks& ranks, Checkpoint& checkpoint) {
   if (ranks.Size() == 1) return;
-  Safetensors file = ranks.Leads() ? checkpoint.ToFile() : Safetensors();
-  ShareMap(ranks, file.metadata, [&](std::string& text) { ranks.ShareAll(text); });
-  ShareMap(ranks, file.tensors, [&](Tensor& tensor) {
-    ranks.ShareAll(tensor.shape);
-    ranks.ShareAll(tensor.values);
+  Safetensors file = ranks.IsLeader() ? checkpoint.ToFile() : Safetensors();
+  BroadcastMap(ranks, file.metadata, [&](std::string& text) { ranks.BroadcastContainer(text); });
+  BroadcastMap(ranks, file.tensors, [&](Tensor& tensor) {
+    ranks.BroadcastContainer(tensor.shape);
+    ranks.BroadcastContainer(tensor.values);
   });
-  if (!ranks.Leads()) checkpoint = Checkpoint::FromFile(file);
+  if (!ranks.IsLeader()) checkpoint = Checkpoint::FromFile(file);
 }
 
 void RequireSameTask(const Ranks& ranks, const TrainOptions& options, const TrainingData& data, const Model& model) {
@@ -49,9 +49,8 @@ void RequireSameTask(const Ranks& ranks, const TrainOptions& options, const Trai
        {"features", AsText(SettingsOf(model.front_end))}}};
   for (const auto& [what, text] : parts) {
     if (const std::optional<int> rank = ranks.FirstToDiffer(text)) {
-      throw SharedError(
-          Format("{} has other {} than rank 0. Give all ranks the same command and files", ranks.Name(*rank), what),
-          /*wrong_usage=*/false);
+      throw SharedError("{} has other {} than rank 0. Give all ranks the same command and files", ranks.Name(*rank),
+                        what);
     }
   }
 }
@@ -61,7 +60,7 @@ void ReportAgreement(const Ranks& ranks, const TensorMap& tensors) {
   for (const auto& [name, tensor] : tensors) hash = StableHash(BytesOf(tensor.values), hash);
   const std::optional<int> rank = ranks.FirstToDiffer(std::to_string(hash));
   if (!rank) return Log("all {} ranks hold the same weights", ranks.Size());
-  if (ranks.Leads()) {
+  if (ranks.IsLeader()) {
     Warn("{} holds other weights than rank 0, whose weights are kept. Processors of different kinds round differently",
          ranks.Name(*rank));
   }

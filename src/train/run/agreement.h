@@ -1,4 +1,4 @@
-// What keeps the ranks of a run in one state.
+// Keeps the ranks of a distributed run consistent: the same checkpoint, settings, data and weights.
 #pragma once
 
 #include "dist/ranks.h"
@@ -7,13 +7,13 @@
 
 namespace timbre {
 
-// Gives all ranks the checkpoint of rank 0, so that only that one needs the experiment's directory.
-void ShareCheckpoint(const Ranks& ranks, Checkpoint& checkpoint);
+// Gives all ranks the checkpoint of rank 0, so that only rank 0 needs the experiment's directory.
+void BroadcastCheckpoint(const Ranks& ranks, Checkpoint& checkpoint);
 
 // Throws unless all ranks have the settings, the data and the front end of rank 0.
 void RequireSameTask(const Ranks& ranks, const TrainOptions& options, const TrainingData& data, const Model& model);
 
-// Says whether all ranks have the same tensors.
+// Logs whether all ranks have the same tensors.
 void ReportAgreement(const Ranks& ranks, const TensorMap& tensors);
 
 }  // namespace timbre

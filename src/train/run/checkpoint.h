@@ -22,18 +22,18 @@ struct ScoredModel {
 struct KeptNames {
   std::vector<std::string> last;     // Newest first.
   std::vector<ScoredModel> best;     // Best first.
-  std::vector<std::string> dropped;  // To be removed once a checkpoint says so.
+  std::vector<std::string> dropped;  // Files to delete once a checkpoint records them as dropped.
 };
 
-// Where a run stands. The step fixes the place in the data, every random draw and the schedules.
+// The progress of a run. The step determines the position in the data, every random draw and the schedules.
 struct RunState {
   int64_t step = 0;  // Steps done.
   int64_t total_steps = 0;
-  bool monitor_pending = false;  // Whether logs, validation and kept models have yet to follow that step.
+  bool monitor_pending = false;  // True if the Monitor has yet to log, validate and save models for that step.
   Settings settings;
   std::string data_fingerprint;
   std::string valid_fingerprint;
-  std::string reset_by;  // The settings of an unfinished call that reset the optimiser, hashed.
+  std::string reset_by;  // A hash of the settings of an unfinished invocation that reset the optimiser.
   UpdateCounts counts;
   int64_t skipped_steps = 0;
   int64_t skipped_in_a_row = 0;
@@ -42,12 +42,12 @@ struct RunState {
   KeptNames kept;
   Tallies epoch_tallies;
   Tallies log_tallies;
-  double gradient_norm = 0;  // Of the last step that was applied.
+  double gradient_norm = 0;  // From the last step that was applied.
   int64_t log_bytes = 0;     // The length of log/train.csv.
   double seconds = 0;
 };
 
-// Thrown for a checkpoint that is whole but of a later format.
+// Thrown for a checkpoint that is intact but has a newer format.
 class LaterFormatError : public Error {
  public:
   using Error::Error;
@@ -62,7 +62,7 @@ struct Checkpoint {
   static Checkpoint Read(const std::string& path);
   void Write(const std::string& path) const { ToFile().Write(path); }
 
-  // Takes the file's tensors.
+  // Moves the tensors out of `file`.
   static Checkpoint FromFile(Safetensors& file);
   Safetensors ToFile() const;
 };

@@ -21,7 +21,7 @@ std::string Varint(uint64_t value) {
   return bytes + static_cast<char>(value);
 }
 
-// A field of a message starts with its number and its wire type.
+// A protobuf field starts with its number and its wire type.
 std::string Field(int number, int64_t value) { return Varint(number << 3) + Varint(value); }
 std::string Field(int number, double value) { return Varint((number << 3) | 1) + Bytes(value); }
 std::string Field(int number, const std::string& value) {
@@ -29,7 +29,7 @@ std::string Field(int number, const std::string& value) {
 }
 std::string Field(int number, float value) { return Varint((number << 3) | 5) + Bytes(value); }
 
-// With the masked CRC-32C that a record puts after its length and its data.
+// Appends the masked CRC-32C that a TFRecord has after its length and after its data.
 std::string Checked(const std::string& bytes) {
   boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
   crc.process_bytes(bytes.data(), bytes.size());

@@ -8,7 +8,7 @@
 
 namespace timbre {
 
-// Scalars for TensorBoard: records of the Event message in TensorFlow's event.proto.
+// Writes scalars for TensorBoard, as records of the Event message in TensorFlow's event.proto.
 class EventFile {
  public:
   // Starts a file in `dir`, which tells TensorBoard to drop what earlier files hold from `first_step` on.

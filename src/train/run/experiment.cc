@@ -23,7 +23,7 @@ void Experiment::Lock() {
 std::optional<Checkpoint> Experiment::ReadCheckpoint() {
   std::string problem = Path(kNewest) + " is missing";
   try {
-    if (fs::exists(Path(kNewest))) return Checkpoint::Read(read_from_ = Path(kNewest));
+    if (fs::exists(Path(kNewest))) return Checkpoint::Read(checkpoint_path_ = Path(kNewest));
   } catch (const LaterFormatError&) {
     throw;
   } catch (const Error& error) {
@@ -36,7 +36,7 @@ std::optional<Checkpoint> Experiment::ReadCheckpoint() {
     return std::nullopt;
   }
   Warn("{}. FALLING BACK to the checkpoint before it, {}", problem, Path(kPrevious));
-  return Checkpoint::Read(read_from_ = Path(kPrevious));
+  return Checkpoint::Read(checkpoint_path_ = Path(kPrevious));
 }
 
 void Experiment::WriteCheckpoint(const Checkpoint& checkpoint) {

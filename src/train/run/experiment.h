@@ -14,23 +14,23 @@ class Experiment {
  public:
   explicit Experiment(const std::string& dir) : dir_(dir) {}
 
-  // Makes the directory. Throws if another run writes it.
+  // Creates and locks the directory. Throws if another run holds the lock.
   void Lock();
 
   std::string Dir() const { return dir_; }
   std::string Path(const std::string& name) const { return dir_ / name; }
 
-  // The newest checkpoint that is whole, with a warning if that is not the newest. Throws if all are damaged.
+  // Reads the newest intact checkpoint, and warns if it falls back to the previous one. Throws if all are damaged.
   std::optional<Checkpoint> ReadCheckpoint();
-  // Where that came from.
-  const std::string& ReadFrom() const { return read_from_; }
-  // Keeps the one before as well.
+  // The path that ReadCheckpoint read.
+  const std::string& CheckpointPath() const { return checkpoint_path_; }
+  // Keeps the previous checkpoint as well.
   void WriteCheckpoint(const Checkpoint& checkpoint);
 
  private:
   std::filesystem::path dir_;
   Descriptor lock_;
-  std::string read_from_;
+  std::string checkpoint_path_;
   bool newest_is_damaged_ = false;
 };
 

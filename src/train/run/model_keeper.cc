@@ -21,7 +21,7 @@ void ModelKeeper::AddLast(const std::string& name, const Model& model) {
   for (; names_.last.size() > keep_last_; names_.last.pop_back()) names_.dropped.push_back(names_.last.back());
 }
 
-void ModelKeeper::OfferScored(const std::string& name, double score, const Model& model) {
+void ModelKeeper::AddIfAmongBest(const std::string& name, double score, const Model& model) {
   std::vector<ScoredModel>& best = names_.best;
   const auto place = std::ranges::upper_bound(best, score, {}, &ScoredModel::score);
   if (std::cmp_greater_equal(place - best.begin(), keep_best_)) return;
@@ -30,7 +30,7 @@ void ModelKeeper::OfferScored(const std::string& name, double score, const Model
   for (; best.size() > keep_best_; best.pop_back()) names_.dropped.push_back(best.back().name);
 }
 
-void ModelKeeper::Tidy() {
+void ModelKeeper::WriteListsAndPrune() {
   std::vector<std::string> best;
   for (const ScoredModel& model : names_.best) best.push_back(model.name);
   const auto write_list = [&](const char* list, const std::vector<std::string>& names) {

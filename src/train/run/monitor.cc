@@ -38,7 +38,7 @@ void Monitor::AfterStep(double learning_rate, double margin) {
   const RunState before = state_;
   const std::string name = NameToKeep();
   try {
-    if (validation) Rank(*validation, model, name);
+    if (validation) UpdateBest(*validation, model, name);
     if (keeps || options_.OutOfPatience(state_.plateau)) keeper_.AddLast(name, model);
     if (ends_epoch) {
       EndEpoch(validation);
@@ -55,11 +55,11 @@ void Monitor::AfterStep(double learning_rate, double margin) {
   if (validation || keeps || IsDue(options_.checkpoint_every, since_checkpoint_)) SaveCheckpoint();
 }
 
-// Where there is a choice, not by the clock, so that the same run keeps the same models.
+// Prefers the interval's steps and epochs to its minutes, so that a repeated run keeps the same models.
 bool Monitor::KeepsLast() const {
   const Interval& every = options_.checkpoint_every;
   if (state_.step == state_.total_steps) return true;
-  return every.steps + every.epochs > 0 ? every.Counted(state_.step, steps_per_epoch_)
+  return every.steps + every.epochs > 0 ? every.IsDueAtStep(state_.step, steps_per_epoch_)
                                         : IsDue(every, since_checkpoint_);
 }
 
@@ -73,14 +73,14 @@ std::string Monitor::NameToKeep() const {
                                                               : Format("step-{}", state_.step));
 }
 
-void Monitor::Rank(const Validation& validation, const Model& model, const std::string& name) {
+void Monitor::UpdateBest(const Validation& validation, const Model& model, const std::string& name) {
   const bool improved = !state_.best_score || validation.score < *state_.best_score;
   state_.plateau.Observe(improved, all_options_.schedule);
   if (improved) {
     state_.best_score = validation.score;
     model.ToFile().Write(experiment_.Path("best.mdl"));
   }
-  keeper_.OfferScored(name, validation.score, model);
+  keeper_.AddIfAmongBest(name, validation.score, model);
   since_validation_ = {};
 }
 
@@ -119,13 +119,13 @@ void Monitor::SaveCheckpoint(bool even_at_same_step) {
   state_.counts = learner_.Counts();
   experiment_.WriteCheckpoint({learner_.CurrentModel(), learner_.OptimizerState(), state_});
   saved_at_ = {state_.step, state_.monitor_pending};
-  keeper_.Tidy();
+  keeper_.WriteListsAndPrune();
   since_checkpoint_ = {};
 }
 
 void Monitor::Finish() {
   SaveCheckpoint(/*even_at_same_step=*/!std::exchange(state_.reset_by, {}).empty());
-  keeper_.Tidy();
+  keeper_.WriteListsAndPrune();
   ModelToKeep().ToFile().Write(experiment_.Path("final.mdl"));
   Log("wrote {}", experiment_.Path("final.mdl"));
 }

@@ -12,15 +12,15 @@
 
 namespace timbre {
 
-// All that follows a step of training: validation, logs, kept models and checkpoints.
+// Runs the tasks that follow a training step: validation, logging, and saving models and checkpoints.
 class Monitor {
  public:
-  // `state` is the run's, which this adds to.
+  // The monitor keeps a reference to `state` and updates it.
   Monitor(const TrainOptions& options, const Model& start, const Learner& learner, Experiment& experiment,
           int64_t steps_per_epoch, RunState& state);
 
   void AddDataWait(double seconds) { waited_seconds_ += seconds; }
-  // Does what is due. If it throws, nothing has changed but files that doing it again replaces.
+  // Runs the tasks that are due. If it throws, nothing has changed except files that a retry overwrites.
   void AfterStep(double learning_rate, double margin);
 
   // Does nothing if the last checkpoint holds this state.
@@ -30,14 +30,14 @@ class Monitor {
 
  private:
   bool IsDue(const Interval& interval, const Stopwatch& since) const {
-    return interval.Counted(state_.step, steps_per_epoch_) || interval.Elapsed(since.Seconds());
+    return interval.IsDueAtStep(state_.step, steps_per_epoch_) || interval.Elapsed(since.Seconds());
   }
   double Epoch() const { return static_cast<double>(state_.step) / steps_per_epoch_; }
   double Seconds() const { return earlier_seconds_ + clock_.Seconds(); }
   Model ModelToKeep() const;
   std::string NameToKeep() const;
   bool KeepsLast() const;
-  void Rank(const Validation& validation, const Model& model, const std::string& name);
+  void UpdateBest(const Validation& validation, const Model& model, const std::string& name);
   void EndEpoch(const std::optional<Validation>& validation);
   void WriteLogRow(double learning_rate, double margin, const std::optional<Validation>& validation);
 

@@ -58,7 +58,7 @@ std::string ValidateOnly(const TrainOptions& options, const std::string& model_i
   ChooseDevice(options);
   Experiment experiment(exp_dir);
   std::optional<Checkpoint> checkpoint = experiment.ReadCheckpoint();
-  Log("validating {}", checkpoint ? experiment.ReadFrom() : model_in);
+  Log("validating {}", checkpoint ? experiment.CheckpointPath() : model_in);
   const Model model =
       checkpoint ? WithAveragedWeights(std::move(checkpoint->model), checkpoint->optimizer) : LoadModel(model_in);
   return Validator(model, options).Run(model).Describe() + "\n";

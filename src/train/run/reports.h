@@ -1,3 +1,4 @@
+// The modes of nnet-train that write nothing: --dry-run, --valid-only and --check-resume.
 #pragma once
 
 #include <string>
@@ -6,16 +7,14 @@
 
 namespace timbre {
 
-// What nnet-train can tell without writing anything.
-
-// The model, and the memory and time that a few steps of training take.
+// Describes the model, and the memory and time that a few steps of training take.
 std::string DryRun(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
                    const std::string& exp_dir);
 
-// The validation of the experiment's checkpoint, or else of the model.
+// Validates the experiment's checkpoint, or else the model, and returns the result as text.
 std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir);
 
-// Whether Train could go on from what `exp_dir` holds, as an exit status.
+// Returns the exit status that says whether Train could resume from `exp_dir`.
 int CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
                 const std::string& exp_dir);
 

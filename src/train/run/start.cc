@@ -15,7 +15,7 @@ constexpr const char* kCompletion = ".complete";
 constexpr const char* kTeacher = "the teacher's fingerprint";
 constexpr const char* kHeadLabels = "the labels of the heads";
 
-// Sounds to add and a teacher may move, so they are known by what they are and not by their paths.
+// Augmentation sounds and the teacher may be moved, so they are identified by fingerprints and not by paths.
 Settings TaskOf(const TrainOptions& options, const TrainingData& data) {
   Settings settings = SettingsOf<TaskSettings>(options);
   for (const char* name : {"musan", "noise", "music", "babble", "rirs", "teacher"}) settings.erase(name);
@@ -78,7 +78,7 @@ struct Change {
   std::string cure = "Undo that";
 };
 
-// What has changed since `checkpoint` that would make it another run.
+// Finds a change since `checkpoint` that forbids resuming from it.
 Change FindChange(const Checkpoint& checkpoint, const Model& model, const TrainingData& data,
                   const TrainOptions& options) {
   const Settings before = WithDefaults(checkpoint.state.settings);
@@ -93,7 +93,7 @@ Change FindChange(const Checkpoint& checkpoint, const Model& model, const Traini
   return {Format("settings have changed ({})", Join(differences, "; ")), "Undo that, give --reset-optimizer"};
 }
 
-// A call that is repeated after a kill must not reset again.
+// Identifies an optimiser reset, so that a command that is repeated after a kill does not reset again.
 std::string ResetMark(const TrainOptions& options) {
   if (!options.call.reset_optimizer) return {};
   uint64_t hash = StableHash({});
@@ -167,13 +167,14 @@ Checkpoint FindStart(Model model, const TrainingData& data, const TrainOptions& 
   std::optional<Checkpoint> start = experiment.ReadCheckpoint();
   if (start) {
     if (const auto [what, cure] = FindChange(*start, model, data, options); !what.empty())
-      throw Error("cannot resume from {}: {}. {}, or choose another directory", experiment.ReadFrom(), what, cure);
-    Log("resuming from {} after step {}; the given model's weights are not used", experiment.ReadFrom(),
+      throw Error("cannot resume from {}: {}. {}, or choose another directory", experiment.CheckpointPath(), what,
+                  cure);
+    Log("resuming from {} after step {}; the given model's weights are not used", experiment.CheckpointPath(),
         start->state.step);
     if (options.call.reset_optimizer) ResetOptimizer(options, *start);
     if (start->state.step > total_steps) {
       throw Error("{} is at epoch {:.4g}, past --num-epochs={}. Raise that, or choose another directory",
-                  experiment.ReadFrom(), static_cast<double>(start->state.step) / data.StepsPerEpoch(),
+                  experiment.CheckpointPath(), static_cast<double>(start->state.step) / data.StepsPerEpoch(),
                   options.num_epochs);
     }
     if (start->state.total_steps != total_steps && start->state.step > 0)

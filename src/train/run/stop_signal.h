@@ -2,15 +2,14 @@
 
 namespace timbre {
 
-// From now on, SIGTERM, SIGINT and SIGUSR1 are noted instead of ending the process.
+// Makes SIGTERM, SIGINT and SIGUSR1 set a flag instead of ending the process, so that training can save a checkpoint.
 void CatchStopSignals();
 
 bool StopWasAsked();
 
-// Throws if one has come.
 void ThrowIfStopWasAsked();
 
-// Ends the process as that signal would have, so that a shell or a scheduler sees the cause.
+// Ends the process as the caught signal would have, so that a shell or a scheduler sees the cause.
 [[noreturn]] void DieOfStopSignal();
 
 }  // namespace timbre

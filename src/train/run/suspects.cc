@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-void Suspects::Add(const Batch& batch, const Ranks& ranks) {
+void SuspectUtterances::Add(const Batch& batch, const Ranks& ranks) {
   constexpr float kHighest = std::numeric_limits<float>::max();
   const int64_t size = batch.frames * batch.features.Cols();
   std::string own;
@@ -30,7 +30,7 @@ void Suspects::Add(const Batch& batch, const Ranks& ranks) {
   }
 }
 
-std::string Suspects::Describe(size_t most) const {
+std::string SuspectUtterances::Describe(size_t most) const {
   std::vector<std::string> keys;
   for (const auto& [key, evidence] : evidence_) keys.push_back(key);
   std::ranges::stable_sort(keys, std::greater(), [&](const std::string& key) { return evidence_.at(key); });

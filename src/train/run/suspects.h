@@ -9,14 +9,14 @@
 
 namespace timbre {
 
-// The utterances of steps that were not finite. One bad chunk spoils its whole batch, so they are ranked: by how many
-// of those steps they were in, and then by their largest feature.
-class Suspects {
+// Finds the utterances likeliest to have caused non-finite steps. One bad chunk spoils its whole batch, so they are
+// ranked by how many such steps they were in, and then by their largest absolute input value.
+class SuspectUtterances {
  public:
-  // Takes in the shares of all ranks.
+  // Records the batch of a non-finite step, gathered from all ranks.
   void Add(const Batch& batch, const Ranks& ranks);
   void Clear() { evidence_.clear(); }
-  // The first `most` of them.
+  // Lists at most `most` utterances, likeliest first.
   std::string Describe(size_t most) const;
 
  private:

@@ -20,11 +20,11 @@ struct LogRow {
   double seconds;
   double gradient_norm;
   double weight_norm;
-  double data_wait;  // A share of the time since the row before.
+  double data_wait;  // The fraction of the time since the previous row that was spent waiting for data.
   int64_t skipped_steps;
 };
 
-// train.csv and the events for TensorBoard.
+// Writes training progress to train.csv and to a TensorBoard event file.
 class TrainLog {
  public:
   // Drops what a killed run wrote after its checkpoint, which was at `step` with `csv_bytes` written.

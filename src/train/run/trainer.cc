@@ -25,11 +25,11 @@ class Trainer {
         end_(options.call.max_steps > 0 ? std::min(options.call.max_steps, state_.total_steps) : state_.total_steps),
         schedule_(options.schedule, state_.total_steps, options.chunks.batch_size),
         learner_(start.model, options, ranks, data.TeacherModel()) {
-    ranks.Together([&] {
-      if (ranks.Leads()) monitor_.emplace(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_);
+    ranks.RunAndShareErrors([&] {
+      if (ranks.IsLeader()) monitor_.emplace(options, start.model, learner_, experiment, data.StepsPerEpoch(), state_);
       learner_.RestoreOptimizer(start.optimizer, state_.counts);
     });
-    ranks.Share(state_.plateau);
+    ranks.Broadcast(state_.plateau);
     Log("training on {}: {}; {} epochs of {} steps", learner_.Describe(), data.Describe(), options.num_epochs,
         data.StepsPerEpoch());
   }
@@ -43,10 +43,10 @@ class Trainer {
       const Batch batch = NextBatch(*loader);
       const StepResult result = learner_.Train(batch, state_.step, Rate(state_.step), MarginsAt(state_.step));
       Record(batch, result);
-      if (ranks_.Leads()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.Main().MeanLoss()));
+      if (ranks_.IsLeader()) progress.Update(state_.step, Format("loss {:.3f}", result.tallies.Main().MeanLoss()));
       RunMonitor();
     }
-    // A run of skipped steps that only the end cut short leaves no model to trust.
+    // Skipped steps in a row at the very end leave an untrustworthy model, even if they are fewer than the limit.
     if (state_.skipped_in_a_row > std::min<int64_t>(learner_.Counts().updates, 1)) GiveUp();
     if (options_.monitor.OutOfPatience(state_.plateau)) {
       Log("stopping early at step {}: {} validations brought no gain. best.mdl is the best", state_.step,
@@ -66,22 +66,22 @@ class Trainer {
                                         options_.objective.loss.inter_margin);
   }
 
-  // Between steps the state is whole, so whatever ends the run there, a bad file or a signal, loses no work.
+  // The state is consistent between steps, so an error or a signal there saves a checkpoint and loses no work.
   void BetweenSteps(const std::function<void()>& function) {
     try {
-      ranks_.Together([&] {
+      ranks_.RunAndShareErrors([&] {
         ThrowIfStopWasAsked();
         function();
       });
     } catch (const Error&) {
-      // The cause may be a bad sound, which the user will replace.
+      // The cause may be a damaged augmentation sound, which the user will replace.
       const bool has_changed = !StopWasAsked() && state_.settings.erase(kSoundContent) > 0;
       ranks_.OnLeader([&] { monitor_->SaveCheckpoint(has_changed); });
       if (Join(ranks_.Gather(StopWasAsked() ? "stop" : ""), "").empty()) throw;
       SetStatusLine({});
       const std::string message = Format(
           "stopped by a signal, with a checkpoint after step {}. The same command goes on from there", state_.step);
-      if (ranks_.Size() > 1) throw SharedError(message, /*wrong_usage=*/false);
+      if (ranks_.Size() > 1) throw SharedError("{}", message);
       Warn("{}", message);
       DieOfStopSignal();
     }
@@ -99,7 +99,7 @@ class Trainer {
     BetweenSteps([&] {
       if (monitor_) monitor_->AfterStep(Rate(state_.step - 1), MarginsAt(state_.step - 1).target);
     });
-    ranks_.Share(state_.plateau);
+    ranks_.Broadcast(state_.plateau);
   }
 
   void Record(const Batch& batch, const StepResult& result) {
@@ -117,7 +117,7 @@ class Trainer {
     ++state_.skipped_steps;
     if (result.outcome == StepOutcome::kOverflow) return;
     suspects_.Add(batch, ranks_);
-    if (ranks_.Leads())
+    if (ranks_.IsLeader())
       Warn("skipping step {}: the loss or its gradient is not finite. Likeliest first: {}", state_.step,
            suspects_.Describe(kNamedInWarning));
     if (++state_.skipped_in_a_row >= options_.max_skipped_steps) GiveUp();
@@ -127,12 +127,9 @@ class Trainer {
     constexpr size_t kNamedInError = 100;
     const std::string names = suspects_.Describe(kNamedInError);
     throw SharedError(
-        Format(
-            "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
-            state_.skipped_in_a_row, state_.step,
-            names.empty() ? "the utterances that the earlier run named"
-                          : "these utterances, likeliest first: " + names),
-        /*wrong_usage=*/false);
+        "{} steps in a row, up to step {}, were not finite. Train anew with a lower --learning-rate, or check {}",
+        state_.skipped_in_a_row, state_.step,
+        names.empty() ? "the utterances that the earlier run named" : "these utterances, likeliest first: " + names);
   }
 
   const TrainOptions& options_;
@@ -142,8 +139,8 @@ class Trainer {
   int64_t end_;
   Schedule schedule_;
   Learner learner_;
-  std::optional<Monitor> monitor_;  // Of rank 0.
-  Suspects suspects_;
+  std::optional<Monitor> monitor_;  // Only rank 0 has a monitor.
+  SuspectUtterances suspects_;
 };
 
 }  // namespace
@@ -154,7 +151,7 @@ void Train(const TrainOptions& options, const std::string& model_in, const std::
   Model model;
   std::optional<TrainingData> data;
   Experiment experiment(exp_dir);
-  ranks.Together([&] {
+  ranks.RunAndShareErrors([&] {
     ChooseDevice(options, ranks);
     model = LoadModel(model_in);
     data.emplace(data_dir, model, options, ranks);
@@ -165,7 +162,7 @@ void Train(const TrainOptions& options, const std::string& model_in, const std::
     experiment.Lock();
     start = FindStart(std::exchange(model, {}), *data, options, experiment);
   });
-  ShareCheckpoint(ranks, start);
+  BroadcastCheckpoint(ranks, start);
   Trainer trainer(options, ranks, *data, experiment, start);
   model = {};
   const RunState state = std::exchange(start, {}).state;

@@ -13,10 +13,10 @@ namespace timbre {
 
 namespace {
 
-// All pairs are scored, so the cost grows with the square.
+// All pairs are scored, so the cost is quadratic in this number.
 constexpr int64_t kMaxPairedUtterances = 3000;
 
-// An equal, evenly spaced share of each speaker; of fewer speakers, if the share would give too few target pairs.
+// Takes up to an equal, evenly spaced sample of each speaker. Drops speakers if each would get too few target pairs.
 std::vector<ChunkPlan> SampleBySpeaker(const std::vector<ChunkPlan>& all) {
   constexpr int64_t kLeastShare = 4;
   if (std::ssize(all) <= kMaxPairedUtterances) return all;
@@ -61,7 +61,7 @@ Validator::Validator(const Model& model, const TrainOptions& options)
   }
   std::map<std::string, int64_t> labels;
   for (int64_t row = 0; row < std::ssize(model.labels); ++row) labels[model.labels[row]] = row;
-  // A run without labels has no use for the classifier, unless it is asked to rank by it.
+  // A run without speaker labels ignores the classifier, unless the metric is loss or accuracy.
   const bool could_pair = data_.speakers.size() > 1 && data_.speakers.size() < data_.utterances.size();
   if (options.objective.label_weight == 0 && could_pair && (metric_ == Metric::kAuto || metric_ == Metric::kEer)) {
     if (std::ranges::any_of(data_.speakers, [&](const std::string& speaker) { return labels.contains(speaker); }))

@@ -9,15 +9,14 @@
 
 namespace timbre {
 
-// A family of networks with its settings. Layers bear the names that they have in published checkpoints, which are
-// WeSpeaker's where it has the network, so that tensors correspond one to one.
+// A family of networks with its settings. Layers are named as in published checkpoints (WeSpeaker's, where WeSpeaker
+// has the network), so that tensors correspond one to one.
 class Architecture {
  public:
   virtual ~Architecture() = default;
 
-  // Adds the keys of its config.
   virtual void Register(Options& options) = 0;
-  // Takes the features `x`, [time, channels], to one or more positions.
+  // Adds the layers from the features `x`, [time, channels], to one or more named outputs (positions).
   virtual void Build(const Builder& net, Value x) const = 0;
 };
 
@@ -37,7 +36,7 @@ std::vector<std::string> ArchitectureNames();
 // Throws for an unknown name.
 const Preset& FindPreset(const std::string& name);
 
-// Each family's file gives its own.
+// Each family's source file defines its presets.
 std::vector<Preset> XvectorPresets();
 std::vector<Preset> FactorisedTdnnPresets();
 std::vector<Preset> EcapaPresets();
@@ -51,11 +50,11 @@ std::vector<Preset> MbConvPresets();
 std::vector<Preset> ConformerPresets();
 std::vector<Preset> LayerListPresets();
 
-// The architecture that is spelt out in its config, and the key of which it takes any number.
+// The architecture whose config lists its layers one by one, and the repeatable key that gives a layer.
 inline constexpr const char* kLayerListName = "layers";
 inline constexpr const char* kLayerKey = "layer";
 
-// Throws unless the lists of the keys `names`, of these `sizes`, are equally long and not empty.
+// Throws unless the `sizes` of some lists are equal and not 0. `names` names their config keys in the message.
 void RequireEqualLists(std::string_view names, std::initializer_list<size_t> sizes);
 
 }  // namespace timbre

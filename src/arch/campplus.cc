@@ -9,7 +9,7 @@ Value NormRelu(const Builder& net, const std::string& name, Value x) {
   return net.Relu(net.BatchNorm(name + ".batchnorm", x));
 }
 
-// A local convolution, gated by what the whole utterance and the surrounding segment sound like.
+// A local convolution, gated by the means of the whole utterance and of the surrounding segment.
 Value ContextAwareMask(const Builder& net, Value x, int channels, int dilation) {
   constexpr int kSegmentFrames = 100;
   const Value local = net.Conv(
@@ -51,7 +51,7 @@ class CamPlusPlus : public Architecture {
   }
 
  private:
-  // Keeps every frame and an eighth of the frequencies, which it folds into channels.
+  // The 2-D front module. It keeps every frame and an eighth of the frequencies, which it folds into channels.
   Value Front(const Builder& net, Value x) const {
     x = SpectrogramStem(net, x, head_channels_);
     x = ResidualStage(net.Scope("layer1"), x, head_channels_, 2, {.freq = 2});

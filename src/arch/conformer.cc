@@ -57,7 +57,7 @@ class Conformer : public Architecture {
     return convolution_ ? Norm(net, "norm", x) : x;
   }
 
-  // A Conformer block has two, at half weight.
+  // A Conformer block has two feed-forward modules, each scaled by a half.
   Value FeedForward(const Builder& net, Value x) const {
     x = net.Linear("linear2", net.Silu(net.Linear("linear1", Norm(net, "norm", x), feed_forward_)), channels_);
     return convolution_ ? net.Apply(op::Scale{.scale = 0.5}, {x}) : x;

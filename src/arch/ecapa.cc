@@ -1,5 +1,4 @@
 #include "arch/architecture.h"
-#include "arch/layers.h"
 
 namespace timbre {
 

@@ -7,7 +7,7 @@ namespace {
 
 Value Relu20(const Builder& net, Value x) { return net.Activate(op::Function::kRelu20, x); }
 
-// Attentional feature fusion: a (1 + gate) + b (1 - gate), with a gate from -1 to 1 that looks at both.
+// Attentional feature fusion: a (1 + gate) + b (1 - gate), with a gate from -1 to 1 computed from both inputs.
 Value Fuse(const Builder& scope, Value a, Value b) {
   const Builder net = scope.Scope("local_att");
   const int channels = net.Channels(a);

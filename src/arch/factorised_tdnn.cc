@@ -5,7 +5,7 @@ namespace timbre {
 
 namespace {
 
-// Frames t - context and t, or t and t + context.
+// One factor of a TDNN layer. It reads frames t - context and t, or t and t + context.
 op::Conv Factor(int channels, int context, op::Padding side) {
   if (context == 0) return {.channels = channels};
   return {.channels = channels, .kernel_time = 2, .dilation_time = context, .pad_time = context, .time_padding = side};

@@ -14,7 +14,7 @@ Value WeightedStatistics(const Builder& net, Value x, Value scores, double epsil
   return net.Concat({net.Apply(op::Mean{}, {x, weights}), net.Apply(op::Deviation{.epsilon = epsilon}, {x, weights})});
 }
 
-// Okabe et al. 2018, with ECAPA-TDNN's weight for each channel and view of the whole utterance.
+// Attentive statistics pooling (Okabe et al. 2018), with ECAPA-TDNN's per-channel weights and global context.
 Value Attentive(const Builder& net, Value x, const Pooling& pooling) {
   const Value seen = pooling.context ? net.Concat({x, Statistics(net, x, pooling.epsilon)}) : x;
   const Value hidden =
@@ -22,8 +22,8 @@ Value Attentive(const Builder& net, Value x, const Pooling& pooling) {
   return WeightedStatistics(net, x, net.Conv("linear2", hidden, {.channels = net.Channels(x)}), pooling.epsilon);
 }
 
-// India et al. 2019: each head weighs the frames of its own share of the channels. With several queries
-// (Zhao et al. 2022) there are more heads, and a weight for each channel.
+// Multi-head attentive pooling (India et al. 2019): each head weights the frames of its own slice of the channels. With
+// several queries (Zhao et al. 2022) there are more heads, and a weight for each channel.
 Value MultiHead(const Builder& net, Value x, const Pooling& pooling) {
   const bool is_query = pooling.kind == Pooling::Kind::kMultiQuery;
   int heads = pooling.heads > 0 ? pooling.heads : is_query ? 8 : 2;

@@ -1,4 +1,4 @@
-// What follows the frames in every family: pooling over time, and the embedding positions.
+// The last layers of every architecture: pooling over time, and the embedding layers.
 #pragma once
 
 #include "base/options.h"
@@ -33,9 +33,9 @@ struct Head {
   Position last = Position::kFar;
 
   void Register(Options& options);
-  // Names the first embedding `far`, and adds the layer that gives the others if it is asked for.
+  // Names the first embedding `far`. Unless `last` is kFar, adds a second layer, which gives `near_affine` and `near`.
   void AddPositions(const Builder& net, Value far) const;
-  // Pooling, one linear layer, and the positions.
+  // Adds the pooling, one linear layer, and the positions.
   void Build(const Builder& net, Value x, const std::string& linear_name = "seg_1") const;
 };
 

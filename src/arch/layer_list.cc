@@ -20,7 +20,7 @@ struct Layer {
   std::vector<std::string> inputs;
 };
 
-// Sets what `word` stands for, and adds the keys that it takes.
+// Sets the layer's kind from `word`, and registers the keys that this kind takes.
 void ChooseKind(std::string word, Layer& layer, Options& keys) {
   if (word == "pool" || word == "position") {
     layer.kind = word == "pool" ? Layer::Kind::kPool : Layer::Kind::kPosition;

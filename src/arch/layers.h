@@ -15,25 +15,25 @@ struct Stride {
 // A square kernel with no bias, padded so that only the stride changes the size.
 op::Conv SquareConv(int channels, int kernel, Stride stride = {}, int groups = 1);
 
-// Over time alone, padded so that the length stays. Throws for an even kernel.
+// A 1-D convolution over time, padded to keep the length. Throws for an even kernel.
 op::Conv SameLengthConv(int channels, int kernel, int dilation = 1, int groups = 1);
 
 // The x-vector's layer: convolution, ReLU, and normalisation without weights.
 Value TdnnLayer(const Builder& net, Value x, const op::Conv& conv);
 
-// The layers "conv" + `suffix` and "bn" + `suffix`.
+// A convolution named "conv" + `suffix`, then batch normalisation named "bn" + `suffix`.
 Value ConvNorm(const Builder& net, const std::string& suffix, Value x, const op::Conv& conv);
 
 // [time, channels] -> [time, frequency, 1 channel].
 Value AsImage(const Builder& net, Value x);
 
-// The same, then convolution, normalisation and ReLU.
+// AsImage, then a 3x3 convolution, batch normalisation and ReLU.
 Value SpectrogramStem(const Builder& net, Value x, int channels, Stride stride = {});
 
 // Hu et al. 2018: scales each channel by a function of all channels' means over time and frequency.
 Value SqueezeExcite(const Builder& net, Value x, int bottleneck, op::Function function = op::Function::kRelu);
 
-// `x`, projected if need be to fit a residual branch that has these channels and this stride.
+// A residual block's shortcut: `x`, projected if necessary to these channels and this stride.
 Value Shortcut(const Builder& net, Value x, int channels, Stride stride);
 
 struct ResidualOptions {
@@ -44,7 +44,7 @@ struct ResidualOptions {
 // `count` residual blocks (He et al. 2016), of which the first has the stride.
 Value ResidualStage(const Builder& net, Value x, int channels, int count, Stride stride, ResidualOptions options = {});
 
-// Vaswani et al. 2017.
+// Multi-head self-attention (Vaswani et al. 2017).
 Value SelfAttention(const Builder& net, Value x, int heads);
 
 }  // namespace timbre

@@ -52,7 +52,7 @@ class MbConv : public Architecture {
   }
 
  private:
-  // To the nearest multiple of 8 that loses no more than a tenth.
+  // Scales a width, and rounds it to the nearest multiple of 8 that loses no more than a tenth.
   int Scaled(int channels) const {
     if (width_scale_ == 1) return channels;
     const double exact = channels * width_scale_;

@@ -12,28 +12,28 @@ namespace timbre {
 // An architecture, its settings and its front end, as a text file of "key = value" lines.
 class NetworkConfig {
  public:
-  // With the architecture's defaults.
+  // Starts from the architecture's defaults.
   explicit NetworkConfig(const std::string& architecture);
   NetworkConfig(const NetworkConfig&) = delete;
   NetworkConfig& operator=(const NetworkConfig&) = delete;
 
   // Unknown keys, and keys that one file repeats, are errors.
   static std::unique_ptr<NetworkConfig> Read(const std::string& name);
-  // The two halves of Read. Of several keys with one name the last counts, but layers add up.
+  // Read is ReadKeys and then FromKeys. If a key is repeated its last value wins, but "layer" keys accumulate.
   static std::vector<Assignment> ReadKeys(const std::string& name);
   static std::unique_ptr<NetworkConfig> FromKeys(const std::vector<Assignment>& keys, const std::string& source);
-  // Replaces each key "include" by the keys of that file, which come before all others.
+  // Replaces each "include" key by the keys of the file that it names. Included keys come before all others.
   static std::vector<Assignment> WithIncludes(const std::vector<Assignment>& keys);
 
   Settings Values() const { return options_.Values(); }
   void Set(const Assignment& assignment) { options_.Set(assignment); }
 
-  // Every key, with what it means. Throws if the settings make no network.
+  // The config file's text, with every key and its help. Throws if the settings do not make a valid network.
   std::string Text() const;
 
   Graph BuildGraph() const;
   Model BuildWithoutWeights() const { return {.architecture = name_, .front_end = front_end_, .graph = BuildGraph()}; }
-  // With fresh weights.
+  // Builds the model with random weights.
   Model BuildModel(uint64_t seed) const;
 
  private:

@@ -37,7 +37,7 @@ Value TransformerLayer(const Builder& net, Value x) {
   return ChannelNorm(net, "final_layer_norm", net.Add(x, net.Linear("feed_forward.output_dense", hidden, channels)));
 }
 
-// Ever longer convolutions and then attention, on a narrow copy of `x`.
+// Depthwise convolutions with growing kernels and then attention, on a projection of `x` to `width` channels.
 Value TimeContextBlock(const Builder& net, Value x, int width) {
   Value y = ChannelNorm(net, "red_dim_conv.1", net.Conv("red_dim_conv.0", x, {.channels = width}));
   int place = 0;

@@ -10,8 +10,8 @@ Value TdnnBlock(const Builder& net, Value x, op::Conv conv) {
   return net.BatchNorm("norm.norm", net.Relu(net.Conv("conv.conv", x, conv)));
 }
 
-// ECAPA-TDNN as SpeechBrain has it (Ravanelli et al. 2021): mirrored ends, the first Res2 group passing through,
-// and normalisation before and inside the pooling.
+// SpeechBrain's ECAPA-TDNN (Ravanelli et al. 2021). It pads by reflection, passes the first Res2 group through, and
+// normalises before and inside the pooling.
 class SpeechBrainEcapa : public Architecture {
  public:
   void Register(Options& options) override {

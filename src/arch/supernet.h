@@ -1,4 +1,4 @@
-// An EfficientNet whose blocks each have several branches, of which a search keeps one.
+// The search space of an EfficientNet supernet: each block has several branches, of which a search keeps one.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ struct Branch {
   int kernel = 1;
   int expansion = 0;  // 0 skips the block.
 
-  // What its layers' names have after the block's.
+  // The part of the branch's layer names that follows the block's name.
   std::string Name() const { return expansion == 0 ? "skip" : Format("k{}e{}", kernel, expansion); }
 };
 
@@ -24,11 +24,11 @@ struct SupernetOptions {
   std::vector<int> expansions = {3, 6, 0};
 
   void Register(Options& options);
-  // In the order of the inputs of each block's last node.
+  // A block's branches, in the order of the inputs of the Choice or Mix node that joins them.
   std::vector<Branch> Branches() const;
 };
 
-// That node's name, after the block's.
+// The name, within a block, of the node that joins its branches.
 inline constexpr const char* kJunctionName = "choice";
 
 }  // namespace timbre

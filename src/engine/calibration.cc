@@ -8,7 +8,7 @@ namespace timbre::engine {
 
 namespace {
 
-// Of each channel of a value that is stored in fp32.
+// Accumulates the minimum, maximum and mean of each channel of an fp32 value.
 class Ranges {
  public:
   void Add(const View& view) {
@@ -44,7 +44,7 @@ class Ranges {
 }  // namespace
 
 TensorMap Calibrate(Model model, std::span<const Matrix> features, const Kernels& kernels) {
-  const Program program(std::move(model), {.kernels = &kernels, .watched = true});
+  const Program program(std::move(model), {.kernels = &kernels, .calibrating = true});
   Workspace space;
   std::map<std::string, Ranges> ranges;
   for (const Matrix& utterance : features) {

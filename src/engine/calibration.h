@@ -7,7 +7,7 @@
 
 namespace timbre::engine {
 
-// What a folded model's convolutions read from some normalised features, as Model::calibration holds it.
+// Measures the input ranges of a folded model's convolutions on normalised features, for Model::calibration (int8).
 TensorMap Calibrate(Model model, std::span<const Matrix> features, const Kernels& kernels);
 
 }  // namespace timbre::engine

@@ -8,35 +8,35 @@ namespace timbre::engine {
 
 namespace {
 
-constexpr float kMostInput = 255;
-constexpr float kMostWeight = 127;
+constexpr float kMaxInput = 255;
+constexpr float kMaxWeight = 127;
 
-// Of a number within 2^22, and faster than the library's without SSE4.
+// Rounds a number of magnitude below 2^22. Without SSE4 this is faster than the library's rounding.
 float Rounded(float value) { return value + 0x1.8p23F - 0x1.8p23F; }
 
-// An input becomes input / step + zero.
-struct Grid {
+// The quantisation of one input channel: x becomes x / step + zero.
+struct Quantizer {
   float step;
   float zero;
-  float mean;  // Of the input, in steps.
+  float mean;  // The channel's mean, in steps.
 };
 
-// Weights take the steps of their inputs, so a channel with a fine grid has coarse weights. Each grid therefore spans
-// the geometric mean of its channel's range and the widest, as in SmoothQuant (Xiao et al. 2023). That also leaves room
-// for what calibration did not see in a channel that is seldom active.
-std::vector<Grid> GridsOf(const Tensor& ranges) {
+// Input steps are folded into the weights, so a channel with a fine step gets coarse weights. Each channel's 8 bits
+// therefore span the geometric mean of its own range and the widest range, as in SmoothQuant (Xiao et al. 2023).
+// That also leaves headroom in a seldom active channel for values that calibration did not see.
+std::vector<Quantizer> QuantizersFor(const Tensor& ranges) {
   const int64_t channels = ranges.shape[1];
   const auto low = [&](int64_t i) { return std::min(ranges.values[i], 0.0F); };
   const auto span = [&](int64_t i) { return std::max(ranges.values[channels + i], 0.0F) - low(i); };
   float widest = 1e-20F;
   for (int64_t i = 0; i < channels; ++i) widest = std::max(widest, span(i));
-  std::vector<Grid> grids;
+  std::vector<Quantizer> quantizers;
   for (int64_t i = 0; i < channels; ++i) {
-    const float step = widest * std::sqrt(std::max(span(i) / widest, 1e-3F)) / kMostInput;
-    const float zero = span(i) > 0 ? Rounded(-low(i) / span(i) * kMostInput) : 0;
-    grids.push_back({step, zero, ranges.values[2 * channels + i] / step});
+    const float step = widest * std::sqrt(std::max(span(i) / widest, 1e-3F)) / kMaxInput;
+    const float zero = span(i) > 0 ? Rounded(-low(i) / span(i) * kMaxInput) : 0;
+    quantizers.push_back({step, zero, ranges.values[2 * channels + i] / step});
   }
-  return grids;
+  return quantizers;
 }
 
 }  // namespace
@@ -44,11 +44,11 @@ std::vector<Grid> GridsOf(const Tensor& ranges) {
 void AppendQuantizer(const Tensor& ranges, Formula& formula) {
   Vector scale;
   Vector zero;
-  for (const Grid& grid : GridsOf(ranges)) {
-    scale.push_back(1 / grid.step);
-    zero.push_back(grid.zero);
+  for (const Quantizer& quantizer : QuantizersFor(ranges)) {
+    scale.push_back(1 / quantizer.step);
+    zero.push_back(quantizer.zero);
   }
-  formula.Then(scale, zero);
+  formula.AppendAffine(scale, zero);
 }
 
 Convolution::Convolution(const Kernels& kernels, Stage stage, const op::Conv& conv, const Shape& input, Vector weights,
@@ -78,9 +78,9 @@ Convolution::Convolution(const Kernels& kernels, Stage stage, const op::Conv& co
 }
 
 void Convolution::Quantize(const Tensor& ranges) {
-  const std::vector<Grid> grids = GridsOf(ranges);
+  const std::vector<Quantizer> quantizers = QuantizersFor(ranges);
   Vector zero;
-  for (const Grid& grid : grids) zero.push_back(grid.zero);
+  for (const Quantizer& quantizer : quantizers) zero.push_back(quantizer.zero);
   AppendQuantizer(ranges, stage_.before);
   rounds_in_fp32_ = operands_ != Type::kU8;
   kernels_.map(RowsOf(zero.data()), {padding_.data(), in_channels_ * SizeOf(operands_), operands_}, in_frequencies_,
@@ -91,29 +91,30 @@ void Convolution::Quantize(const Tensor& ranges) {
   Formula& after = stage_.after;
   shift_by_frequency_.resize(taps_.size() * conv_.channels);
   for (int64_t out = 0; out < conv_.channels; ++out) {
-    const Grid* grid = &grids[out / (conv_.channels / conv_.groups) * width];
+    const Quantizer* quantizer = &quantizers[out / (conv_.channels / conv_.groups) * width];
     float* const row = &weights_[out * width * area];
     float largest = 1e-30F;
     for (int64_t in = 0; in < width; ++in) {
       for (float& weight : std::span(row + in * area, area))
-        largest = std::max(largest, std::abs(weight *= grid[in].step));
+        largest = std::max(largest, std::abs(weight *= quantizer[in].step));
     }
-    // What each tap in frequency must give back: the zeros of its inputs, and the mean effect of rounding its weights.
-    std::vector<double> owed(conv_.kernel_freq);
+    // For each frequency tap, the amount to subtract for the inputs' zero points and the weights' mean rounding error.
+    std::vector<double> corrections(conv_.kernel_freq);
     float* weight = row;
     for (int64_t in = 0; in < width; ++in) {
-      for (double& debt : owed) {
+      for (double& correction : corrections) {
         for (int tap = 0; tap < conv_.kernel_time; ++tap, ++weight) {
-          const float exact = *weight * (kMostWeight / largest);
+          const float exact = *weight * (kMaxWeight / largest);
           *weight = Rounded(exact);
-          debt += *weight * grid[in].zero + (*weight - exact) * grid[in].mean;
+          correction += *weight * quantizer[in].zero + (*weight - exact) * quantizer[in].mean;
         }
       }
     }
-    after.scale[out] *= largest / kMostWeight;
+    after.scale[out] *= largest / kMaxWeight;
     for (size_t frequency = 0; frequency < taps_.size(); ++frequency) {
       double shift = after.shift[out];
-      for (int i = 0; i < taps_[frequency].count; ++i) shift -= after.scale[out] * owed[taps_[frequency].first + i];
+      for (int i = 0; i < taps_[frequency].count; ++i)
+        shift -= after.scale[out] * corrections[taps_[frequency].first + i];
       shift_by_frequency_[frequency * conv_.channels + out] = static_cast<float>(shift);
     }
   }
@@ -142,12 +143,12 @@ void Convolution::StageTile(const Workspace& space, int64_t begin, int64_t outpu
     stage_.before.Apply(kernels_, space, in, out, time, time + count);
     for (int64_t i = 0; rounds_in_fp32_ && i < count; ++i) {
       for (float& value : std::span(reinterpret_cast<float*>(to + i * pitch), in_frequencies_ * in_channels_))
-        value = Rounded(std::clamp(value, 0.0F, kMostInput));
+        value = Rounded(std::clamp(value, 0.0F, kMaxInput));
     }
   }
 }
 
-Convolution::Finisher::Finisher(const Convolution& convolution, const Workspace& space, const Patch& patch)
+Convolution::Epilogue::Epilogue(const Convolution& convolution, const Workspace& space, const Patch& patch)
     : kernels_(convolution.kernels_),
       frames_(patch.frames),
       channels_(patch.channels),

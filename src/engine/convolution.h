@@ -1,5 +1,5 @@
-// A convolution runs in tiles of frames. Each tile's input is first staged: padded, and converted to the type that is
-// multiplied. Its sums are finished while they are still in the cache.
+// A convolution runs on tiles of frames. Each tile's input is first staged: padded, and converted to the operand type.
+// After the matrix product, an epilogue applies the fused pointwise operations while the sums are still in the cache.
 #pragma once
 
 #include "engine/step.h"
@@ -7,18 +7,18 @@
 
 namespace timbre::engine {
 
-// Appends to `formula` what takes an input with these ranges to the 8 bits that a Convolution multiplies.
+// Appends to `formula` the scale and zero point that quantise an input with these ranges to 8 bits.
 void AppendQuantizer(const Tensor& ranges, Formula& formula);
 
-// A convolution's stage, and all about it that does not depend on who multiplies.
+// The parts of a convolution that our own kernels and oneDNN share: staging, quantisation and the epilogue.
 class Convolution {
  public:
-  // With `ranges` (see Model::calibration) it computes in 8 bits. Where the kernels cannot multiply those, it rounds
-  // in the same way, and multiplies in fp32.
+  // With `ranges` (see Model::calibration) the convolution is quantised to 8 bits. If the kernels have no 8-bit
+  // product, the numbers are rounded in the same way but multiplied in fp32.
   Convolution(const Kernels& kernels, Stage stage, const op::Conv& conv, const Shape& input, Vector weights,
               const Vector& bias, Type operands, const Tensor* ranges);
 
-  const Kernels& Loops() const { return kernels_; }
+  const Kernels& KernelSet() const { return kernels_; }
   const op::Conv& Conv() const { return conv_; }
   Type Operands() const { return operands_; }
   int64_t InChannels() const { return in_channels_; }
@@ -26,14 +26,14 @@ class Convolution {
   int64_t OutFrequencies() const { return std::ssize(taps_); }
   const View& Input(const Workspace& space) const { return space.views[stage_.inputs[0]]; }
 
-  // [channels, input channels / groups, kernel_freq, kernel_time], for the first to ask.
+  // Moves out the weights, [channels, input channels / groups, kernel_freq, kernel_time]. Usable only once.
   Vector TakeWeights() { return std::move(weights_); }
 
   // The part of the kernel that lies inside the input, at one frequency of the output.
   struct Taps {
     int first;
     int count;
-    int64_t frequency;  // Of the input, under the first.
+    int64_t frequency;  // The input frequency under the first tap.
   };
   const Taps& TapsAt(int64_t frequency) const { return taps_[frequency]; }
 
@@ -45,7 +45,7 @@ class Convolution {
   int64_t StagedFrameBytes() const { return std::ssize(padding_); }
   void StageTile(const Workspace& space, int64_t begin, int64_t outputs, std::byte* staged, int64_t pitch) const;
 
-  // Some channels, in frames that are `step` apart.
+  // A block of the output: a range of channels, in frames that are `step` apart.
   struct Patch {
     int64_t time;
     int64_t step;
@@ -54,18 +54,18 @@ class Convolution {
     int64_t channels;
   };
 
-  // Takes a patch's sums to the output, one frequency after another.
-  class Finisher {
+  // Applies the fused pointwise operations to a patch's sums and stores them, one frequency for each call of Apply.
+  class Epilogue {
    public:
-    Finisher(const Convolution& convolution, const Workspace& space, const Patch& patch);
+    Epilogue(const Convolution& convolution, const Workspace& space, const Patch& patch);
 
-    // Asks the cache for what the next Finish will touch.
+    // Prefetches the memory that the next Apply will touch.
     void Prefetch() const {
       Prefetch(out_);
       if (function_.addend.data != nullptr) Prefetch(function_.addend);
     }
 
-    void Finish(const Rows& sums) {
+    void Apply(const Rows& sums) {
       kernels_.map(sums, out_, frames_, channels_, function_);
       out_.data += out_step_;
       function_.factor.data += factor_step_;
@@ -105,7 +105,7 @@ class Convolution {
   Vector weights_;
   std::vector<Taps> taps_;
   std::vector<std::byte> padding_;  // A staged frame of zeros.
-  Vector shift_by_frequency_;       // In 8 bits, the shift depends on how many taps lie inside.
+  Vector shift_by_frequency_;       // In 8 bits, the shift depends on how many taps lie inside the input.
 };
 
 }  // namespace timbre::engine

@@ -1,12 +1,10 @@
 #include "engine/cpu_executor.h"
 
-#include "base/log.h"
-
 namespace timbre::engine {
 
 namespace {
 
-Precision Choose(const Model& model, Precision wanted, const Kernels& kernels) {
+Precision ChoosePrecision(const Model& model, Precision wanted, const Kernels& kernels) {
   if (wanted == Precision::kInt8 && model.calibration.empty())
     throw Error(
         "--precision=int8 needs a quantised model, and this one is not. Run nnet-quantize, or use fp32 or bf16");
@@ -16,7 +14,7 @@ Precision Choose(const Model& model, Precision wanted, const Kernels& kernels) {
 }
 
 Program ProgramOf(Model model, Precision wanted, bool use_onednn, const Kernels& kernels, int num_threads) {
-  const Precision precision = Choose(model, wanted, kernels);
+  const Precision precision = ChoosePrecision(model, wanted, kernels);
   return {std::move(model),
           {.kernels = &kernels, .precision = precision, .use_onednn = use_onednn, .num_threads = num_threads}};
 }

@@ -7,7 +7,7 @@
 
 namespace timbre::engine {
 
-// Runs each item by itself, so no result depends on its batch.
+// Runs a model on the CPU with the engine. Each utterance is computed alone, so no result depends on its batch.
 class CpuExecutor : public Executor {
  public:
   // Takes a folded model. Throws for kInt8 without calibration.

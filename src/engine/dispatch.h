@@ -6,10 +6,10 @@
 
 namespace timbre::engine {
 
-// Those that this processor runs, the fastest first.
+// The builds of the kernels, one for each instruction set, that this processor can run. The fastest comes first.
 std::vector<const Kernels*> UsableKernels();
 
-// The fastest, or those that the variable TIMBRE_INSTRUCTIONS names. Throws if the processor lacks them.
+// The fastest kernels, or those that the variable TIMBRE_INSTRUCTIONS names. Throws if the processor cannot run them.
 const Kernels& ChosenKernels();
 
 bool CpuHasAmx();

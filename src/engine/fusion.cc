@@ -11,16 +11,16 @@ bool IsPointwise(const Node& node) {
   return std::visit([]<class Op>(const Op&) { return kJoinsFormula<Op>; }, node.operation);
 }
 
-void SetCurve(op::Function function, Formula& formula) {
+void SetActivation(op::Function function, Formula& formula) {
   formula.ceiling = function == op::Function::kRelu20 ? 20 : INFINITY;
   switch (function) {
     case op::Function::kRelu:
-    case op::Function::kRelu20: formula.curve = Curve::kClamp; break;
-    case op::Function::kSigmoid: formula.curve = Curve::kSigmoid; break;
-    case op::Function::kTanh: formula.curve = Curve::kTanh; break;
-    case op::Function::kSilu: formula.curve = Curve::kSilu; break;
-    case op::Function::kGelu: formula.curve = Curve::kGelu; break;
-    case op::Function::kGeluTanh: formula.curve = Curve::kGeluTanh; break;
+    case op::Function::kRelu20: formula.activation = Activation::kClamp; break;
+    case op::Function::kSigmoid: formula.activation = Activation::kSigmoid; break;
+    case op::Function::kTanh: formula.activation = Activation::kTanh; break;
+    case op::Function::kSilu: formula.activation = Activation::kSilu; break;
+    case op::Function::kGelu: formula.activation = Activation::kGelu; break;
+    case op::Function::kGeluTanh: formula.activation = Activation::kGeluTanh; break;
   }
 }
 
@@ -35,22 +35,22 @@ void AppendNorm(const Node& node, const TensorMap& tensors, Formula& formula) {
     scale[i] /= std::sqrt(variance[i] + norm.epsilon);
     shift[i] -= mean[i] * scale[i];
   }
-  formula.Then(scale, shift);
+  formula.AppendAffine(scale, shift);
 }
 
-// False if the formula has no place left for the node. `other` is the second operand.
+// Appends a pointwise node to `formula`, or returns false if it does not fit. `other` is the node's second operand.
 bool Append(const Node& node, Value other, const TensorMap& tensors, Formula& formula) {
-  const bool may_bend = formula.curve == Curve::kNone && formula.last_scale.empty();
+  const bool before_activation = formula.activation == Activation::kNone && formula.last_scale.empty();
   if (node.Is<op::BatchNorm>()) {
     AppendNorm(node, tensors, formula);
   } else if (const auto* scale = node.As<op::Scale>()) {
-    formula.Then(Vector(node.shape.channels, scale->scale), Vector(node.shape.channels, scale->shift));
+    formula.AppendAffine(Vector(node.shape.channels, scale->scale), Vector(node.shape.channels, scale->shift));
   } else if (node.Is<op::Multiply>() && formula.IsAffine()) {
     formula.factor = other;
-  } else if (node.Is<op::Add>() && may_bend && formula.addend < 0) {
+  } else if (node.Is<op::Add>() && before_activation && formula.addend < 0) {
     formula.addend = other;
-  } else if (node.Is<op::Activation>() && may_bend) {
-    SetCurve(std::get<op::Activation>(node.operation).function, formula);
+  } else if (node.Is<op::Activation>() && before_activation) {
+    SetActivation(std::get<op::Activation>(node.operation).function, formula);
   } else {
     return false;
   }
@@ -60,7 +60,9 @@ bool Append(const Node& node, Value other, const TensorMap& tensors, Formula& fo
 class Fuser {
  public:
   explicit Fuser(const Model& model)
-      : model_(model), uses_(model.graph.CountUses({model.graph.Position({})})), makers_(uses_.size(), stages_.end()) {}
+      : model_(model),
+        uses_(model.graph.CountUses({model.graph.Position({})})),
+        producers_(uses_.size(), stages_.end()) {}
 
   std::vector<Stage> Run(const std::function<bool(const Node&)>& takes_formula) {
     for (Value value = 1; value < std::ssize(uses_); ++value) {
@@ -73,23 +75,24 @@ class Fuser {
         if (node.AsConvolution() && takes_formula(node)) TakeFormulaBefore();
       }
       stages_.back().output = value;
-      makers_[value] = std::prev(stages_.end());
+      producers_[value] = std::prev(stages_.end());
     }
     return {stages_.begin(), stages_.end()};
   }
 
  private:
   // Whether only one node reads `value`, so that it need never be stored.
-  bool IsPrivate(Value value) const { return value > 0 && uses_[value] == 1; }
+  bool HasOneReader(Value value) const { return value > 0 && uses_[value] == 1; }
 
   void AddPointwise(const Node& node) {
     for (const auto& [own, other] :
          {std::pair(node.inputs.front(), node.inputs.back()), std::pair(node.inputs.back(), node.inputs.front())}) {
-      if (!IsPrivate(own) || model_.graph.ShapeOf(own) != node.shape) continue;
-      Stage& maker = *makers_[own];
-      if (maker.node >= 0 && !model_.graph.Nodes()[maker.node].AsConvolution()) continue;
-      // The stage moves to the end, since `other` may come later than it.
-      if (Append(node, other, model_.tensors, maker.after)) return stages_.splice(stages_.end(), stages_, makers_[own]);
+      if (!HasOneReader(own) || model_.graph.ShapeOf(own) != node.shape) continue;
+      Stage& producer = *producers_[own];
+      if (producer.node >= 0 && !model_.graph.Nodes()[producer.node].AsConvolution()) continue;
+      // The stage moves to the end, since `other` may be computed after it.
+      if (Append(node, other, model_.tensors, producer.after))
+        return stages_.splice(stages_.end(), stages_, producers_[own]);
     }
     stages_.push_back({.inputs = {node.inputs.front()}});
     Append(node, node.inputs.back(), model_.tensors, stages_.back().after);
@@ -98,18 +101,18 @@ class Fuser {
   void TakeFormulaBefore() {
     Stage& stage = stages_.back();
     const Value input = stage.inputs[0];
-    if (!IsPrivate(input) || makers_[input]->node >= 0) return;
-    const Stage& maker = *makers_[input];
-    if (model_.graph.ShapeOf(maker.inputs[0]) != model_.graph.ShapeOf(input)) return;
-    stage.inputs = maker.inputs;
-    stage.before = maker.after;
-    stages_.erase(makers_[input]);
+    if (!HasOneReader(input) || producers_[input]->node >= 0) return;
+    const Stage& producer = *producers_[input];
+    if (model_.graph.ShapeOf(producer.inputs[0]) != model_.graph.ShapeOf(input)) return;
+    stage.inputs = producer.inputs;
+    stage.before = producer.after;
+    stages_.erase(producers_[input]);
   }
 
   const Model& model_;
   std::vector<int> uses_;
   std::list<Stage> stages_;
-  std::vector<std::list<Stage>::iterator> makers_;
+  std::vector<std::list<Stage>::iterator> producers_;
 };
 
 bool ReadsFramesAndVector(const Graph& graph, const Node& node) {
@@ -128,7 +131,7 @@ Tensor Columns(const Tensor& weight, int64_t first, int64_t count) {
 
 }  // namespace
 
-Model SplitJoinedVectors(Model model) {
+Model SplitContextConvolutions(Model model) {
   const Graph old = std::exchange(model.graph, {});
   std::vector<Value> places;
   for (const Node& node : old.Nodes()) {

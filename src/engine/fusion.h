@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "engine/step.h"
 #include "graph/model.h"
@@ -14,12 +13,12 @@ inline constexpr bool kIsOneOf = (std::is_same_v<Op, Ops> || ...);
 template <class Op>
 inline constexpr bool kJoinsFormula = kIsOneOf<Op, op::BatchNorm, op::Scale, op::Activation, op::Add, op::Multiply>;
 
-// Turns a 1x1 convolution of frames joined to a vector, as in attentive pooling, into the sum of one of the frames
-// and one of the vector. Takes a folded model.
-Model SplitJoinedVectors(Model model);
+// Rewrites a 1x1 convolution of frames concatenated with a per-utterance vector, as in attentive pooling, as a
+// convolution of the frames plus a linear layer on the vector. Takes a folded model.
+Model SplitContextConvolutions(Model model);
 
-// The stages of a folded model, in the order in which they run. Pointwise nodes join the convolution before them
-// or one another, and what is left joins the convolution after it if `takes_formula` says so of that node.
+// Fuses a folded model's nodes into stages, in execution order. Pointwise nodes fuse with the convolution before them
+// or with each other. The rest fuse with the convolution after them, if `takes_formula` is true for that convolution.
 std::vector<Stage> Fuse(const Model& model, const std::function<bool(const Node&)>& takes_formula);
 
 }  // namespace timbre::engine

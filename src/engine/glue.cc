@@ -11,8 +11,8 @@ namespace timbre::engine {
 
 namespace {
 
-// One call of a step.
-struct Call {
+// The arguments of one call of a step.
+struct StepCall {
   const Kernels& kernels;
   const Stage& stage;
   Workspace& space;
@@ -23,7 +23,7 @@ struct Call {
   const View& Out() const { return space.views[stage.output]; }
   Rows Weights(int64_t frequency) const { return stage.inputs.size() > 1 ? In(1).AlongTime(0, frequency) : Rows{}; }
 
-  // Calls `change(from, to)` for each frame in fp32, [frequency][channel]. It gives whichever holds the result.
+  // Calls `change(from, to)` on each frame in fp32, [frequency][channel]. `change` returns the buffer with its result.
   template <class Change>
   void ByFrame(const Change& change, const Pointwise& then = {}) const {
     const int64_t size = In().frequencies * In().channels;
@@ -34,18 +34,10 @@ struct Call {
                   Out().channels, then);
     }
   }
-
-  // Applies a function of one number to every number of the input.
-  template <class Function>
-  void EachValue(const Function& function) const {
-    ByFrame([&, size = In().frequencies * In().channels](float* from, float*) {
-      return std::transform(from, from + size, from, function) - size;
-    });
-  }
 };
 
-// A frame of [rows][columns] becomes [columns][rows], unless the order stays.
-void Reorder(const Call& call, bool same_order, int64_t rows, int64_t columns) {
+// Transposes each frame from [rows][columns] to [columns][rows], or with `same_order` only copies it.
+void Reorder(const StepCall& call, bool same_order, int64_t rows, int64_t columns) {
   call.ByFrame([&](float* from, float* to) {
     if (same_order) return from;
     Transpose(from, rows, columns, columns, to, rows);
@@ -53,26 +45,29 @@ void Reorder(const Call& call, bool same_order, int64_t rows, int64_t columns) {
   });
 }
 
-void Compute(const Call& call, const op::Abs&) {
-  call.EachValue([](float value) { return std::abs(value); });
+void Compute(const StepCall& call, const op::Abs&) {
+  call.ByFrame([size = call.In().frequencies * call.In().channels](float* from, float*) {
+    for (float& value : std::span(from, size)) value = std::abs(value);
+    return from;
+  });
 }
 
-void Compute(const Call& call, const op::Fold& fold) {
+void Compute(const StepCall& call, const op::Fold& fold) {
   Reorder(call, fold.frequency_major, call.In().frequencies, call.In().channels);
 }
 
-void Compute(const Call& call, const op::Unfold& unfold) {
+void Compute(const StepCall& call, const op::Unfold& unfold) {
   Reorder(call, unfold.frequency_major || call.Out().channels == 1, call.Out().channels, call.Out().frequencies);
 }
 
-void Compute(const Call& call, const op::Mean&) {
+void Compute(const StepCall& call, const op::Mean&) {
   for (int64_t f = 0; f < call.In().frequencies; ++f) {
     MeanOverTime(call.kernels, call.In().AlongTime(0, f), call.Weights(f), call.In().frames, call.In().channels,
                  reinterpret_cast<float*>(call.Out().At(0, f)));
   }
 }
 
-void Compute(const Call& call, const op::Deviation& deviation) {
+void Compute(const StepCall& call, const op::Deviation& deviation) {
   const View& in = call.In();
   float* const mean = call.space.scratch.Floats(in.channels);
   for (int64_t f = 0; f < in.frequencies; ++f) {
@@ -85,7 +80,7 @@ void Compute(const Call& call, const op::Deviation& deviation) {
   }
 }
 
-void Compute(const Call& call, const op::Softmax&) {
+void Compute(const StepCall& call, const op::Softmax&) {
   const View& in = call.In();
   for (int64_t f = 0; f < in.frequencies; ++f) {
     SoftmaxOverTime(call.kernels, in.AlongTime(0, f), call.Out().AlongTime(0, f), in.frames, in.channels,
@@ -93,7 +88,7 @@ void Compute(const Call& call, const op::Softmax&) {
   }
 }
 
-void Compute(const Call& call, const op::SegmentMean& segment) {
+void Compute(const StepCall& call, const op::SegmentMean& segment) {
   const View& in = call.In();
   float* const mean = call.space.scratch.Floats(in.channels);
   for (int64_t first = 0; first < in.frames; first += segment.frames) {
@@ -105,7 +100,7 @@ void Compute(const Call& call, const op::SegmentMean& segment) {
   }
 }
 
-void Compute(const Call& call, const op::Attention& attention) {
+void Compute(const StepCall& call, const op::Attention& attention) {
   const int64_t dim = call.Out().channels / attention.heads;
   for (int64_t first = 0; first < call.Out().channels; first += dim) {
     Attend(call.kernels, call.In(0).Channels(first, dim), call.In(1).Channels(first, dim),
@@ -113,7 +108,7 @@ void Compute(const Call& call, const op::Attention& attention) {
   }
 }
 
-void Compute(const Call& call, const op::Average& average) {
+void Compute(const StepCall& call, const op::Average& average) {
   const int64_t frequencies = call.In().frequencies;
   const int64_t channels = call.In().channels;
   call.ByFrame([&](const float* from, float* to) {
@@ -126,8 +121,7 @@ void Compute(const Call& call, const op::Average& average) {
   });
 }
 
-// Makes the step of one stage.
-struct Maker {
+struct StepFactory {
   const Kernels& kernels;
   const Model& model;
   const Layout& layout;
@@ -135,21 +129,19 @@ struct Maker {
 
   template <class Body>
   Step With(Body body) const {
-    return [&loops = kernels, own = stage, body = std::move(body)](Workspace& space, int64_t begin, int64_t end) {
-      body(Call{loops, own, space, begin, end});
+    return [&own_kernels = kernels, own = stage, body = std::move(body)](Workspace& space, int64_t begin, int64_t end) {
+      body(StepCall{own_kernels, own, space, begin, end});
     };
   }
 
-  const Tensor& Parameter(const char* name) const {
-    return model.tensors.at(model.graph.Nodes()[stage.node].name + name);
-  }
+  const Tensor& Parameter(const char* name) const { return model.TensorOf(model.graph.Nodes()[stage.node], name); }
 
   template <class Op>
   Step operator()(const Op& operation) const {
     if constexpr (Op::kTrainingOnly || kJoinsFormula<Op> || kIsOneOf<Op, op::Input, op::Conv, op::Linear>) {
       throw Error("the engine takes a folded model, in which {} is no step of its own", Op::kName);
     } else {
-      return With([operation](const Call& call) { Compute(call, operation); });
+      return With([operation](const StepCall& call) { Compute(call, operation); });
     }
   }
 
@@ -161,10 +153,10 @@ struct Maker {
     std::vector<std::pair<size_t, int64_t>> copies;
     int64_t channels = 0;
     for (size_t i = 0; i < stage.inputs.size(); ++i) {
-      if (!layout.LiesIn(stage.inputs[i], stage.output, channels)) copies.emplace_back(i, channels);
+      if (!layout.IsStoredIn(stage.inputs[i], stage.output, channels)) copies.emplace_back(i, channels);
       channels += model.graph.ShapeOf(stage.inputs[i]).channels;
     }
-    return With([copies](const Call& call) {
+    return With([copies](const StepCall& call) {
       for (const auto& [i, first] : copies) {
         Formula().Apply(call.kernels, call.space, call.In(i), call.Out().Channels(first, call.In(i).channels),
                         call.begin, call.end);
@@ -173,8 +165,8 @@ struct Maker {
   }
 
   Step operator()(const op::LayerNorm& norm) const {
-    const Formula affine{.scale = Parameter(".weight").values, .shift = Parameter(".bias").values};
-    return With([affine, epsilon = static_cast<float>(norm.epsilon)](const Call& call) {
+    const Formula affine{.scale = Parameter("weight").values, .shift = Parameter("bias").values};
+    return With([affine, epsilon = static_cast<float>(norm.epsilon)](const StepCall& call) {
       const auto standardize = [&, channels = call.In().channels](float* from, float*) {
         for (int64_t f = 0; f < call.In().frequencies; ++f)
           call.kernels.standardize(from + f * channels, channels, epsilon);
@@ -185,7 +177,7 @@ struct Maker {
   }
 
   Step operator()(const op::Mix&) const {
-    const Tensor& weight = Parameter(".weight");
+    const Tensor& weight = Parameter("weight");
     const int64_t columns = weight.shape[1];
     const int64_t channels = model.graph.ShapeOf(stage.output).channels;
     Vector shares(weight.values.size());
@@ -196,7 +188,7 @@ struct Maker {
       terms.push_back({.scale = Vector(channels), .shift = Vector(channels), .addend = i > 0 ? stage.output : -1});
       for (int64_t c = 0; c < channels; ++c) terms.back().scale[c] = shares[i * columns + c % columns];
     }
-    return With([terms](const Call& call) {
+    return With([terms](const StepCall& call) {
       constexpr int64_t kFramesInCache = 6;
       for (int64_t time = call.begin; time < call.end; time += kFramesInCache) {
         for (size_t i = 0; i < terms.size(); ++i)
@@ -209,10 +201,10 @@ struct Maker {
 
 }  // namespace
 
-Step GlueStep(const Kernels& kernels, const Model& model, const Layout& layout, const Stage& stage) {
-  const Maker maker{kernels, model, layout, stage};
-  if (stage.node >= 0) return std::visit(maker, model.graph.Nodes()[stage.node].operation);
-  return maker.With([](const Call& call) {
+Step OperationStep(const Kernels& kernels, const Model& model, const Layout& layout, const Stage& stage) {
+  const StepFactory factory{kernels, model, layout, stage};
+  if (stage.node >= 0) return std::visit(factory, model.graph.Nodes()[stage.node].operation);
+  return factory.With([](const StepCall& call) {
     call.stage.after.Apply(call.kernels, call.space, call.In(), call.Out(), call.begin, call.end);
   });
 }

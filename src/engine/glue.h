@@ -5,7 +5,7 @@
 
 namespace timbre::engine {
 
-// The step of any stage but a convolution.
-Step GlueStep(const Kernels& kernels, const Model& model, const Layout& layout, const Stage& stage);
+// Makes the step that computes any stage but a convolution: pooling, attention, normalisation, reshaping and so on.
+Step OperationStep(const Kernels& kernels, const Model& model, const Layout& layout, const Stage& stage);
 
 }  // namespace timbre::engine

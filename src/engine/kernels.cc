@@ -1,4 +1,4 @@
-// Compiled once for each instruction set, whose table TIMBRE_KERNELS names.
+// This file is compiled once for each instruction set. TIMBRE_KERNELS is the name of that build's table of kernels.
 #include "engine/kernels.h"
 
 #include "engine/simd.h"
@@ -18,13 +18,13 @@ constexpr bool kMultipliesU8 = true;
 constexpr bool kMultipliesU8 = false;
 #endif
 
-// With kBlockRows, as many sums as the registers hold.
+// kBlockRows * kMaxVectors is as many accumulators as the registers hold.
 constexpr int kMaxVectors = kLanes == 16 ? 4 : 2;
 constexpr int64_t kVectorBytes = sizeof(Floats);
 
 // A loop that is always unrolled, so that arrays which it indexes stay in registers.
 template <int kCount, class Body>
-[[gnu::always_inline]] inline void Each(Body body) {
+[[gnu::always_inline]] inline void Unroll(Body body) {
 #pragma GCC unroll 24
   for (int i = 0; i < kCount; ++i) body(i);
 }
@@ -37,10 +37,10 @@ template <class Body>
   if (first < channels) body(first, static_cast<int>(channels - first));
 }
 
-template <Type kType, bool kByLane, int kRows, int kVectors>
+template <Type kType, bool kDepthwise, int kRows, int kVectors>
 [[gnu::flatten]] void Multiply(const Product& product) {
   Floats sums[kRows * kVectors];
-  Each<kRows * kVectors>([&](int i) { sums[i] = Floats{}; });
+  Unroll<kRows * kVectors>([&](int i) { sums[i] = Floats{}; });
   const int64_t row_stride = product.row_stride;
   for (int tap = 0; tap < product.taps; ++tap) {
     const std::byte* weights = product.weights + tap * product.weight_tap_stride;
@@ -49,11 +49,11 @@ template <Type kType, bool kByLane, int kRows, int kVectors>
       const std::byte* const end = input + 4 * product.words;
       do {
         Words column[kVectors];
-        Each<kVectors>([&](int v) { column[v] = Read<Words>(weights + v * kVectorBytes); });
-        Each<kRows>([&](int row) {
+        Unroll<kVectors>([&](int v) { column[v] = Read<Words>(weights + v * kVectorBytes); });
+        Unroll<kRows>([&](int row) {
           const std::byte* word = input + row * row_stride;
-          Each<kVectors>([&](int v) {
-            const Words x = kByLane ? Read<Words>(word + v * kVectorBytes) : Splat(Read<uint32_t>(word));
+          Unroll<kVectors>([&](int v) {
+            const Words x = kDepthwise ? Read<Words>(word + v * kVectorBytes) : Splat(Read<uint32_t>(word));
             sums[row * kVectors + v] = AddProducts<kType>(sums[row * kVectors + v], x, column[v]);
           });
         });
@@ -63,33 +63,33 @@ template <Type kType, bool kByLane, int kRows, int kVectors>
     }
   }
   float* const out = product.sums;
-  Each<kRows * kVectors>([&](int64_t i) {
+  Unroll<kRows * kVectors>([&](int64_t i) {
     Write(out + i * kLanes, kType == Type::kU8 ? __builtin_convertvector(Ints(sums[i]), Floats) : sums[i]);
   });
 }
 
-template <Type kType, bool kByLane, int kRows = kBlockRows, int kVectors = kMaxVectors>
-ProductKernel OfSize(int rows, int vectors) {
+template <Type kType, bool kDepthwise, int kRows = kBlockRows, int kVectors = kMaxVectors>
+ProductKernel KernelOfSize(int rows, int vectors) {
   if constexpr (kRows > 1) {
-    if (rows < kRows) return OfSize<kType, kByLane, kRows - 1, kVectors>(rows, vectors);
+    if (rows < kRows) return KernelOfSize<kType, kDepthwise, kRows - 1, kVectors>(rows, vectors);
   }
   if constexpr (kVectors > 1) {
-    if (vectors < kVectors) return OfSize<kType, kByLane, kRows, kVectors - 1>(rows, vectors);
+    if (vectors < kVectors) return KernelOfSize<kType, kDepthwise, kRows, kVectors - 1>(rows, vectors);
   }
-  return Multiply<kType, kByLane, kRows, kVectors>;
+  return Multiply<kType, kDepthwise, kRows, kVectors>;
 }
 
 ProductKernel ProductOf(Type operands, int rows, int vectors) {
   if constexpr (kMultipliesBf16) {
-    if (operands == Type::kBf16) return OfSize<Type::kBf16, false>(rows, vectors);
+    if (operands == Type::kBf16) return KernelOfSize<Type::kBf16, false>(rows, vectors);
   }
   if constexpr (kMultipliesU8) {
-    if (operands == Type::kU8) return OfSize<Type::kU8, false>(rows, vectors);
+    if (operands == Type::kU8) return KernelOfSize<Type::kU8, false>(rows, vectors);
   }
-  return operands == Type::kF32 ? OfSize<Type::kF32, false>(rows, vectors) : nullptr;
+  return operands == Type::kF32 ? KernelOfSize<Type::kF32, false>(rows, vectors) : nullptr;
 }
 
-// One vector of channels in some rows. Each choice of type or function is made once for all of them.
+// One SIMD vector of channels in kRows rows. Each branch on a type or function is taken once for all the rows.
 template <int kRows, class Count>
 struct Block {
   int64_t row;
@@ -100,14 +100,14 @@ struct Block {
     const int64_t stride = from.stride;
     const std::byte* first = from.data + row * stride;
     if (from.one_channel) [[unlikely]] {
-      Each<kRows>([&](int i) {
+      Unroll<kRows>([&](int i) {
         const std::byte* at = first + i * stride;
         x[i] = Floats(Splat(from.type == Type::kF32 ? Read<uint32_t>(at) : uint32_t{Read<uint16_t>(at)} << 16));
       });
     } else if (from.type == Type::kF32) {
-      Each<kRows>([&](int i) { x[i] = Read<Floats>(first + i * stride + 4 * channel, lanes); });
+      Unroll<kRows>([&](int i) { x[i] = Read<Floats>(first + i * stride + 4 * channel, lanes); });
     } else {
-      Each<kRows>([&](int i) { x[i] = FromBf16(Read<Halves>(first + i * stride + 2 * channel, lanes)); });
+      Unroll<kRows>([&](int i) { x[i] = FromBf16(Read<Halves>(first + i * stride + 2 * channel, lanes)); });
     }
   }
 
@@ -115,11 +115,11 @@ struct Block {
     const int64_t stride = to.stride;
     std::byte* first = to.data + row * stride;
     if (to.type == Type::kBf16) {
-      Each<kRows>([&](int i) { Write(first + i * stride + 2 * channel, ToBf16(x[i]), lanes); });
+      Unroll<kRows>([&](int i) { Write(first + i * stride + 2 * channel, ToBf16(x[i]), lanes); });
     } else if (to.type == Type::kF32) {
-      Each<kRows>([&](int i) { Write(first + i * stride + 4 * channel, x[i], lanes); });
+      Unroll<kRows>([&](int i) { Write(first + i * stride + 4 * channel, x[i], lanes); });
     } else {
-      Each<kRows>([&](int i) { Write(first + i * stride + channel, ToU8(x[i]), lanes); });
+      Unroll<kRows>([&](int i) { Write(first + i * stride + channel, ToU8(x[i]), lanes); });
     }
   }
 
@@ -127,35 +127,35 @@ struct Block {
     if (scales == nullptr) return;
     const auto scale = Read<Floats>(scales + channel, lanes);
     const auto shift = Read<Floats>(shifts + channel, lanes);
-    Each<kRows>([&](int i) { x[i] = x[i] * scale + shift; });
+    Unroll<kRows>([&](int i) { x[i] = x[i] * scale + shift; });
   }
 
   void Multiply(const Rows& by, Floats* x) const {
     if (by.data == nullptr) return;
     Floats factor[kRows];
     Load(by, factor);
-    Each<kRows>([&](int i) { x[i] *= factor[i]; });
+    Unroll<kRows>([&](int i) { x[i] *= factor[i]; });
   }
 
   void Add(const Rows& other, Floats* x) const {
     if (other.data == nullptr) return;
     Floats addend[kRows];
     Load(other, addend);
-    Each<kRows>([&](int i) { x[i] += addend[i]; });
+    Unroll<kRows>([&](int i) { x[i] += addend[i]; });
   }
 };
 
-// Out of line, so that the constants of these do not crowd the registers of the usual case.
-[[gnu::noinline]] void Bend(Curve curve, Floats* x, int count) {
+// Not inlined, so that these activations' constants do not take registers from the usual case, ReLU.
+[[gnu::noinline]] void Activate(Activation activation, Floats* x, int count) {
   const auto apply = [&](auto function) {
     for (int i = 0; i < count; ++i) x[i] = function(x[i]);
   };
-  switch (curve) {
-    case Curve::kSigmoid: return apply([](Floats y) { return Sigmoid(y); });
-    case Curve::kTanh: return apply([](Floats y) { return 2 * Sigmoid(2 * y) - 1; });
-    case Curve::kSilu: return apply([](Floats y) { return y * Sigmoid(y); });
-    case Curve::kGelu: return apply([](Floats y) { return Gelu(y); });
-    case Curve::kGeluTanh:
+  switch (activation) {
+    case Activation::kSigmoid: return apply([](Floats y) { return Sigmoid(y); });
+    case Activation::kTanh: return apply([](Floats y) { return 2 * Sigmoid(2 * y) - 1; });
+    case Activation::kSilu: return apply([](Floats y) { return y * Sigmoid(y); });
+    case Activation::kGelu: return apply([](Floats y) { return Gelu(y); });
+    case Activation::kGeluTanh:
       return apply([](Floats y) { return y * Sigmoid(1.59576912F * (y + 0.044715F * y * y * y)); });
     default: return apply([](Floats y) { return Exp(y); });
   }
@@ -170,13 +170,13 @@ void MapRows(const Rows& in, const Rows& out, int64_t row, int64_t channels, con
     block.Affine(function.scale, function.shift, x);
     block.Multiply(function.factor, x);
     block.Add(function.addend, x);
-    if (function.curve == Curve::kClamp) {
-      Each<kRows>([&](int i) { x[i] = AtMost(AtLeast(x[i], Floats{}), Splat(function.ceiling)); });
-    } else if (function.curve != Curve::kNone) {
-      Floats bent[kRows];
-      Each<kRows>([&](int i) { bent[i] = x[i]; });
-      Bend(function.curve, bent, kRows);
-      Each<kRows>([&](int i) { x[i] = bent[i]; });
+    if (function.activation == Activation::kClamp) {
+      Unroll<kRows>([&](int i) { x[i] = AtMost(AtLeast(x[i], Floats{}), Splat(function.ceiling)); });
+    } else if (function.activation != Activation::kNone) {
+      Floats activated[kRows];
+      Unroll<kRows>([&](int i) { activated[i] = x[i]; });
+      Activate(function.activation, activated, kRows);
+      Unroll<kRows>([&](int i) { x[i] = activated[i]; });
     }
     block.Affine(function.last_scale, function.last_shift, x);
     block.Store(out, x);
@@ -196,14 +196,14 @@ void ReduceRows(Reduction kind, const Rows& in, const Rows& weights, const float
     const Block<kRows, decltype(lanes)> block{row, channel, lanes};
     Floats x[kRows];
     block.Load(in, x);
-    if (centre != nullptr) Each<kRows>([&](int i) { x[i] -= Read<Floats>(centre + channel, lanes); });
-    if (kind == Reduction::kSumOfSquares) Each<kRows>([&](int i) { x[i] *= x[i]; });
+    if (centre != nullptr) Unroll<kRows>([&](int i) { x[i] -= Read<Floats>(centre + channel, lanes); });
+    if (kind == Reduction::kSumOfSquares) Unroll<kRows>([&](int i) { x[i] *= x[i]; });
     block.Multiply(weights, x);
     auto total = Read<Floats>(totals + channel, lanes);
     if (kind == Reduction::kMax) {
-      Each<kRows>([&](int i) { total = AtLeast(total, x[i]); });
+      Unroll<kRows>([&](int i) { total = AtLeast(total, x[i]); });
     } else {
-      Each<kRows - 1>([&](int i) { x[0] += x[i + 1]; });
+      Unroll<kRows - 1>([&](int i) { x[0] += x[i + 1]; });
       total += x[0];
     }
     Write(totals + channel, total, lanes);
@@ -236,13 +236,13 @@ template <int kOutputs>
 void ToComponentsOf(const std::byte* const* rows, Type type, const Rows& out, int64_t channels) {
   constexpr int kSize = kOutputs + 2;
   const std::byte* from[kSize];
-  Each<kSize>([&](int i) { from[i] = rows[i]; });
+  Unroll<kSize>([&](int i) { from[i] = rows[i]; });
   ForChannels(channels, [&](int64_t channel, auto lanes) {
     Floats d[kSize];
     if (type == Type::kF32) {
-      Each<kSize>([&](int i) { d[i] = Read<Floats>(from[i] + 4 * channel, lanes); });
+      Unroll<kSize>([&](int i) { d[i] = Read<Floats>(from[i] + 4 * channel, lanes); });
     } else {
-      Each<kSize>([&](int i) { d[i] = FromBf16(Read<Halves>(from[i] + 2 * channel, lanes)); });
+      Unroll<kSize>([&](int i) { d[i] = FromBf16(Read<Halves>(from[i] + 2 * channel, lanes)); });
     }
     const Block<kSize, decltype(lanes)> block{0, channel, lanes};
     if constexpr (kOutputs == 2) {
@@ -295,7 +295,7 @@ constinit const Kernels TIMBRE_KERNELS = {.name = TIMBRE_KERNELS_NAME,
                                           .multiplies_bf16 = kMultipliesBf16,
                                           .multiplies_u8 = kMultipliesU8,
                                           .product = ProductOf,
-                                          .product_by_lane = OfSize<Type::kF32, true>,
+                                          .depthwise_product = KernelOfSize<Type::kF32, true>,
                                           .map = Map,
                                           .reduce = Reduce,
                                           .standardize = Standardize,

@@ -5,8 +5,8 @@
 
 namespace timbre::engine {
 
-Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow) : storage_(graph.Nodes().size()) {
-  ChooseTypes(graph, narrow);
+Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type frame_type) : storage_(graph.Nodes().size()) {
+  ChooseTypes(graph, frame_type);
   for (const Stage& stage : stages) {
     if (stage.stores_u8) storage_[stage.output].type = Type::kU8;
   }
@@ -15,20 +15,20 @@ Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow
   ChooseSlots(stages);
 }
 
-// The scores before a softmax are in fp32 too. Fold and Unfold only move numbers, so they keep the type.
-void Layout::ChooseTypes(const Graph& graph, Type narrow) {
+// The input of a softmax is also kept in fp32. Fold and Unfold only move numbers, so they keep their input's type.
+void Layout::ChooseTypes(const Graph& graph, Type frame_type) {
   for (Value value = 0; value < std::ssize(storage_); ++value) {
     const Node& node = graph.Nodes()[value];
     storage_[value].shape = node.shape;
     if (node.shape.has_time && !node.Traits().needs_fp32)
-      storage_[value].type = node.Is<op::Fold, op::Unfold>() ? storage_[node.inputs[0]].type : narrow;
+      storage_[value].type = node.Is<op::Fold, op::Unfold>() ? storage_[node.inputs[0]].type : frame_type;
     if (node.Is<op::Softmax>()) storage_[node.inputs[0]].type = Type::kF32;
   }
 }
 
 void Layout::ChooseRoots(const Graph& graph, const std::vector<Stage>& stages) {
   storage_[0].root = 0;
-  // From the end, so that a chain of joins, as in a dense block, shares the last one's buffer.
+  // Go backwards, so that a chain of concatenations, as in a dense block, shares the buffer of the last.
   for (const Stage& stage : std::views::reverse(stages)) {
     Storage& whole = storage_[stage.output];
     if (whole.root < 0) whole.root = stage.output;
@@ -69,8 +69,8 @@ void Layout::ChooseSlots(const std::vector<Stage>& stages) {
   for (size_t i = 0; i < stages.size(); ++i) {
     const Value root = RootOf(stages[i].output);
     if (root == 0 || storage_[root].slot >= 0) continue;
-    const int64_t bytes = FrameBytes(root) * std::max<int64_t>(Frames(root, kUsualFrames), 1);
-    // The free slot that grows least, and of those the smallest.
+    const int64_t bytes = FrameBytes(root) * std::max<int64_t>(storage_[root].shape.Frames(kUsualFrames), 1);
+    // Take the free slot that must grow least, and among equals the smallest.
     auto best = std::ranges::min_element(slots, {}, [&](const Slot& slot) {
       return std::tuple(slot.busy_until >= i, std::max<int64_t>(bytes - slot.bytes, 0), slot.bytes);
     });
@@ -81,7 +81,7 @@ void Layout::ChooseSlots(const std::vector<Stage>& stages) {
   num_slots_ = static_cast<int>(slots.size());
 }
 
-bool Layout::LiesIn(Value part, Value whole, int64_t first_channel) const {
+bool Layout::IsStoredIn(Value part, Value whole, int64_t first_channel) const {
   return RootOf(part) == RootOf(whole) && storage_[part].first_channel == storage_[whole].first_channel + first_channel;
 }
 
@@ -90,16 +90,11 @@ int64_t Layout::FrameBytes(Value root) const {
   return std::max<int64_t>(place.shape.frequencies, 1) * place.shape.channels * SizeOf(place.type);
 }
 
-int64_t Layout::Frames(Value value, int64_t input_frames) const {
-  const Shape& shape = storage_[value].shape;
-  return shape.has_time ? shape.time.Length(input_frames) : 1;
-}
-
 View Layout::ViewOf(Value value, std::byte* buffer, int64_t input_frames) const {
   const Storage& place = storage_[value];
   const int64_t size = SizeOf(place.type);
   return {.data = buffer + place.first_channel * size,
-          .frames = Frames(value, input_frames),
+          .frames = place.shape.Frames(input_frames),
           .frequencies = std::max<int64_t>(place.shape.frequencies, 1),
           .channels = place.shape.channels,
           .time_stride = place.shape.has_time ? FrameBytes(place.root) : 0,
@@ -107,12 +102,12 @@ View Layout::ViewOf(Value value, std::byte* buffer, int64_t input_frames) const 
           .type = place.type};
 }
 
-void Layout::Arrange(const Matrix& features, Workspace& space) const {
+void Layout::SetViews(const Matrix& features, Workspace& space) const {
   std::vector<int64_t> starts(num_slots_ + 1);
   for (Value value = 0; value < std::ssize(storage_); ++value) {
     if (storage_[value].slot < 0) continue;
     int64_t& bytes = starts[storage_[value].slot + 1];
-    bytes = std::max(bytes, RoundUp(FrameBytes(value) * Frames(value, features.Rows()), kCacheLine));
+    bytes = std::max(bytes, RoundUp(FrameBytes(value) * storage_[value].shape.Frames(features.Rows()), kCacheLine));
   }
   for (int slot = 0; slot < num_slots_; ++slot) starts[slot + 1] += starts[slot];
   std::byte* const memory = space.values.AtLeast(starts.back());

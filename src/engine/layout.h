@@ -4,35 +4,34 @@
 
 namespace timbre::engine {
 
-// Where the values of a graph lie, planned once for every length. A slice is a part of its input, what is joined is
-// computed inside the result, and a buffer serves again after its last reader.
+// The memory plan of a graph's values, made once for all utterance lengths. A slice is a view of its input, the inputs
+// of a concatenation are computed in place inside its output, and a buffer is reused after its last reader.
 class Layout {
  public:
-  // Values with a time axis are stored as `narrow`.
-  Layout(const Graph& graph, const std::vector<Stage>& stages, Type narrow);
+  // Values with a time axis are stored as `frame_type`, unless they need fp32.
+  Layout(const Graph& graph, const std::vector<Stage>& stages, Type frame_type);
 
-  // The value whose buffer holds `value`.
+  // The root of `value`, which is the value that owns its buffer.
   Value RootOf(Value value) const { return storage_[value].root; }
-  bool LiesIn(Value part, Value whole, int64_t first_channel) const;
-  // The bytes for one frame of a root, or for all of one that has no time axis.
+  bool IsStoredIn(Value part, Value whole, int64_t first_channel) const;
+  // The bytes in one frame of a root, or in the whole root if it has no time axis.
   int64_t FrameBytes(Value root) const;
-  int64_t Frames(Value value, int64_t input_frames) const;
-  // With its root's buffer at `buffer`.
+  // The view of `value`, given that its root's buffer starts at `buffer`.
   View ViewOf(Value value, std::byte* buffer, int64_t input_frames) const;
 
   // Sets the views of `space` for one utterance.
-  void Arrange(const Matrix& features, Workspace& space) const;
+  void SetViews(const Matrix& features, Workspace& space) const;
 
  private:
   struct Storage {
     Shape shape;
     Type type = Type::kF32;
-    Value root = -1;  // -1 for what is never stored.
+    Value root = -1;  // -1 for a value that is never stored.
     int64_t first_channel = 0;
-    int slot = -1;  // Of a root but the input.
+    int slot = -1;  // The reusable buffer of a root other than the input.
   };
 
-  void ChooseTypes(const Graph& graph, Type narrow);
+  void ChooseTypes(const Graph& graph, Type frame_type);
   void ChooseRoots(const Graph& graph, const std::vector<Stage>& stages);
   void ChooseSlots(const std::vector<Stage>& stages);
 

@@ -7,9 +7,9 @@ namespace timbre::engine {
 namespace {
 
 // The operation through which `node` sees the whole utterance before the pooling; null if there is none.
-const Node* GlobalCause(const Graph& graph, const Node& node) {
+const Node* NonLocalOperation(const Graph& graph, const Node& node) {
   const auto pools = [](const Node& some) { return some.Traits().time_use == op::TimeUse::kPooled; };
-  // The running pool computes a softmax that gives it its weights.
+  // A softmax is allowed as the weights of a pooling, since RunningPool computes it incrementally.
   if (node.Traits().time_use == op::TimeUse::kGlobal && !node.Is<op::Softmax>()) return &node;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Node* input = &graph.Nodes()[node.inputs[i]];
@@ -25,7 +25,7 @@ const Node* GlobalCause(const Graph& graph, const Node& node) {
 void RequireLocal(const Graph& graph) {
   const std::vector<int> uses = graph.CountUses({graph.Position({})});
   for (size_t value = 0; value < uses.size(); ++value) {
-    const Node* cause = uses[value] > 0 ? GlobalCause(graph, graph.Nodes()[value]) : nullptr;
+    const Node* cause = uses[value] > 0 ? NonLocalOperation(graph, graph.Nodes()[value]) : nullptr;
     if (cause == nullptr) continue;
     const Node* named = cause;
     while (named->name.empty() && !named->inputs.empty()) named = &graph.Nodes()[named->inputs[0]];
@@ -55,7 +55,7 @@ std::vector<int64_t> LiveNetwork::FinalFrames() const {
   for (const Stage& stage : program_.Stages()) {
     if (!graph_.ShapeOf(stage.output).has_time) continue;
     int64_t ready = std::numeric_limits<int64_t>::max();
-    for (const Value value : stage.InputSide()) ready = std::min(ready, frames[value]);
+    for (const Value value : stage.InputReads()) ready = std::min(ready, frames[value]);
     const auto [span, stride, before, after, reflects] = NodeOf(stage).Traits().window;
     ready = ready > before && ready + before >= span ? (ready + before - span) / stride + 1 : 0;
     for (const Value value : {stage.after.factor, stage.after.addend})
@@ -65,7 +65,7 @@ std::vector<int64_t> LiveNetwork::FinalFrames() const {
   return frames;
 }
 
-void LiveNetwork::Arrange(const std::vector<int64_t>& frames) {
+void LiveNetwork::SetViews(const std::vector<int64_t>& frames) {
   const Layout& layout = program_.MemoryLayout();
   for (Value value = 0; value < std::ssize(frames); ++value) {
     const Value root = layout.RootOf(value);
@@ -83,7 +83,7 @@ void LiveNetwork::Arrange(const std::vector<int64_t>& frames) {
   }
 }
 
-// The softmax of the weights is never computed: the pool takes its input.
+// The softmax node is never run: the pool reads the scores that go into it.
 void LiveNetwork::Pool(const Stage& stage, RunningPool& pool) const {
   const View& in = space_.views[stage.inputs[0]];
   const View* scores = stage.inputs.size() > 1 ? &space_.views[graph_.Nodes()[stage.inputs[1]].inputs[0]] : nullptr;
@@ -93,7 +93,7 @@ void LiveNetwork::Pool(const Stage& stage, RunningPool& pool) const {
 void LiveNetwork::Accept(const Matrix& features) {
   const int64_t first = std::exchange(done_[0], done_[0] + features.Rows());
   const std::vector<int64_t> frames = FinalFrames();
-  Arrange(frames);
+  SetViews(frames);
   std::ranges::copy(features.Values(), reinterpret_cast<float*>(space_.views[0].At(first)));
   for (size_t i = 0; i < program_.Stages().size(); ++i) {
     const Stage& stage = program_.Stages()[i];
@@ -107,10 +107,9 @@ void LiveNetwork::Accept(const Matrix& features) {
 
 // The frames after the final ones are computed as if the input ended, and are overwritten when more come.
 Vector LiveNetwork::Embedding() {
-  std::vector<int64_t> frames(done_.size());
-  for (Value value = 0; value < std::ssize(frames); ++value)
-    frames[value] = program_.MemoryLayout().Frames(value, done_[0]);
-  Arrange(frames);
+  std::vector<int64_t> frames;
+  for (const Node& node : graph_.Nodes()) frames.push_back(node.shape.Frames(done_[0]));
+  SetViews(frames);
   for (size_t i = 0; i < program_.Stages().size(); ++i) {
     const Stage& stage = program_.Stages()[i];
     if (IsPool(stage)) {
@@ -135,7 +134,7 @@ void LiveNetwork::Trim() {
     const int64_t next = IsPool(stage) ? pools_[stage.output].Frames() : done_[stage.output];
     const auto [span, stride, before, after, reflects] = NodeOf(stage).Traits().window;
     // A reflection at the end reaches back further.
-    for (const Value value : stage.InputSide()) need(value, next * stride - 2 * before - span);
+    for (const Value value : stage.InputReads()) need(value, next * stride - 2 * before - span);
     for (const Value value : {stage.after.factor, stage.after.addend, stage.output}) {
       if (value >= 0) need(value, done_[stage.output]);
     }

@@ -7,15 +7,15 @@
 
 namespace timbre::engine {
 
-// Runs a program on frames as they come. Each layer keeps the few frames that it will read again, and the pooling
-// keeps sums, so time and memory for a frame do not grow with the stream.
+// Streaming inference: runs a program on frames as they arrive. Each layer keeps the few frames that it will read
+// again, and the pooling keeps sums, so the time and memory for a frame do not grow with the stream.
 class LiveNetwork {
  public:
   // Throws, naming the operation, if a frame of the network depends on more than its neighbours.
   explicit LiveNetwork(const Program& program);
 
   void Accept(const Matrix& features);
-  // What the frames so far give as a whole utterance; there must be the graph's MinFrames. More may follow.
+  // The embedding of the frames so far, which must be at least the graph's MinFrames. More frames may follow.
   Vector Embedding();
 
  private:
@@ -29,7 +29,7 @@ class LiveNetwork {
   bool IsPool(const Stage& stage) const;
   // For each value, how many frames no later input can change.
   std::vector<int64_t> FinalFrames() const;
-  void Arrange(const std::vector<int64_t>& frames);
+  void SetViews(const std::vector<int64_t>& frames);
   void Pool(const Stage& stage, RunningPool& pool) const;
   void Trim();
 

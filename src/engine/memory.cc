@@ -30,7 +30,7 @@ std::byte* Memory::AtLeast(int64_t bytes) {
   return data_ = static_cast<std::byte*>(data);
 }
 
-std::byte* Arena::Take(int64_t bytes) {
+std::byte* BumpAllocator::Take(int64_t bytes) {
   bytes = RoundUp(bytes, kCacheLine);
   const std::scoped_lock lock(mutex_);
   if (bytes > left_) {

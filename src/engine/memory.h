@@ -12,7 +12,7 @@ inline constexpr int64_t kCacheLine = 64;
 constexpr int64_t DivideUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t RoundUp(int64_t value, int64_t unit) { return DivideUp(value, unit) * unit; }
 
-// A block that only grows, in huge pages where the system gives them: they are faster to get and to use.
+// A memory buffer that only grows. It asks for huge pages, which are faster to allocate and to access.
 class Memory {
  public:
   Memory() = default;
@@ -20,7 +20,7 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
-  // Growing loses the content, and gives zeros.
+  // If the buffer has to grow, its content is replaced by zeros.
   std::byte* AtLeast(int64_t bytes);
   float* Floats(int64_t count) { return reinterpret_cast<float*>(AtLeast(count * 4)); }
 
@@ -29,8 +29,8 @@ class Memory {
   int64_t size_ = 0;
 };
 
-// Hands out zeroed blocks that live as long as it does, to any thread.
-class Arena {
+// A thread-safe bump allocator of zeroed blocks, which are all freed with the allocator.
+class BumpAllocator {
  public:
   std::byte* Take(int64_t bytes);
 

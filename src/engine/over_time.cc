@@ -48,7 +48,7 @@ void SoftmaxOverTime(const Kernels& kernels, const Rows& in, const Rows& out, in
     shift[i] = -shift[i];
     sum[i] = 0;
   }
-  kernels.map(in, out, frames, channels, {.scale = scale, .shift = shift, .curve = Curve::kExp});
+  kernels.map(in, out, frames, channels, {.scale = scale, .shift = shift, .activation = Activation::kExp});
   kernels.reduce(Reduction::kSum, out, {}, nullptr, frames, channels, sum);
   for (int64_t i = 0; i < channels; ++i) scale[i] = 1 / sum[i];
   kernels.map(out, out, frames, channels, {.factor = RowsOf(scale)});
@@ -60,7 +60,7 @@ void Transpose(const float* from, int64_t rows, int64_t columns, int64_t from_pi
   }
 }
 
-// A panel of queries at a time lies along the lanes. Its scores are then a panel too, and memory stays linear.
+// Handles one panel of queries at a time, a query in each SIMD lane, so memory is linear in the number of frames.
 void Attend(const Kernels& kernels, const View& queries, const View& keys, const View& values, const View& out,
             Memory& scratch) {
   const int64_t frames = out.frames;

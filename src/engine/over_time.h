@@ -1,4 +1,4 @@
-// Operations that look at all frames of a value.
+// Operations that read all frames of an utterance: pooling, the softmax over time, and attention.
 #pragma once
 
 #include "engine/step.h"
@@ -9,7 +9,7 @@ namespace timbre::engine {
 void MeanOverTime(const Kernels& kernels, const Rows& in, const Rows& weights, int64_t frames, int64_t channels,
                   float* mean);
 
-// A Deviation from the sum of squares about the mean, which with weights is their weighted sum.
+// The standard deviation, given the sum of squares about the mean. With `weighted`, that sum is a weighted one.
 float DeviationFrom(double squares, int64_t frames, bool weighted, const op::Deviation& deviation);
 
 // `out` is in fp32, and may be `in`. `scratch` holds three numbers for each channel.
@@ -20,7 +20,7 @@ void SoftmaxOverTime(const Kernels& kernels, const Rows& in, const Rows& out, in
 void Attend(const Kernels& kernels, const View& queries, const View& keys, const View& values, const View& out,
             Memory& scratch);
 
-// `to` [columns][rows], with rows that are `to_pitch` apart.
+// Transposes `from` [rows][columns] into `to` [columns][rows]. A pitch is the distance between rows, in floats.
 void Transpose(const float* from, int64_t rows, int64_t columns, int64_t from_pitch, float* to, int64_t to_pitch);
 
 }  // namespace timbre::engine

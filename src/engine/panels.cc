@@ -2,24 +2,23 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace timbre::engine {
 
 namespace {
 
-// A panel is read again for each block of rows, so it should leave most of a core's own cache to them.
-constexpr int64_t kMostPanelBytes = int64_t{400} << 10;
+// A panel is read again for each block of input rows, so it should leave most of a core's private cache to the input.
+constexpr int64_t kMaxPanelBytes = int64_t{400} << 10;
 
 // Winograd's G for F(2, 3) and F(4, 3).
-using Mixture = std::array<float, 3>;
-constexpr std::array<Mixture, 4> kForTwo = {{{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
-constexpr std::array<Mixture, 6> kForFour = {{{1 / 4.0F, 0, 0},
-                                              {-1 / 6.0F, -1 / 6.0F, -1 / 6.0F},
-                                              {-1 / 6.0F, 1 / 6.0F, -1 / 6.0F},
-                                              {1 / 24.0F, 1 / 12.0F, 1 / 6.0F},
-                                              {1 / 24.0F, -1 / 12.0F, 1 / 6.0F},
-                                              {0, 0, 1}}};
+using WinogradRow = std::array<float, 3>;
+constexpr std::array<WinogradRow, 4> kWinogradG2 = {{{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
+constexpr std::array<WinogradRow, 6> kWinogradG4 = {{{1 / 4.0F, 0, 0},
+                                                     {-1 / 6.0F, -1 / 6.0F, -1 / 6.0F},
+                                                     {-1 / 6.0F, 1 / 6.0F, -1 / 6.0F},
+                                                     {1 / 24.0F, 1 / 12.0F, 1 / 6.0F},
+                                                     {1 / 24.0F, -1 / 12.0F, 1 / 6.0F},
+                                                     {0, 0, 1}}};
 
 // Lays out the weights of a few output channels, and then interleaves them a cache line at a time.
 class Packer {
@@ -30,7 +29,7 @@ class Packer {
         weights_(convolution.TakeWeights()),
         winograd_outputs_(winograd_outputs),
         planes_(panels.planes),
-        by_lane_(panels.by_lane),
+        depthwise_(panels.depthwise),
         run_(panels.words * 4 / SizeOf(convolution.Operands())),
         words_(panels.words * planes_ * conv_.kernel_freq),
         taps_(run_ * conv_.kernel_freq * conv_.kernel_time),
@@ -38,7 +37,7 @@ class Packer {
         columns_(words_ * kColumns) {}
 
   void Pack(const Panels::Panel& panel) {
-    const int64_t width = int64_t{panel.vectors} * convolution_.Loops().lanes;
+    const int64_t width = int64_t{panel.vectors} * convolution_.KernelSet().lanes;
     auto* const out = reinterpret_cast<uint32_t*>(panel.weights);
     for (int64_t first = 0; first < panel.channels; first += kColumns) {
       const int64_t count = std::min(kColumns, panel.channels - first);
@@ -53,10 +52,10 @@ class Packer {
  private:
   static constexpr int64_t kColumns = 16;
 
-  // [plane][kernel_freq][input]
+  // The weights of one output channel, as [plane][kernel_freq][input].
   const Vector& Planes(int64_t channel, int64_t first_input) {
     const int64_t inputs = convolution_.InChannels() / conv_.groups;
-    const int64_t offset = by_lane_ ? 0 : channel / (conv_.channels / conv_.groups) * inputs - first_input;
+    const int64_t offset = depthwise_ ? 0 : channel / (conv_.channels / conv_.groups) * inputs - first_input;
     const int64_t area = int64_t{conv_.kernel_freq} * conv_.kernel_time;
     if (conv_.groups > 1) std::ranges::fill(taps_, 0);
     for (int64_t tap = 0; tap < area; ++tap) {
@@ -67,7 +66,7 @@ class Packer {
     if (winograd_outputs_ == 0) return taps_;
     const int64_t size = run_ * conv_.kernel_freq;
     for (int plane = 0; plane < planes_; ++plane) {
-      const Mixture g = winograd_outputs_ == 2 ? kForTwo[plane] : kForFour[plane];
+      const WinogradRow g = winograd_outputs_ == 2 ? kWinogradG2[plane] : kWinogradG4[plane];
       for (int64_t i = 0; i < size; ++i)
         components_[plane * size + i] = g[0] * taps_[i] + g[1] * taps_[size + i] + g[2] * taps_[2 * size + i];
     }
@@ -78,8 +77,9 @@ class Packer {
     if (convolution_.Operands() == Type::kU8) {
       std::ranges::transform(values, reinterpret_cast<int8_t*>(words), [](float x) { return static_cast<int8_t>(x); });
     } else {
-      convolution_.Loops().map(RowsOf(values.data()), {reinterpret_cast<std::byte*>(words), 0, convolution_.Operands()},
-                               1, std::ssize(values), {});
+      convolution_.KernelSet().map(RowsOf(values.data()),
+                                   {reinterpret_cast<std::byte*>(words), 0, convolution_.Operands()}, 1,
+                                   std::ssize(values), {});
     }
   }
 
@@ -88,7 +88,7 @@ class Packer {
   Vector weights_;
   int winograd_outputs_;
   int planes_;
-  bool by_lane_;
+  bool depthwise_;
   int64_t run_;
   int64_t words_;
   Vector taps_;
@@ -98,27 +98,27 @@ class Packer {
 
 }  // namespace
 
-Panels::Panels(Convolution& convolution, int winograd_outputs, Arena& arena)
+Panels::Panels(Convolution& convolution, int winograd_outputs, BumpAllocator& allocator)
     : planes(winograd_outputs > 0 ? winograd_outputs + 2 : convolution.Conv().kernel_time),
-      by_lane(IsDepthwise(convolution.Conv(), convolution.InChannels())) {
+      depthwise(IsDepthwise(convolution.Conv(), convolution.InChannels())) {
   const op::Conv& conv = convolution.Conv();
-  const int64_t lanes = convolution.Loops().lanes;
-  int groups = by_lane ? 1 : conv.groups;
+  const int64_t lanes = convolution.KernelSet().lanes;
+  int groups = depthwise ? 1 : conv.groups;
   while (groups > 1 && (conv.groups % groups != 0 || conv.channels / groups < lanes)) --groups;
   const int64_t inputs = convolution.InChannels() / groups;
   const int64_t outputs = conv.channels / groups;
-  if (!by_lane) words = DivideUp(inputs * SizeOf(convolution.Operands()), 4);
+  if (!depthwise) words = DivideUp(inputs * SizeOf(convolution.Operands()), 4);
 
   const int64_t vector_bytes = words * planes * conv.kernel_freq * lanes * 4;
-  const int64_t most = 4 * vector_bytes > kMostPanelBytes ? 2 : convolution.Loops().max_vectors;
+  const int64_t most = 4 * vector_bytes > kMaxPanelBytes ? 2 : convolution.KernelSet().max_vectors;
   const int64_t width = DivideUp(DivideUp(outputs, lanes), DivideUp(outputs, most * lanes)) * lanes;
   Packer packer(convolution, winograd_outputs, *this);
   for (int64_t group = 0; group < groups; ++group) {
     for (int64_t first = 0; first < outputs; first += width) {
       const int64_t channels = std::min(width, outputs - first);
       const auto vectors = static_cast<int>(DivideUp(channels, lanes));
-      all.push_back({group * outputs + first, channels, vectors, by_lane ? first : group * inputs,
-                     arena.Take(vectors * vector_bytes)});
+      all.push_back({group * outputs + first, channels, vectors, depthwise ? first : group * inputs,
+                     allocator.Take(vectors * vector_bytes)});
       packer.Pack(all.back());
     }
   }

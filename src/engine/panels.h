@@ -4,12 +4,12 @@
 
 namespace timbre::engine {
 
-// Whether each channel reads only the input channel of its own number.
+// Whether each output channel reads only the input channel with the same index.
 inline bool IsDepthwise(const op::Conv& conv, int64_t in_channels) {
   return conv.groups > 1 && conv.groups == in_channels && conv.groups == conv.channels;
 }
 
-// A convolution's weights in the order in which a Product reads them, for a few vectors of channels at a time.
+// A convolution's weights, packed in the order in which a Product reads them. A panel is a few SIMD vectors wide.
 struct Panels {
   struct Panel {
     int64_t first_channel;
@@ -19,12 +19,12 @@ struct Panels {
     std::byte* weights;  // [plane][kernel_freq][word][vectors * lanes]
   };
 
-  // A plane is a tap in time, or with `winograd_outputs` a component.
-  Panels(Convolution& convolution, int winograd_outputs, Arena& arena);
+  // A plane is one tap in time, or if `winograd_outputs` is not 0, one Winograd component.
+  Panels(Convolution& convolution, int winograd_outputs, BumpAllocator& allocator);
 
   int planes;
-  bool by_lane;
-  int64_t words = 1;  // At one tap. Small groups are merged into wider ones, with zeros between them.
+  bool depthwise;
+  int64_t words = 1;  // Input words for one tap. Small groups are merged into wider ones, padded with zeros.
   std::vector<Panel> all;
 };
 

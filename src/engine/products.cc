@@ -12,21 +12,21 @@ namespace timbre::engine {
 namespace {
 
 constexpr int64_t kTileBytes = int64_t{128} << 10;
-constexpr int kMostComponents = 6;
+constexpr int kMaxComponents = 6;
 constexpr int kWidestPanel = 64;
 
-// Rows that are a multiple of a large power of two apart would compete for the same places in the cache.
+// An odd number of cache lines, since rows a large power of two apart would compete for the same cache sets.
 int64_t PitchFor(int64_t bytes) { return (DivideUp(bytes, kCacheLine) | 1) * kCacheLine; }
 
 // A row of a product is a frame, or with Winograd a group of frames that are one dilation apart.
-class Products {
+class TiledConvolution {
  public:
-  Products(Convolution convolution, int winograd_outputs, Arena& arena)
+  TiledConvolution(Convolution convolution, int winograd_outputs, BumpAllocator& allocator)
       : convolution_(std::move(convolution)),
         conv_(convolution_.Conv()),
-        kernels_(convolution_.Loops()),
+        kernels_(convolution_.KernelSet()),
         outputs_(winograd_outputs),
-        panels_(convolution_, outputs_, arena),
+        panels_(convolution_, outputs_, allocator),
         position_bytes_(convolution_.InChannels() * SizeOf(convolution_.Operands())),
         pitch_(PitchFor(convolution_.StagedFrameBytes())),
         row_stride_(outputs_ > 0 ? PitchFor(pitch_ * panels_.planes) : pitch_ * convolution_.StagedStride()),
@@ -38,7 +38,7 @@ class Products {
     const int64_t bytes =
         (outputs_ > 0 ? most * row_stride_ : convolution_.StagedFrames(most) * pitch_) + 4L * kWidestPanel;
     std::byte* const staged = space.staged.AtLeast(bytes);
-    // A word may reach past its channels. Its weights there are zero, which undoes any number but a NaN.
+    // A word may reach past its channels. The weights there are zero, which cancels any stale number but a NaN.
     if (position_bytes_ % 4 != 0 || conv_.groups > 1) std::memset(staged, 0, bytes);
 
     const int64_t step = outputs_ > 0 ? conv_.dilation_time : 1;
@@ -61,7 +61,7 @@ class Products {
   void StageComponents(const View& in, int64_t begin, int64_t groups, std::byte* staged) const {
     const bool dense = in.frequencies == 1 || in.frequency_stride == in.channels * SizeOf(in.type);
     const int64_t parts = dense ? 1 : in.frequencies;
-    std::array<const std::byte*, kMostComponents> rows{};
+    std::array<const std::byte*, kMaxComponents> rows{};
     for (int64_t group = 0; group < groups; ++group) {
       for (int64_t part = 0; part < parts; ++part) {
         for (int i = 0; i < panels_.planes; ++i) {
@@ -74,7 +74,7 @@ class Products {
     }
   }
 
-  // For the first plane.
+  // The product for the first plane; the caller advances it to the others.
   Product ProductAt(const Panels::Panel& panel, const std::byte* rows, int64_t frequency, float* sums) const {
     const Convolution::Taps& taps = convolution_.TapsAt(frequency);
     const int64_t run_bytes = panels_.words * panel.vectors * kernels_.lanes * 4;
@@ -95,23 +95,23 @@ class Products {
 
   void MultiplyTile(const Workspace& space, const Panels::Panel& panel, const std::byte* staged,
                     const Convolution::Patch& tile) const {
-    alignas(kCacheLine) std::array<float, size_t{kMostComponents} * kBlockRows * kWidestPanel> components;
-    alignas(kCacheLine) std::array<float, size_t{kMostComponents} * kBlockRows * kWidestPanel> sums;
+    alignas(kCacheLine) std::array<float, size_t{kMaxComponents} * kBlockRows * kWidestPanel> components;
+    alignas(kCacheLine) std::array<float, size_t{kMaxComponents} * kBlockRows * kWidestPanel> sums;
     const int width = panel.vectors * kernels_.lanes;
     const int64_t frames_in_a_row = std::max(outputs_, 1);
     const int64_t tile_rows = DivideUp(tile.frames, frames_in_a_row);
     for (int64_t row = 0, rows = 0; row < tile_rows; row += rows) {
-      // The last two blocks share what is left, since one of very few rows is slow.
+      // Rows are spread evenly over the remaining blocks, since a block of very few rows is slow.
       const int64_t left = tile_rows - row;
       rows = DivideUp(left, DivideUp(left, kBlockRows));
-      const ProductKernel multiply = panels_.by_lane ? kernels_.product_by_lane(rows, panel.vectors)
-                                                     : kernels_.product(convolution_.Operands(), rows, panel.vectors);
+      const ProductKernel multiply = panels_.depthwise ? kernels_.depthwise_product(rows, panel.vectors)
+                                                       : kernels_.product(convolution_.Operands(), rows, panel.vectors);
       Convolution::Patch patch = tile;
       patch.time += row * frames_in_a_row * tile.step;
       patch.frames = std::min(rows * frames_in_a_row, tile.frames - row * frames_in_a_row);
-      Convolution::Finisher finisher(convolution_, space, patch);
+      Convolution::Epilogue epilogue(convolution_, space, patch);
       for (int64_t frequency = 0; frequency < convolution_.OutFrequencies(); ++frequency) {
-        finisher.Prefetch();
+        epilogue.Prefetch();
         Product product =
             ProductAt(panel, staged + row * row_stride_, frequency, outputs_ > 0 ? components.data() : sums.data());
         for (int plane = 0; plane < (outputs_ > 0 ? panels_.planes : 1); ++plane) {
@@ -121,7 +121,7 @@ class Products {
           product.sums += int64_t{kBlockRows} * width;
         }
         if (outputs_ > 0) kernels_.from_components(outputs_, components.data(), rows, width, sums.data());
-        finisher.Finish(RowsOf(sums.data(), width));
+        epilogue.Apply(RowsOf(sums.data(), width));
       }
     }
   }
@@ -148,8 +148,9 @@ int WinogradOutputs(const op::Conv& conv, const Shape& input, Type operands) {
   return operands == Type::kF32 ? 4 : 2;
 }
 
-Step OwnProducts(Convolution convolution, int winograd_outputs, Arena& arena) {
-  return std::bind_front(&Products::Run, std::make_shared<Products>(std::move(convolution), winograd_outputs, arena));
+Step OwnConvolutionStep(Convolution convolution, int winograd_outputs, BumpAllocator& allocator) {
+  return std::bind_front(&TiledConvolution::Run,
+                         std::make_shared<TiledConvolution>(std::move(convolution), winograd_outputs, allocator));
 }
 
 }  // namespace timbre::engine

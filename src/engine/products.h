@@ -4,15 +4,15 @@
 
 namespace timbre::engine {
 
-// How many frames one Winograd transform along time should give: 4 in fp32, 2 in bf16, whose rounding more would
-// magnify, or 0 where it does not pay. Such a convolution takes no formula before it.
+// The output frames of one Winograd transform along time: 4 in fp32, 2 in bf16 (where 4 would magnify rounding errors),
+// or 0 where Winograd is no faster. A Winograd convolution cannot fuse a formula on its input.
 int WinogradOutputs(const op::Conv& conv, const Shape& input, Type operands);
 
-// Multiplies with our own kernels.
-Step OwnProducts(Convolution convolution, int winograd_outputs, Arena& arena);
+// Makes the step that computes a convolution as tiled matrix products, with Timbre's own kernels.
+Step OwnConvolutionStep(Convolution convolution, int winograd_outputs, BumpAllocator& allocator);
 
-// Multiplies with oneDNN, which has kernels for AMX. It is the one entry point of a module, since oneDNN is slow to
-// load.
+// Makes a convolution's step with oneDNN, which has kernels for AMX. This is the only entry point of a module that is
+// loaded on demand, since oneDNN is slow to load.
 extern "C" void TimbreOneDnnProducts(Convolution& convolution, Step& step);
 
 }  // namespace timbre::engine

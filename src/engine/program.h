@@ -10,13 +10,13 @@ struct ProgramOptions {
   const Kernels* kernels = nullptr;
   Precision precision = Precision::kFp32;  // Or kBf16, or kInt8.
   bool use_onednn = false;
-  // Whether each convolution's input is stored, for a watcher to see.
-  bool watched = false;
-  // For packing the weights, which is much of a short job.
+  // Whether every convolution's input is stored unfused, so that calibration can read it.
+  bool calibrating = false;
+  // Threads for packing the weights, which takes much of a short job's time.
   int num_threads = 1;
 };
 
-// A folded model, ready to run at any length.
+// A folded model compiled for the CPU: fused stages, a memory plan and packed weights. It runs at any length.
 class Program {
  public:
   Program(Model model, const ProgramOptions& options);
@@ -27,11 +27,12 @@ class Program {
   const Layout& MemoryLayout() const { return *layout_; }
 
   void RunStage(size_t stage, Workspace& space, int64_t begin, int64_t end) const { steps_[stage](space, begin, end); }
-  // The output's frames, one after another. `watch` sees each stage before it runs.
-  Vector Run(const Matrix& features, Workspace& space, const std::function<void(const Stage&)>& watch = {}) const;
+  // Returns the output's frames, one after another. `before_stage` is called before each stage runs.
+  Vector Run(const Matrix& features, Workspace& space,
+             const std::function<void(const Stage&)>& before_stage = {}) const;
   Vector Output(const Workspace& space) const;
 
-  // Whether int8 would serve this node, if it had its input's ranges.
+  // Whether the node would run in int8 if its input were calibrated.
   bool CanQuantize(const Node& node) const;
 
  private:
@@ -43,14 +44,14 @@ class Program {
   };
   bool IsConvolution(const Stage& stage) const;
   Method MethodFor(const Model& model, const Node& node) const;
-  void QuantizeEarly(const Model& model);
+  void FuseQuantizers(const Model& model);
   Step ConvolutionStep(Model& model, const Stage& stage);
 
   ProgramOptions options_;
   Graph graph_;
   std::vector<Stage> stages_;
   std::optional<Layout> layout_;
-  Arena weights_;
+  BumpAllocator weights_;
   std::vector<Step> steps_;
 };
 

@@ -7,14 +7,14 @@
 namespace timbre::engine {
 
 void RunningPool::Sums::Add(double value, double score) {
-  if (weight == 0) top = score;
-  if (score > top) {
-    const double shrink = std::exp(std::exchange(top, score) - score);
+  if (weight == 0) max_score = score;
+  if (score > max_score) {
+    const double shrink = std::exp(std::exchange(max_score, score) - score);
     weight *= shrink;
     values *= shrink;
     squares *= shrink;
   }
-  const double own = score == top ? 1 : std::exp(score - top);
+  const double own = score == max_score ? 1 : std::exp(score - max_score);
   weight += own;
   values += own * value;
   squares += own * value * value;

@@ -4,20 +4,20 @@
 
 namespace timbre::engine {
 
-// The sums behind a Mean or a Deviation over the frames so far.
+// Streaming statistics pooling: keeps the sums from which a Mean or Deviation of the frames so far is computed.
 class RunningPool {
  public:
-  // The frames from Frames() to `end`, weighted by the softmax of `scores` unless that is null.
+  // Adds the frames from Frames() to `end`, weighted by the softmax of `scores` unless that is null.
   void Add(const Kernels& kernels, const View& in, const View* scores, int64_t end);
   int64_t Frames() const { return frames_; }
 
-  // The mean, or if there is a `deviation`, that.
+  // Writes the standard deviation if `deviation` is not null, and otherwise the mean.
   void Write(const op::Deviation* deviation, bool weighted, const View& out) const;
 
  private:
-  // All are scaled by exp(-top), so that no weight overflows.
+  // The sums are scaled by exp(-max_score), so that no weight overflows.
   struct Sums {
-    double top = 0;
+    double max_score = 0;
     double weight = 0;
     double values = 0;
     double squares = 0;

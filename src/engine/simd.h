@@ -1,5 +1,5 @@
-// The widest vector that the compiler's flags allow. Only for kernels.cc: nothing here may be shared between
-// instruction sets, hence the unnamed namespace and no use of the standard library's templates.
+// SIMD types and maths for the widest vector that the compiler's flags allow. Only for kernels.cc: nothing here may be
+// shared between instruction sets, hence the unnamed namespace and no use of the standard library's templates.
 #pragma once
 
 #ifdef __AVX2__
@@ -25,7 +25,7 @@ using Words [[gnu::vector_size(4 * kLanes)]] = uint32_t;
 using Halves [[gnu::vector_size(2 * kLanes)]] = uint16_t;
 using Bytes [[gnu::vector_size(kLanes)]] = uint8_t;
 
-// How many lanes count. A type of its own for all of them keeps masks out of the main loops.
+// Passed in place of a lane count for a full vector. Being a separate type, it keeps masks out of the main loops.
 struct AllLanes {};
 
 template <class T>
@@ -98,7 +98,7 @@ inline Halves ToBf16(Floats x) {
 #endif
 }
 
-// Adding this rounds to a whole number, and leaves it in the low bits.
+// Adding this constant rounds a float to an integer, which is left in the low bits.
 constexpr float kRounder = 0x1.8p23F;
 
 inline Bytes ToU8(Floats x) {
@@ -111,7 +111,7 @@ inline Bytes ToU8(Floats x) {
 #endif
 }
 
-// 2^n e^r with |r| <= ln(2) / 2, by Taylor's series. The relative error is below 3e-7.
+// Computes e^x as 2^n e^r with |r| <= ln(2) / 2, and e^r by Taylor's series. The relative error is below 3e-7.
 inline Floats Exp(Floats x) {
   x = AtMost(AtLeast(x, Splat(-80.0F)), Splat(80.0F));
   const Floats rounded = x * 1.44269504F + kRounder;
@@ -123,7 +123,7 @@ inline Floats Exp(Floats x) {
 
 inline Floats Sigmoid(Floats x) { return 1 / (1 + Exp(-x)); }
 
-// With erfc from Abramowitz and Stegun, 7.1.26, whose error is below 1.5e-7.
+// Uses erfc from Abramowitz and Stegun, 7.1.26, whose error is below 1.5e-7.
 inline Floats Gelu(Floats x) {
   const Floats z = (x < 0 ? -x : x) * 0.70710678F;
   const Floats t = 1 / (1 + 0.3275911F * z);
@@ -133,13 +133,13 @@ inline Floats Gelu(Floats x) {
   return x * (x < 0 ? tail : 1 - tail);
 }
 
-// Adds to each lane the products of the numbers in that lane's words. For kU8, `weights` are signed and `sum` is whole.
+// Adds to each lane the dot product of that lane's words. For kU8, `weights` are signed and `sum` holds integers.
 template <Type kType>
 Floats AddProducts(Floats sum, Words input, Words weights) {
 #ifdef __AVX512BF16__
   if constexpr (kType == Type::kBf16) return _mm512_dpbf16_ps(sum, __m512bh(weights), __m512bh(input));
 #endif
-  // GCC copies the sum around the intrinsics of these two, and runs out of registers.
+  // VNNI uses inline assembly, since GCC copies the sum around its intrinsics and runs out of registers.
 #if defined(__AVX512VNNI__)
   if constexpr (kType == Type::kU8) {
     asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(input), "v"(weights));

@@ -13,7 +13,7 @@ std::vector<Value> WithOperands(std::vector<Value> values, const Formula& formul
 
 }  // namespace
 
-void Formula::Then(const Vector& then_scale, const Vector& then_shift) {
+void Formula::AppendAffine(const Vector& then_scale, const Vector& then_shift) {
   const bool first = IsAffine();
   Vector& own_scale = first ? scale : last_scale;
   Vector& own_shift = first ? shift : last_shift;
@@ -27,7 +27,7 @@ void Formula::Then(const Vector& then_scale, const Vector& then_shift) {
 
 Pointwise Formula::Constants(int64_t first) const {
   const auto from = [first](const Vector& values) { return values.empty() ? nullptr : &values[first]; };
-  return {from(scale), from(shift), {}, {}, curve, ceiling, from(last_scale), from(last_shift)};
+  return {from(scale), from(shift), {}, {}, activation, ceiling, from(last_scale), from(last_shift)};
 }
 
 void Formula::Apply(const Kernels& kernels, const Workspace& space, const View& in, const View& out, int64_t begin,
@@ -42,7 +42,7 @@ void Formula::Apply(const Kernels& kernels, const Workspace& space, const View& 
   }
 }
 
-std::vector<Value> Stage::InputSide() const { return WithOperands(inputs, before); }
-std::vector<Value> Stage::Reads() const { return WithOperands(InputSide(), after); }
+std::vector<Value> Stage::InputReads() const { return WithOperands(inputs, before); }
+std::vector<Value> Stage::Reads() const { return WithOperands(InputReads(), after); }
 
 }  // namespace timbre::engine

@@ -1,7 +1,7 @@
+// The units that the CPU engine runs: a Stage describes some fused nodes, and a Step computes them.
 #pragma once
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "engine/memory.h"
@@ -11,7 +11,7 @@
 
 namespace timbre::engine {
 
-// What a thread computes in. `staged` and `scratch` are for any step to use while it runs.
+// One thread's working memory. Any step may use `staged` and `scratch` while it runs.
 struct Workspace {
   std::vector<View> views;  // By Value.
   Memory values;
@@ -19,40 +19,40 @@ struct Workspace {
   Memory scratch;
 };
 
-// A chain of operations that work on each number alone: a Pointwise over Values.
+// A fused chain of elementwise operations. It is a Pointwise whose factor and addend are values of the graph.
 struct Formula {
   Vector scale;
   Vector shift;
   Value factor = -1;
   Value addend = -1;
-  Curve curve = Curve::kNone;
+  Activation activation = Activation::kNone;
   float ceiling = 0;
   Vector last_scale;
   Vector last_shift;
 
   // Whether nothing comes after the first scale and shift.
-  bool IsAffine() const { return factor < 0 && addend < 0 && curve == Curve::kNone && last_scale.empty(); }
+  bool IsAffine() const { return factor < 0 && addend < 0 && activation == Activation::kNone && last_scale.empty(); }
   // Appends x * then_scale + then_shift.
-  void Then(const Vector& then_scale, const Vector& then_shift);
-  // For the channels from `first` on, and without the factor and the addend.
+  void AppendAffine(const Vector& then_scale, const Vector& then_shift);
+  // The Pointwise for the channels from `first` on, without the factor and the addend.
   Pointwise Constants(int64_t first = 0) const;
 
-  // For the frames from `begin` to `end` of `out`.
+  // Computes the frames from `begin` to `end` of `out`.
   void Apply(const Kernels& kernels, const Workspace& space, const View& in, const View& out, int64_t begin,
              int64_t end) const;
 };
 
-// One node, or several that are fused.
+// One node of the graph, with the formulas that are fused before and after it.
 struct Stage {
   Value node = -1;  // -1 if there is only `after`.
   std::vector<Value> inputs;
-  Formula before;  // On the input of a convolution.
+  Formula before;  // Applied to the input of a convolution.
   Formula after;
   Value output = -1;
   bool stores_u8 = false;  // `after` ends in the quantiser of the one convolution that reads the output.
 
-  // Those that it reads at the frames of its input, and all.
-  std::vector<Value> InputSide() const;
+  // InputReads gives the values that the stage reads at its input's frames. Reads adds the operands of `after`.
+  std::vector<Value> InputReads() const;
   std::vector<Value> Reads() const;
 };
 

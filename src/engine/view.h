@@ -10,12 +10,11 @@ inline Rows RowsOf(const float* values, int64_t values_in_a_row = 0) {
   return {reinterpret_cast<std::byte*>(const_cast<float*>(values)), 4 * values_in_a_row};
 }
 
-// Where a value lies: [time][frequency][channel]. An axis that it lacks has one place and a stride of 0, and so
-// repeats.
+// A strided view of a value, [time][frequency][channel]. A missing axis has size 1 and stride 0, so it broadcasts.
 struct View {
   std::byte* data = nullptr;
   int64_t origin = 0;  // The frame at `data`.
-  int64_t frames = 1;  // Where the value ends.
+  int64_t frames = 1;  // One past the last frame.
   int64_t frequencies = 1;
   int64_t channels = 0;
   int64_t time_stride = 0;  // In bytes.

@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-constexpr int kIrVersion = 8;  // The oldest that has the opset.
+constexpr int kIrVersion = 8;  // The oldest IR version that has kOnnxOpset.
 constexpr size_t kMaxBytes = INT32_MAX;
 
 // sherpa-onnx computes features its own way, and reads from the metadata only the rate, scale and normalisation.
@@ -25,25 +25,24 @@ Settings SherpaFrontEnd(FrontEndOptions wanted) {
   return SettingsOf(fixed);
 }
 
-// Whether those features are near enough for the network to work. Says in the log how they differ.
+// Whether sherpa-onnx's features are close enough to the model's for the network to work. Logs how they differ.
 bool SuitsSherpa(const FrontEndOptions& front_end) {
   Settings ours = SettingsOf(front_end);
   ours.erase("dither");
   if (!front_end.features.UsesEnergy()) ours.erase("use-energy");
   const std::vector<std::string> all = Differences(ours, SherpaFrontEnd(front_end));
   for (const char* slight : {"window-type", "high-freq", "snip-edges"}) ours.erase(slight);
-  const std::vector<std::string> grave = Differences(ours, SherpaFrontEnd(front_end));
-  if (!grave.empty()) {
+  const std::vector<std::string> serious = Differences(ours, SherpaFrontEnd(front_end));
+  if (!serious.empty()) {
     Warn(
         "sherpa-onnx cannot make this model's features ({}), so the file is marked for it to refuse. Other runtimes "
-        "take "
-        "normalised features from compute-features --model",
-        Join(grave, "; "));
+        "take normalised features from compute-features --model",
+        Join(serious, "; "));
   } else if (!all.empty()) {
     Log("sherpa-onnx makes slightly different features ({}), so do not compare its embeddings with ours",
         Join(all, "; "));
   }
-  return grave.empty();
+  return serious.empty();
 }
 
 Settings Metadata(const Model& model, const OnnxOptions& options) {

@@ -13,7 +13,7 @@ struct OnnxOptions {
   void Register(Options& options);
 };
 
-// Writes the folded network, from normalised features to one position, with the metadata that sherpa-onnx reads.
+// Writes the folded network as ONNX, from normalised features to one position, with the metadata for sherpa-onnx.
 void ExportOnnx(const Model& model, const OnnxOptions& options, const std::string& wxfilename);
 
 }  // namespace timbre

@@ -81,7 +81,7 @@ std::string OnnxGraph::Floats(const std::string& name, const Integers& shape, co
   return tensor.name();
 }
 
-std::string OnnxGraph::Whole(const Integers& shape, const Integers& values) {
+std::string OnnxGraph::IntegerConstant(const Integers& shape, const Integers& values) {
   onnx::TensorProto& tensor = Constant("constant", shape, onnx::TensorProto::INT64);
   for (const int64_t value : values) tensor.add_int64_data(value);
   return tensor.name();

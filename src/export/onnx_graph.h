@@ -12,7 +12,7 @@
 
 namespace timbre {
 
-// Appends to an ONNX graph. Each function returns the name of the value that it made.
+// Appends nodes and constants to an ONNX graph. A function that makes a value returns the value's name.
 class OnnxGraph {
  public:
   using Integers = std::vector<int64_t>;
@@ -20,7 +20,7 @@ class OnnxGraph {
 
   explicit OnnxGraph(onnx::GraphProto& graph) : graph_(graph) {}
 
-  // An axis is a size, or the name of one that varies.
+  // Each axis is a fixed size, or the name of a dynamic axis.
   using Axes = std::vector<std::variant<int64_t, std::string>>;
   std::string Input(const std::string& name, const Axes& axes);
   void Output(const std::string& value, const std::string& name, const Axes& axes);
@@ -28,11 +28,11 @@ class OnnxGraph {
   std::string Add(const std::string& type, const std::vector<std::string>& inputs, const Attributes& attributes = {});
   std::string Floats(const std::string& name, const Integers& shape, const Vector& values);
   std::string Float(double value) { return Floats("constant", {}, {static_cast<float>(value)}); }
-  std::string List(const Integers& values) { return Whole({std::ssize(values)}, values); }
-  std::string Integer(int64_t value) { return Whole({}, {value}); }
+  std::string List(const Integers& values) { return IntegerConstant({std::ssize(values)}, values); }
+  std::string Integer(int64_t value) { return IntegerConstant({}, {value}); }
 
  private:
-  std::string Whole(const Integers& shape, const Integers& values);
+  std::string IntegerConstant(const Integers& shape, const Integers& values);
   onnx::TensorProto& Constant(const std::string& name, const Integers& shape, onnx::TensorProto::DataType type);
   std::string Unique(const std::string& name) { return name + "_" + std::to_string(count_++); }
 

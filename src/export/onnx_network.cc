@@ -35,7 +35,7 @@ class Translator {
  private:
   const Name& In(size_t i = 0) const { return names_[node_->inputs[i]]; }
   const Shape& InShape(size_t i = 0) const { return model_.graph.ShapeOf(node_->inputs[i]); }
-  const Tensor& Stored(const char* name) const { return model_.tensors.at(node_->name + "." + name); }
+  const Tensor& Stored(const char* name) const { return model_.TensorOf(*node_, name); }
 
   Name Parameter(const char* name, const Integers& shape = {}) {
     return onnx_.Floats(node_->name + "." + name, shape.empty() ? Stored(name).shape : shape, Stored(name).values);
@@ -47,7 +47,7 @@ class Translator {
   Name Reshaped(const Name& x, const Integers& shape) { return onnx_.Add("Reshape", {x, onnx_.List(shape)}); }
   Name MeanOver(const Name& x, int64_t axis) { return onnx_.Add("ReduceMean", {x}, {{"axes", Integers{axis}}}); }
   Name SumOverTime(const Name& x) { return onnx_.Add("ReduceSum", {x, onnx_.List({kTimeAxis})}); }
-  // A list of one number.
+  // The number of frames of `x`, as a tensor of shape [1].
   Name Frames(const Name& x) { return onnx_.Add("Shape", {x}, {{"start", kTimeAxis}}); }
 
   Name MeanOverTime(const Name& x) {
@@ -80,9 +80,7 @@ class Translator {
                       {"group", int64_t{conv.groups}}});
   }
 
-  Name Translate(const op::Linear& linear) {
-    return Translate(op::Conv{.channels = linear.channels, .bias = linear.bias});
-  }
+  Name Translate(const op::Linear&) { return Translate(*node_->AsConvolution()); }
 
   Name Translate(const op::BatchNorm& norm) {
     const int64_t channels = InShape().channels;

@@ -7,8 +7,8 @@ namespace timbre {
 
 inline constexpr int kOnnxOpset = 17;
 
-// Adds a model that FoldForInference gave. The input is feats [B, T, features] or samples [B, T], and the output is
-// embs [B, dimension] or frames [B, N, dimension].
+// Translates a model from FoldForInference into ONNX nodes. The input is feats [B, T, features] or samples [B, T], and
+// the output is embs [B, dimension] or frames [B, N, dimension].
 void AddNetwork(const Model& model, OnnxGraph& onnx);
 
 }  // namespace timbre

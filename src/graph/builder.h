@@ -8,7 +8,7 @@
 
 namespace timbre {
 
-// What an architecture writes its network with. Names nest with dots, as PyTorch's modules do.
+// Adds an architecture's layers to a graph. Layer names nest with dots, as PyTorch's modules do.
 class Builder {
  public:
   explicit Builder(Graph& graph, std::string prefix = {}) : graph_(&graph), prefix_(std::move(prefix)) {}
@@ -17,7 +17,6 @@ class Builder {
   int Channels(Value x) const { return static_cast<int>(graph_->ShapeOf(x).channels); }
   int Frequencies(Value x) const { return static_cast<int>(graph_->ShapeOf(x).frequencies); }
   bool HasTime(Value x) const { return graph_->ShapeOf(x).has_time; }
-  bool HasFrequency(Value x) const { return graph_->ShapeOf(x).frequencies > 0; }
 
   Value Conv(const std::string& name, Value x, const op::Conv& conv) const { return Layer(name, x, conv); }
   Value Linear(const std::string& name, Value x, int channels) const {
@@ -26,7 +25,7 @@ class Builder {
   Value BatchNorm(const std::string& name, Value x, const op::BatchNorm& norm = {}) const {
     return Layer(name, x, norm);
   }
-  // Any operation that has parameters.
+  // Adds any operation that has parameters.
   Value Layer(const std::string& name, Value x, const Operation& operation) const {
     return graph_->Add(prefix_ + name, operation, {x});
   }
@@ -44,12 +43,12 @@ class Builder {
   Value Part(Value x, int index, int count) const {
     return Apply(op::Slice{.first = index * (Channels(x) / count), .channels = Channels(x) / count}, {x});
   }
-  // With any frequencies folded into the channels.
-  Value Flat(Value x) const { return HasFrequency(x) ? Apply(op::Fold{}, {x}) : x; }
+  // Returns `x` with its frequency axis, if it has one, folded into the channels.
+  Value Flat(Value x) const { return Frequencies(x) > 0 ? Apply(op::Fold{}, {x}) : x; }
   Value Add(Value a, Value b) const { return Apply(op::Add{}, {a, b}); }
   Value Multiply(Value a, Value b) const { return Apply(op::Multiply{}, {a, b}); }
   Value Concat(std::vector<Value> parts) const { return Apply(op::Concat{}, std::move(parts)); }
-  // Any operation that has none.
+  // Adds any operation that has no parameters.
   Value Apply(const Operation& operation, std::vector<Value> inputs) const {
     return graph_->Add({}, operation, std::move(inputs));
   }
@@ -61,7 +60,7 @@ class Builder {
     if (!has_embedding || !graph_->ShapeOf(x).has_time) graph_->SetOutputs(name, name);
     return x;
   }
-  // The same for one that is only there to be asked for.
+  // Makes `x` an output that can be extracted by name, but is never the default.
   void ExtraPosition(const std::string& name, Value x) const { graph_->AddPosition(name, x); }
 
  private:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 
@@ -24,18 +23,18 @@ struct ComputeOptions {
   }
 };
 
-// Runs one position of a model for inference.
+// The interface for inference: computes one named output (a position) of a model from features.
 class Executor {
  public:
   virtual ~Executor() = default;
 
-  // `features` are normalised [frames, dim] matrices of at least the graph's MinFrames. The result has a row for each,
-  // or if the position keeps its time axis, the frames of one after those of another.
-  // On a CPU it computes on the calling thread, and several threads may call at once.
+  // `features` are normalised [frames, dim] matrices, each of at least the graph's MinFrames. The result has a row for
+  // each utterance, or if the output keeps its time axis, a row for each frame of each utterance in turn.
+  // A CPU executor computes on the calling thread, and several threads may call it at once.
   virtual Matrix Run(std::span<const Matrix* const> features) const = 0;
 
   virtual bool OnGpu() const = 0;
-  // For the log: "cpu, fp32".
+  // The device and precision, for the log: "cpu, fp32".
   virtual std::string Describe() const = 0;
 };
 

@@ -137,7 +137,7 @@ int64_t Graph::MultiplyAdds(int64_t input_frames) const {
 }
 
 int64_t Graph::MultiplyAddsOf(const Node& node, int64_t input_frames) const {
-  const int64_t frames = node.shape.has_time ? node.shape.time.Length(input_frames) : 1;
+  const int64_t frames = node.shape.Frames(input_frames);
   return std::visit([&](const auto& operation) { return operation.Cost(InputShapes(node), frames); }, node.operation) *
          frames * std::max<int64_t>(1, node.shape.frequencies);
 }

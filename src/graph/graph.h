@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,10 +12,10 @@ namespace timbre {
 
 using op::Operation;
 
-// The result of a node, named by the node's place in its graph.
+// The output of a node, identified by the node's index in its graph.
 using Value = int;
 
-// What an operation's record says that does not depend on its inputs.
+// The properties of an operation that do not depend on its inputs.
 struct OperationTraits {
   const char* name;
   op::TimeUse time_use;
@@ -30,7 +31,7 @@ struct Node {
   Shape shape;
 
   OperationTraits Traits() const;
-  // These two are for finding patterns of particular operations, as fusion does. As gives null for any other.
+  // Is and As match particular operations, as fusion needs. As returns null for any other operation.
   template <class... Ops>
   bool Is() const {
     return (std::holds_alternative<Ops>(operation) || ...);
@@ -41,18 +42,18 @@ struct Node {
   }
   // The node as a convolution, if it is a Conv or a Linear.
   std::optional<op::Conv> AsConvolution() const;
-  // The inputs that computing it reads, which for a Choice is only one.
+  // The inputs that are read to compute the node. A Choice reads only its selected branch.
   std::vector<Value> LiveInputs() const;
 };
 
-// A network: nodes in an order in which they can be computed, the first being the input. Valid by construction.
+// A network as a list of nodes in topological order, the first being the input. Each node is checked as it is added.
 class Graph {
  public:
-  // Throws if the node does not fit.
+  // Throws if the node's settings, inputs or name are invalid.
   Value Add(std::string name, Operation operation, std::vector<Value> inputs);
   // Names a value as an output: an embedding, or if it has a time axis, a vector for each frame.
   void AddPosition(const std::string& name, Value value);
-  // The position to extract by default, and the one that feeds the classifier.
+  // Sets the position to extract by default, and the position that feeds the classifier.
   void SetOutputs(const std::string& default_position, const std::string& training_position);
   // Makes the Choice at `value` take another of its inputs.
   void Select(Value value, int branch) { std::get<op::Choice>(nodes_[value].operation).selected = branch; }
@@ -62,9 +63,10 @@ class Graph {
   const std::map<std::string, Value>& Positions() const { return positions_; }
   const std::string& DefaultPosition() const { return default_position_; }
   const std::string& TrainingPosition() const { return training_position_; }
-  // An empty name is the default. Throws for an unknown one.
+  // An empty name means the default position. Throws for an unknown name.
   Value Position(const std::string& name) const;
   int64_t PositionDim(const std::string& name) const { return ShapeOf(Position(name)).channels; }
+  int64_t TrainingDim() const { return PositionDim(training_position_); }
 
   op::Inputs InputShapes(const Node& node) const;
   op::ChannelUse ChannelUseOf(const Node& node) const;
@@ -75,7 +77,7 @@ class Graph {
 
   // For each node, how often it is read on the way to `outputs`; 0 for those that need not be computed.
   std::vector<int> CountUses(const std::vector<Value>& outputs) const;
-  // The shortest input that leaves every value a frame.
+  // The fewest input frames for which every layer still has an output frame.
   int64_t MinFrames() const;
   int64_t MultiplyAdds(int64_t input_frames) const;
   int64_t MultiplyAddsOf(const Node& node, int64_t input_frames) const;

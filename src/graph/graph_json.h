@@ -13,9 +13,9 @@ std::string GraphToJson(const Graph& graph);
 Graph GraphFromJson(const std::string& text);
 
 std::vector<std::string> OperationNames();
-// The operation of that name, with its members' defaults.
+// The operation called `name`, with default settings.
 std::optional<Operation> OperationNamed(std::string_view name);
-// Adds each member as an option, with '-' for '_'.
+// Registers each member of the operation as an option, with '-' for '_' in its name.
 void RegisterMembers(Operation& operation, Options& options);
 
 }  // namespace timbre

@@ -10,7 +10,7 @@ namespace timbre {
 inline constexpr const char* kLastModelsList = "last.list";  // Newest first.
 inline constexpr const char* kBestModelsList = "best.list";  // Best first.
 
-// The paths of the first `count` in a list of `exp_dir`. Warns if it has fewer, and throws if it has none.
+// The paths of the first `count` models in a list in `exp_dir`. Warns if there are fewer, and throws if there are none.
 std::vector<std::string> KeptModels(const std::string& exp_dir, const std::string& list, int64_t count);
 
 }  // namespace timbre

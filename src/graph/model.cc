@@ -41,7 +41,7 @@ void RefuseOtherFormats(Input& input) {
 void TakeClassifier(Safetensors& file, Model& model) {
   if (auto classifier = file.tensors.extract(kClassifierWeight)) {
     const std::vector<int64_t>& shape = classifier.mapped().shape;
-    if (shape.size() != 2 || shape[1] == 0 || shape[1] % model.graph.PositionDim(model.graph.TrainingPosition()) != 0) {
+    if (shape.size() != 2 || shape[1] == 0 || shape[1] % model.graph.TrainingDim() != 0) {
       throw Error("its classifier has the shape {}, which does not fit its graph", DescribeShape(shape));
     }
     model.tensors.insert(std::move(classifier));
@@ -159,7 +159,7 @@ void WarnOfDroppedChain(const Model& model) {
 }
 
 std::string IdentityOf(const Model& model) {
-  // Stored fingerprints cover these two only where they differ from their defaults.
+  // Stored identities include these two settings only where they differ from their defaults.
   Settings settings = SettingsOf(model.front_end);
   if (model.front_end.features.full_scale == kInt16FullScale) settings.erase("full-scale");
   if (model.front_end.features.convention == Convention::kKaldi) settings.erase("convention");

@@ -9,48 +9,49 @@
 
 namespace timbre {
 
-// [classes, sub-centres * dimension of the training position]. It is no part of the graph: only training reads it.
+// The classifier: [classes, sub-centres * training dimension]. It is outside the graph, since only training reads it.
 inline constexpr const char* kClassifierWeight = "classifier.weight";
 
-// Of an auxiliary head: [labels, input dimension + 1], with the bias last.
+// The name of an auxiliary head's weight, which is [labels, input dimension + 1] with the bias last.
 inline std::string HeadWeight(const std::string& head) { return "classifier." + head + ".weight"; }
 inline constexpr const char* kCtcHead = "ctc";
 
-// When the frames of an output lie: frame t is centred at first_seconds + t * shift_seconds.
+// The timing of an output's frames: frame t is centred at first_seconds + t * shift_seconds.
 struct FrameTimes {
   double first_seconds;
   double shift_seconds;
 };
 
-// All that is needed to run a network or go on training it. docs/formats.md describes the file.
+// A network with its front end and weights, ready to run or to train further. docs/formats.md describes the file.
 struct Model {
-  std::string architecture;  // For people only; the graph decides.
+  std::string architecture;  // Only for display; the graph defines the network.
   FrontEndOptions front_end;
   Graph graph;
   TensorMap tensors;
-  std::vector<std::string> labels;  // Of the classifier's rows; none before training names them.
+  std::vector<std::string> labels;  // The class of each classifier row; empty until training names them.
 
   std::map<std::string, std::vector<std::string>> heads;  // The labels of each auxiliary head.
-  std::vector<std::string> frame_labels;  // Of the channels of the graph's FrameOutput, once it is trained.
+  std::vector<std::string> frame_labels;  // The label of each channel of the FrameOutput, once it is trained.
   bool fresh = false;                     // Whether all weights are still random.
-  // For int8, by the name of a convolution: [3, its input's channels], the lowest, the highest and the mean value that
-  // it read from some audio. It holds only for these weights.
+  // Input statistics for int8, by the name of a convolution: [3, input channels], the lowest, highest and mean value on
+  // the calibration audio. They are valid only for these weights.
   TensorMap calibration;
-  // What nnet-deploy adds, which also holds only for these weights: the scoring chain, as decide/stored_chain.h reads
-  // it, and the identity of a model whose embeddings these can be compared with.
+  // nnet-deploy adds these, which are also valid only for these weights: the scoring chain, as decide/stored_chain.h
+  // reads it, and the identity of a teacher model whose embeddings can be compared with this model's.
   std::string chain;
   TensorMap chain_tensors;
   std::string teacher;
 
+  const Tensor& TensorOf(const Node& node, const char* name) const { return tensors.at(node.name + "." + name); }
   int64_t NumClasses() const;
   // `value` must have a time axis.
   FrameTimes TimesOf(Value value) const;
 
   // Also reads the model in a checkpoint.
   static Model Read(const std::string& rxfilename);
-  // Passes over the classifier and the heads.
+  // Reads a model without its classifier and heads.
   static Model ReadNetwork(const std::string& rxfilename);
-  // To a place that the user names. Replaces only a model that this tool wrote.
+  // Writes to a path that the user names. An existing file is replaced only if it is a model that this tool wrote.
   void Write(const std::string& wxfilename) const { ToFile().Write(wxfilename, OwnSafetensorsFile("a model")); }
 
   // Takes the model's tensors out of `file`, and leaves any others.
@@ -58,30 +59,30 @@ struct Model {
   Safetensors ToFile() const;
 };
 
-// How a name becomes a model.
+// A function that loads a model by name.
 using ModelReader = std::function<Model(const std::string&)>;
 
 bool IsTimbreModel(const SafetensorsHeader& header);
 
-// Reads a model or checkpoint file, hands it to `use`, and names the file in whatever goes wrong.
+// Reads a model or checkpoint file and passes it to `use`. Any error is prefixed with the file's name.
 void ReadModelFile(const std::string& rxfilename, const std::function<void(Safetensors&)>& use,
                    std::string_view skipped_prefix = {});
 
-// For whatever changes the weights. Says what it drops.
+// Drops the scoring chain, teacher and int8 calibration, with a warning. Call this whenever the weights change.
 void DropFittedParts(Model& model);
 void WarnOfDroppedChain(const Model& model);
 
-// Of the network's weights and the front end. Chains and galleries store it, so it is the same in every release.
+// A hash of the network's weights and front end. Chains and galleries store it, so it must not change between releases.
 std::string IdentityOf(const Model& model);
 
-// Of the layers up to `position`, which IdentityOf leaves out. Galleries and archives store it, so it is the same in
-// every release.
+// A hash of the layers up to `position`, which the model's identity leaves out. Galleries and archives store it, so it
+// must not change between releases.
 std::string IdentityOf(const Graph& graph, const std::string& position);
 
-// Of the front end, the graph, the weights and the calibration. It may differ between builds.
+// A fast hash of the front end, the graph, the weights and the calibration. It may differ between builds.
 uint64_t FingerprintOf(const Model& model);
 
-// What keeps the weights of `a` from meaning the same in `b`; empty if nothing does.
+// How the two models' front ends or graphs differ; empty if their weights are interchangeable.
 std::string DescribeMismatch(const Model& a, const Model& b);
 
 }  // namespace timbre

@@ -6,7 +6,7 @@ namespace timbre {
 
 namespace {
 
-// Attention's cost grows with the length, so costs are those of this much audio, divided by it.
+// Attention's cost grows with the length, so costs a second are averaged over an utterance of this length.
 constexpr int64_t kMeasuredSeconds = 10;
 
 int64_t MeasuredFrames(const Model& model) {

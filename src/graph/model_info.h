@@ -1,3 +1,4 @@
+// Describes a model, its layers and its cost as text, for nnet-info.
 #pragma once
 
 #include <string>
@@ -9,10 +10,10 @@ namespace timbre {
 // What nnet-info prints: "name: value" lines, or one JSON object.
 std::string DescribeModel(const Model& model, bool as_json);
 
-// Each operation with its output's axes, parameters and cost: a table, or one JSON object.
+// Lists each operation with its output shape, parameter count and cost, as a table or as one JSON object.
 std::string DescribeLayers(const Model& model, bool as_json);
 
-// Of audio, on the way to the default position.
+// The multiply-adds needed to compute the default position, for each second of audio.
 int64_t MultiplyAddsPerSecond(const Model& model);
 
 // A line for each tensor: its name and shape.

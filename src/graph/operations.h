@@ -1,10 +1,8 @@
-// The primitive operations, each with the record of its rules. Every value has a batch axis and a channel axis, and
-// may have time and frequency. An operation sees only each item's own frames, so padding never changes a result.
-// Model files store the members by name, so a new member's default must keep the meaning of files that lack it.
+// The primitive operations of a network, with their rules for shape, weights and cost. Every value has a batch and a
+// channel axis, and may have time and frequency. An operation sees only each utterance's own frames, so padding never
+// changes a result. Model files store members by name, so a new member's default must keep the meaning of older files.
 #pragma once
 
-#include <algorithm>
-#include <optional>
 #include <variant>
 
 #include "graph/operation_record.h"
@@ -22,7 +20,7 @@ struct Input : Record {
   }
 };
 
-// The last two put zeros at one end only.
+// kZerosBefore and kZerosAfter pad only one end of the utterance.
 BOOST_DEFINE_ENUM_CLASS(Padding, kZeros, kReflect, kZerosBefore, kZerosAfter)
 
 // Convolution over time, and over frequency if the input has it.
@@ -34,7 +32,7 @@ struct Conv : Record {
   int stride_time = 1;
   int stride_freq = 1;
   int dilation_time = 1;
-  int pad_time = 0;  // At both ends of each item.
+  int pad_time = 0;  // At each end of the utterance.
   int pad_freq = 0;
   Padding time_padding = Padding::kZeros;
   int groups = 1;
@@ -101,7 +99,7 @@ struct Linear : Record {
   void KeepChannels(const ChannelMask&, const ChannelMask& out) { channels = CountKept(out); }
 };
 
-// running_mean and running_var, and if affine, weight and bias; each [channels].
+// The tensors are running_mean and running_var, and if affine, weight and bias; each [channels].
 struct BatchNorm : Record {
   bool affine = true;
   double epsilon = 1e-5;
@@ -168,7 +166,7 @@ struct Concat : Record {
   static Indices SourceChannels(const Inputs&, const Shape&, int64_t channel) { return {channel}; }
 };
 
-// A run of the input's channels.
+// A contiguous range of the input's channels.
 struct Slice : Record {
   int first = 0;
   int channels = 0;
@@ -184,7 +182,7 @@ struct Slice : Record {
   }
 };
 
-// Frequency into channels: channel c at frequency f becomes channel c * F + f, or if frequency_major, f * C + c.
+// Flattens frequency into channels: channel c at frequency f becomes c * F + f, or if frequency_major, f * C + c.
 struct Fold : Record {
   bool frequency_major = false;
   TIMBRE_OPERATION(Fold, "fold", frequency_major)
@@ -225,7 +223,7 @@ struct Mean : Record {
 };
 
 // The standard deviation over time: sqrt(variance + epsilon), with the sum of squares divided by max(frames - 1, 1).
-// If biased, or with weights as a second input: sqrt(max(mean of the squares, epsilon)).
+// If biased, or with weights as a second input: sqrt(max(biased or weighted variance, epsilon)).
 struct Deviation : Record {
   double epsilon = 1e-7;
   bool biased = false;
@@ -245,7 +243,7 @@ struct Softmax : Record {
   static constexpr bool kNeedsFp32 = true;
 };
 
-// Each frame becomes the mean of its segment of `frames`. An item's last segment may be shorter.
+// Each frame becomes the mean of its segment of `frames`. An utterance's last segment may be shorter.
 struct SegmentMean : Record {
   int frames = 0;
   TIMBRE_OPERATION(SegmentMean, "segment_mean", frames)
@@ -262,7 +260,7 @@ struct Attention : Record {
   TIMBRE_OPERATION(Attention, "attention", heads)
   static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
   Shape Output(const Inputs& in) const {
-    Require(in.Alike().frequencies == 0 && in.size() == 3, "it takes three inputs with no frequency axis");
+    Require(in.SameShape().frequencies == 0 && in.size() == 3, "it takes three inputs with no frequency axis");
     Require(heads > 0 && in[0].channels % heads == 0, "its heads must divide its channels");
     return in[0];
   }
@@ -280,7 +278,7 @@ struct Dropout : Record {
   }
 };
 
-// One of several inputs of one shape. The other branches are not computed.
+// Selects one of several inputs of the same shape. The other branches are not computed.
 struct Choice : Record {
   int selected = 0;
   bool sampled = false;  // Training takes all branches in turn.
@@ -289,7 +287,7 @@ struct Choice : Record {
   static constexpr int kOptionalMembers = 1;
   Shape Output(const Inputs& in) const {
     Require(selected >= 0 && selected < std::ssize(in), "it selects a branch that it does not have");
-    return in.Alike();
+    return in.SameShape();
   }
 };
 
@@ -321,14 +319,14 @@ struct Average : Record {
   }
 };
 
-// A weighted sum of inputs of one shape, by the softmax over the inputs of weight [inputs, channels or 1].
+// A weighted sum of inputs of the same shape. The tensor weight [inputs, channels or 1] goes through a softmax first.
 struct Mix : Record {
   bool per_channel = true;
-  bool searched = false;  // Training fits the weight on other utterances than the rest.
+  bool searched = false;  // DARTS: the weight trains on different utterances from the rest of the network.
   TIMBRE_OPERATION(Mix, "mix", per_channel, searched)
   static constexpr bool kNeedsFp32 = true;
   static constexpr int kOptionalMembers = 1;
-  static Shape Output(const Inputs& in) { return in.Alike(); }
+  static Shape Output(const Inputs& in) { return in.SameShape(); }
   Parameters Weights(const Inputs& in) const {
     return {{.name = "weight",
              .shape = {std::ssize(in), per_channel ? in[0].channels : 1},

@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/output.h"
 #include "base/text.h"
 
 namespace timbre {
@@ -25,7 +24,7 @@ constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
 using Entry = SafetensorsHeader::Entry;
 
 // The type's name gives its bits: F32, BF16, I64, F8_E4M3.
-double BytesOf(const std::string& type) {
+double BytesPerValue(const std::string& type) {
   const std::vector<std::string_view> numbers = Split(type, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
   return numbers.empty() ? 1 : ParseNumber<int>(numbers[0]) / 8.0;
 }
@@ -35,7 +34,7 @@ Entry ParseEntry(const std::string& name, const json::value& value) {
   Entry entry{name, json::value_to<std::string>(value.at("dtype")),
               json::value_to<std::vector<int64_t>>(value.at("shape")), offsets.at(0).to_number<int64_t>(),
               offsets.at(1).to_number<int64_t>()};
-  double bytes = BytesOf(entry.type);
+  double bytes = BytesPerValue(entry.type);
   for (const int64_t size : entry.shape) bytes *= size < 0 ? NAN : static_cast<double>(size);
   if (entry.begin < 0 || entry.end < entry.begin || bytes != static_cast<double>(entry.end - entry.begin)) {
     throw Error("it is damaged: the shape and the size of the tensor {} disagree", Quote(name));
@@ -60,11 +59,7 @@ SafetensorsHeader ParseHeader(std::string_view text) {
   return header;
 }
 
-std::string_view BytesOf(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)};
-}
-
-// Goes by the content and not the layout, so that another library may save the file again.
+// A checksum of the content and not of the file's layout, so that another library may save the file again.
 class ContentChecksum {
  public:
   void Add(const std::string& name, const std::vector<int64_t>& shape, uint64_t of_values) {
@@ -82,7 +77,7 @@ class ContentChecksum {
   std::map<std::string, uint64_t> tensors_;
 };
 
-// Removes it from `metadata`. It is known by its key or by its value, so that damage to one does not hide it.
+// Removes the checksum from `metadata`. Either its key or its value identifies it, so damage to one cannot hide it.
 std::optional<std::string> TakeChecksum(std::map<std::string, std::string>& metadata) {
   const auto entry = std::ranges::find_if(
       metadata, [](const auto& own) { return own.first == kChecksumKey || own.second.starts_with(kChecksumPrefix); });
@@ -92,7 +87,7 @@ std::optional<std::string> TakeChecksum(std::map<std::string, std::string>& meta
   return key_is_whole ? value : "";
 }
 
-// What a checkpoint of version 2 has in place of the checksum.
+// Checkpoints of version 2 hold this CRC in place of the checksum.
 std::string Crc32(const Safetensors& file) {
   boost::crc_32_type crc;
   for (const auto& [key, text] : file.metadata) crc.process_bytes(text.data(), text.size());
@@ -141,7 +136,7 @@ Safetensors Safetensors::Read(Input& input, std::string_view skipped_prefix) {
       checksum.Add(entry.name, entry.shape, ChecksumOfNext(input, entry.end - entry.begin));
     } else {
       file.tensors[entry.name] = {entry.shape, input.ReadValues<float>((entry.end - entry.begin) / sizeof(float))};
-      checksum.Add(entry.name, entry.shape, Checksum(BytesOf(file.tensors[entry.name])));
+      checksum.Add(entry.name, entry.shape, Checksum(BytesOf(file.tensors[entry.name].values)));
       RequireFinite(entry.name, file.tensors[entry.name]);
     }
   }
@@ -153,18 +148,12 @@ Safetensors Safetensors::Read(Input& input, std::string_view skipped_prefix) {
   return file;
 }
 
-bool Safetensors::HasContentOf(const Safetensors& other) const {
-  return metadata == other.metadata && std::ranges::equal(tensors, other.tensors, [](const auto& a, const auto& b) {
-           return a.first == b.first && a.second.shape == b.second.shape && a.second.values == b.second.values;
-         });
-}
-
 void Safetensors::Write(const std::string& wxfilename, FileKind kind, Output::Readers readers) const {
   std::map<std::string, std::string> fields = metadata;
   fields[kWriterKey] = ProgramName();
   ContentChecksum checksum;
-  for (const auto& [name, tensor] : tensors) checksum.Add(name, tensor.shape, Checksum(BytesOf(tensor)));
-  // The writer comes first, where a look at the file's start finds it.
+  for (const auto& [name, tensor] : tensors) checksum.Add(name, tensor.shape, Checksum(BytesOf(tensor.values)));
+  // The tool's name comes first, so that OwnSafetensorsFile finds it at the start of the file.
   json::object stored = {{kWriterKey, ProgramName()}, {kChecksumKey, checksum.Finish(fields)}};
   for (const auto& [key, text] : metadata) stored[key] = text;
   json::object header;

@@ -11,7 +11,7 @@
 
 namespace timbre {
 
-// Row-major.
+// An array of floats in row-major order.
 struct Tensor {
   std::vector<int64_t> shape;
   Vector values;
@@ -31,7 +31,7 @@ struct SafetensorsHeader {
   };
 
   std::map<std::string, std::string> metadata;
-  std::vector<Entry> entries;  // In the order of their values, which leave no gap.
+  std::vector<Entry> entries;  // In the order of their data, which has no gaps.
 
   static bool IsNext(Input& input) { return input.Peek(9).size() == 9 && input.Peek(9).ends_with('{'); }
   // Throws unless shapes and sizes agree with one another, and with the size of a file.
@@ -44,17 +44,17 @@ struct Safetensors {
   std::map<std::string, std::string> metadata;
   TensorMap tensors;
 
-  // Both throw on NaN or infinity. Read throws for damage, also in the tensors that it skips.
+  // Read and Write throw on NaN or infinity. Read also throws for damage, even in the tensors that it skips.
   static Safetensors Read(Input& input, std::string_view skipped_prefix = {});
   // Also throws, and writes nothing, if the header would be too long to be read back.
   void Write(const std::string& wxfilename, FileKind kind = {},
              Output::Readers readers = Output::Readers::kByUmask) const;
 
-  // Releases and tools write the same content with other bytes.
-  bool HasContentOf(const Safetensors& other) const;
+  // Compares metadata and tensors, since different releases and tools write the same content as different bytes.
+  bool HasContentOf(const Safetensors& other) const { return metadata == other.metadata && tensors == other.tensors; }
 };
 
-// The safetensors files that this tool writes. `what` is for messages: "a model".
+// Recognises the safetensors files that this tool wrote. `what` is for messages: "a model".
 FileKind OwnSafetensorsFile(const std::string& what);
 
 std::string DescribeShape(const std::vector<int64_t>& shape);

@@ -19,7 +19,7 @@ Shape Inputs::Only() const {
   return front();
 }
 
-Shape Inputs::Alike() const {
+Shape Inputs::SameShape() const {
   Require(!empty() && std::ranges::count(*this, front()) == std::ssize(*this), "it takes inputs of one shape");
   return front();
 }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 #include <vector>
 
 namespace timbre {
 
-// A value's length as a function of its item's input frames. Any chain of convolutions has this form, so two
-// values line up for every input exactly when their axes are equal.
+// A value's length as a function of the utterance's input frames. Any chain of convolutions has this form, so two
+// values have the same length for every input exactly when their TimeAxis is equal.
 struct TimeAxis {
   int64_t offset = 0;
   int64_t stride = 1;
@@ -27,10 +26,10 @@ struct TimeWindow {
   int64_t stride = 1;
   int64_t pad_before = 0;
   int64_t pad_after = 0;
-  bool reflects = false;  // Whether the padding mirrors the item. Otherwise it is zeros.
+  bool reflects = false;  // Whether the padding mirrors the utterance. Otherwise it is zeros.
 };
 
-// One item's axes.
+// The axes of a value for one utterance.
 struct Shape {
   int64_t channels = 0;
   int64_t frequencies = 0;  // 0: no such axis.
@@ -38,6 +37,7 @@ struct Shape {
   TimeAxis time;
 
   Shape WithChannels(int64_t count) const { return {count, frequencies, has_time, time}; }
+  int64_t Frames(int64_t input_frames) const { return has_time ? time.Length(input_frames) : 1; }
   bool operator==(const Shape&) const = default;
 };
 
@@ -47,7 +47,7 @@ namespace op {
 inline constexpr int64_t kMaxSize = int64_t{1} << 20;
 inline constexpr int64_t kMaxKernel = 1024;
 
-// These throw an Error that states the broken rule.
+// Both checks throw an Error that states the broken rule.
 void Require(bool condition, std::string_view rule);
 void RequireIn(std::string_view name, double value, double low, double high);
 
@@ -55,10 +55,10 @@ void RequireIn(std::string_view name, double value, double low, double high);
 // throws if the inputs do not suit that kind.
 struct Inputs : std::vector<Shape> {
   Shape Only() const;       // One input.
-  Shape Alike() const;      // Several of one shape.
+  Shape SameShape() const;  // Several inputs of the same shape.
   Shape Broadcast() const;  // All axes that any input has, and no channels.
-  Shape Pair() const;       // Two, with the same channels unless one has a single channel.
-  Shape Pooled() const;     // One and perhaps its weights. The result has no time axis.
+  Shape Pair() const;       // Two inputs, with the same channels unless one has a single channel.
+  Shape Pooled() const;     // One input and perhaps its weights. The result has no time axis.
 };
 
 }  // namespace op

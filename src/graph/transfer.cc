@@ -13,7 +13,7 @@ bool HasPrefix(const std::string& name, const std::string& prefix) {
   return name == prefix || name.starts_with(prefix + ".");
 }
 
-// "layer1 (20), seg_1 (2)": the names by their first part.
+// Counts the names by their first part: "layer1 (20), seg_1 (2)".
 std::string Summarize(const std::set<std::string>& names) {
   if (names.empty() || Verbosity() > 0) return Join({names.begin(), names.end()});
   std::map<std::string, int> counts;
@@ -45,13 +45,12 @@ void MergeClassifier(const Model& source, Model& model) {
   merged.shape[0] = std::ssize(model.labels);
 }
 
-// Returns whether `name`, a classifier's or a head's, was copied.
+// Copies the classifier's or an auxiliary head's weight, with its labels. Returns false if the classifier has none.
 bool CopyLabelled(const Model& source, const std::string& name, Model& model) {
-  const auto dim = [](const Model& some) { return some.graph.PositionDim(some.graph.TrainingPosition()); };
   if (name == kClassifierWeight && source.labels.empty()) return false;
-  if (dim(source) != dim(model)) {
-    throw Error("its classifier takes {} dimensions, but the config gives {}. Add --copy=backbone", dim(source),
-                dim(model));
+  if (source.graph.TrainingDim() != model.graph.TrainingDim()) {
+    throw Error("its classifier takes {} dimensions, but the config gives {}. Add --copy=backbone",
+                source.graph.TrainingDim(), model.graph.TrainingDim());
   }
   if (name == kClassifierWeight) MergeClassifier(source, model);
   for (const auto& [head, labels] : source.heads) {
@@ -75,7 +74,7 @@ void CheckPatterns(const TransferSource& wanted, const Model& source) {
   }
 }
 
-// Returns the names, in `model`, of what it copied.
+// Returns the names that the copied tensors have in `model`.
 std::set<std::string> CopyFrom(const TransferSource& wanted, const Model& source, Model& model) {
   CheckPatterns(wanted, source);
   WarnOfDroppedChain(source);
@@ -123,7 +122,7 @@ std::set<std::string> CopyFrom(const TransferSource& wanted, const Model& source
 void AddTransferOptions(Options& options, std::vector<TransferSource>* sources) {
   const auto add = [&](const std::string& name, const std::string& help, auto change) {
     const auto set = [=](std::string_view text) {
-      // What comes before the first --from belongs to it.
+      // Options given before the first --from belong to that --from.
       if (sources->empty() || (name == "from" && !sources->back().model.empty())) sources->emplace_back();
       for (const std::string_view piece : Split(text, name == "from" ? "" : ", "))
         change(sources->back(), std::string(piece));

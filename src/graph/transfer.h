@@ -1,3 +1,4 @@
+// Transfer learning: initialises a new model with tensors copied from trained models.
 #pragma once
 
 #include <string>
@@ -8,12 +9,12 @@
 
 namespace timbre {
 
-// What to take from one model.
+// The tensors to copy from one source model.
 struct TransferSource {
   std::string model;
-  std::vector<std::string> copy;  // Patterns over its own names, or "backbone". None is all.
+  std::vector<std::string> copy;  // Patterns of the source's tensor names, or "backbone". Empty means all.
   std::vector<std::string> skip;
-  std::vector<std::pair<std::string, std::string>> renames;  // Of names up to a dot. The first that fits is used.
+  std::vector<std::pair<std::string, std::string>> renames;  // Old and new name prefixes. The first match is used.
 };
 
 // Adds --from, and --copy, --skip and --rename, which belong to the --from before them.

@@ -14,8 +14,6 @@ void FillUniform(std::span<float> values, float centre, float spread, Random ran
   for (float& value : values) value = centre + spread * static_cast<float>(random.Uniform(-1, 1));
 }
 
-int64_t EmbeddingDim(const Model& model) { return model.graph.PositionDim(model.graph.TrainingPosition()); }
-
 Tensor FreshRows(const std::string& name, const std::vector<std::string>& labels, int64_t width, uint64_t seed) {
   Tensor rows{{std::ssize(labels), width}, Vector(labels.size() * width)};
   for (size_t row = 0; row < labels.size(); ++row) {
@@ -25,7 +23,7 @@ Tensor FreshRows(const std::string& name, const std::vector<std::string>& labels
   return rows;
 }
 
-// Replaces the tensor `name`, whose rows have `old_labels`, keeping what fits of them. Returns how many it kept.
+// Gives the tensor `name` a row for each of `labels`, copying the rows in `old_labels`. Returns how many it copied.
 int64_t Relabel(Model& model, const std::string& name, const std::vector<std::string>& old_labels,
                 const std::vector<std::string>& labels, int64_t width, uint64_t seed) {
   std::unordered_map<std::string, int64_t> old_rows;
@@ -52,13 +50,13 @@ void InitializeWeights(Model& model, int64_t num_classes, uint64_t seed) {
   std::vector<std::string> numbers(num_classes);
   for (int64_t row = 0; row < num_classes; ++row) numbers[row] = std::to_string(row);
   if (num_classes > 0)
-    model.tensors[kClassifierWeight] = FreshRows(kClassifierWeight, numbers, EmbeddingDim(model), seed);
+    model.tensors[kClassifierWeight] = FreshRows(kClassifierWeight, numbers, model.graph.TrainingDim(), seed);
   model.fresh = true;
 }
 
 int64_t SetLabels(Model& model, const std::vector<std::string>& labels, uint64_t seed, int sub_centers) {
   return Relabel(model, kClassifierWeight, std::exchange(model.labels, labels), labels,
-                 sub_centers * EmbeddingDim(model), seed);
+                 sub_centers * model.graph.TrainingDim(), seed);
 }
 
 void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64_t seed) {
@@ -81,13 +79,9 @@ Model AverageModels(const std::vector<std::string>& names, const ModelReader& re
     const Model model = read(names[i]);
     WarnOfDroppedChain(model);
     std::string mismatch = DescribeMismatch(average, model);
-    const auto shapes = [](const Model& some) {
-      std::vector<std::vector<int64_t>> all;
-      for (const auto& [name, tensor] : some.tensors) all.push_back(tensor.shape);
-      return all;
-    };
-    if (mismatch.empty() &&
-        (model.labels != average.labels || model.heads != average.heads || shapes(model) != shapes(average)))
+    const auto shape = [](const auto& entry) { return entry.second.shape; };
+    const bool same_shapes = std::ranges::equal(model.tensors, average.tensors, {}, shape, shape);
+    if (mismatch.empty() && (model.labels != average.labels || model.heads != average.heads || !same_shapes))
       mismatch = "their classes differ";
     if (!mismatch.empty())
       throw Error("cannot average {} with {}: {}. Average models from one training run", Quote(names.front()),

@@ -1,4 +1,4 @@
-// Where a model's weights come from, other than training.
+// Sets a model's weights outside training: random initialisation, resizing the classifier and heads, and averaging.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-// Fresh tensors for the graph, and for `num_classes` unnamed classes. Each depends only on the seed and its name.
+// Randomly initialises the graph and `num_classes` unnamed classes. Each tensor depends only on the seed and its name.
 void InitializeWeights(Model& model, int64_t num_classes, uint64_t seed);
 
 // Gives the classifier a row for each label, keeping rows whose label it has. Returns how many it kept.
@@ -19,10 +19,10 @@ struct HeadSpec {
   std::vector<std::string> labels;
   int64_t input_dim = 0;
 };
-// The same for auxiliary heads. Those that are not named are removed.
+// Gives each auxiliary head a row for each label, as SetLabels does. Heads that are not in `heads` are removed.
 void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64_t seed);
 
-// Of models with the same graph, front end and labels. Holds one of them at a time.
+// Averages the weights of models with the same graph, front end and labels. The models are read one at a time.
 Model AverageModels(const std::vector<std::string>& names, const ModelReader& read = Model::Read);
 
 }  // namespace timbre

@@ -1,4 +1,4 @@
-// Convolutions by oneDNN, on tiles of a few fixed sizes, so that no new length costs a new primitive.
+// Runs convolutions with oneDNN, on tiles of a few fixed sizes, so that a new utterance length needs no new primitive.
 #include "engine/products.h"
 
 #include <omp.h>
@@ -21,7 +21,7 @@ using Tag = dnnl::memory::format_tag;
 constexpr int64_t kTileBytes = int64_t{512} << 10;
 constexpr int64_t kSizes = 4;
 
-// Each utterance has a thread of its own. The caller's own use of OpenMP stays as it was.
+// Keeps oneDNN to one thread, since each utterance has its own. The caller's OpenMP thread count is restored.
 template <class Function>
 void OnThisThread(Function function) {
   const int before = omp_get_max_threads();
@@ -39,9 +39,10 @@ DataType TypeOf(Type type) {
   return type == Type::kF32 ? DataType::f32 : type == Type::kBf16 ? DataType::bf16 : DataType::u8;
 }
 
-class Products {
+class TiledConvolution {
  public:
-  explicit Products(Convolution& convolution) : convolution_(std::move(convolution)), conv_(convolution_.Conv()) {
+  explicit TiledConvolution(Convolution& convolution)
+      : convolution_(std::move(convolution)), conv_(convolution_.Conv()) {
     const int64_t frame_bytes = convolution_.StagedFrameBytes() * convolution_.StagedStride() + SumsPerFrame() * 4;
     unit_ = RoundUp(std::clamp<int64_t>(kTileBytes / frame_bytes, 1, 256), 2 * kSizes) / kSizes;
     Vector values = convolution_.TakeWeights();
@@ -73,9 +74,9 @@ class Products {
                               {DNNL_ARG_DST, {tile.description.dst_desc(), engine_, sums}},
                               {DNNL_ARG_SCRATCHPAD, {tile.description.scratchpad_desc(), engine_, sums + sum_bytes}}});
       stream.wait();
-      Convolution::Finisher finisher(convolution_, space, {time, 1, frames, 0, conv_.channels});
+      Convolution::Epilogue epilogue(convolution_, space, {time, 1, frames, 0, conv_.channels});
       for (int64_t frequency = 0; frequency < convolution_.OutFrequencies(); ++frequency)
-        finisher.Finish({sums + 4 * frequency * conv_.channels, 4 * SumsPerFrame()});
+        epilogue.Apply({sums + 4 * frequency * conv_.channels, 4 * SumsPerFrame()});
     }
   }
 
@@ -88,7 +89,7 @@ class Products {
 
   int64_t SumsPerFrame() const { return convolution_.OutFrequencies() * conv_.channels; }
 
-  // oneDNN's kernels run along the last axis, so that must not be a frequency axis of one place.
+  // oneDNN's kernels vectorise along the last axis, so a frequency axis of size 1 is left out.
   bool HasFrequency() const { return convolution_.InFrequencies() > 1 || conv_.pad_freq > 0; }
 
   Dims Axes(Dims first, int64_t time, int64_t frequency) const {
@@ -119,7 +120,7 @@ class Products {
             attributes};
   }
 
-  // A size that wants its weights in another order would get oneDNN's slow reference code, so a larger one serves.
+  // A tile size that needs another weight layout would run oneDNN's slow reference code, so a larger size is used.
   const Tile& TileFor(int64_t units) {
     Tile& tile = tiles_[units - 1];
     std::call_once(tile.made, [&] {
@@ -145,8 +146,8 @@ class Products {
 
 void TimbreOneDnnProducts(Convolution& convolution, Step& step) {
   OnThisThread([&] {
-    step = [products = std::make_shared<Products>(convolution)](Workspace& space, int64_t begin, int64_t end) {
-      OnThisThread([&] { products->Run(space, begin, end); });
+    step = [tiled = std::make_shared<TiledConvolution>(convolution)](Workspace& space, int64_t begin, int64_t end) {
+      OnThisThread([&] { tiled->Run(space, begin, end); });
     };
   });
 }

@@ -77,7 +77,7 @@ void ForeignWeights::StripPrefix(const std::string& prefix) {
   Rename([&](const std::string& name) { return name.substr(name.starts_with(prefix) ? prefix.size() : 0); });
 }
 
-size_t RealSize(std::string_view type) {
+size_t FloatTypeBytes(std::string_view type) {
   if (type == "F16" || type == "BF16") return 2;
   if (type != "F32" && type != "F64")
     throw Error("it is of type {}, and only floating-point weights can be imported", Quote(type));
@@ -85,7 +85,8 @@ size_t RealSize(std::string_view type) {
 }
 
 Vector ToFloats(std::string_view type, std::string_view bytes) {
-  if (RealSize(type) == 2) return type == "F16" ? Converted<Eigen::half>(bytes) : Converted<Eigen::bfloat16>(bytes);
+  if (FloatTypeBytes(type) == 2)
+    return type == "F16" ? Converted<Eigen::half>(bytes) : Converted<Eigen::bfloat16>(bytes);
   return type == "F32" ? Converted<float>(bytes) : Converted<double>(bytes);
 }
 

@@ -1,4 +1,4 @@
-// 3D-Speaker keeps a network's settings in its code, so they are read off the tensors.
+// 3D-Speaker keeps a network's settings in its code, so they are inferred from the tensors' names and shapes.
 #include <boost/system/system_error.hpp>
 
 #include "base/json.h"
@@ -11,7 +11,7 @@ namespace timbre {
 namespace {
 
 // The value at a JSON pointer, as text; empty if there is none.
-std::string Described(const Resource::Found& file, std::string_view pointer) {
+std::string JsonValueAt(const Resource::Found& file, std::string_view pointer) {
   constexpr int64_t kMaxBytes = 1 << 20;
   Input input = Input::OpenFile(file.path);
   if (input.Size() > kMaxBytes) throw Error("{} is larger than the limit of {} bytes", file.file, kMaxBytes);
@@ -48,7 +48,7 @@ void SetERes2Net(const ForeignWeights& weights, ForeignNetwork& network) {
   network.Set("pooling-epsilon", 1e-8);
 }
 
-// SpeechBrain's network, on Kaldi's filter banks.
+// 3D-Speaker's ECAPA is SpeechBrain's network on Kaldi's filter banks.
 void SetEcapa(const ForeignWeights& weights, ForeignNetwork& network) {
   network.SetAll(
       "arch=ecapa-speechbrain convention=kaldi remove-dc-offset=true preemphasis-coefficient=0.97 low-freq=20 "
@@ -61,10 +61,10 @@ void SetEcapa(const ForeignWeights& weights, ForeignNetwork& network) {
   network.Set("embedding-dim", weights.Size("fc.conv.weight", 0));
 }
 
-// Only the files around an ECAPA tell its toolkit, and with that its front end.
-void RequireOwnEcapa(const Resource& resource) {
+// The two toolkits' ECAPAs have the same tensors but different front ends, so only the files can tell them apart.
+void Require3dSpeakerEcapa(const Resource& resource) {
   const std::optional<Resource::Found> description = resource.FindFirst({kModelScopeFile});
-  if (description && Described(*description, "/model/pretrained_model") == resource.file) return;
+  if (description && JsonValueAt(*description, "/model/pretrained_model") == resource.file) return;
   if (resource.file == "ecapa-tdnn.ckpt" || resource.file == "ecapa_tdnn.bin") return;
   throw Error(
       "it is SpeechBrain's or 3D-Speaker's ECAPA, whose front ends differ. Put SpeechBrain's hyperparams.yaml or "
@@ -75,7 +75,7 @@ void RequireOwnEcapa(const Resource& resource) {
 }  // namespace
 
 std::string ModelScopeWeights(const Resource::Found& description) {
-  std::string file = Described(description, "/model/pretrained_model");
+  std::string file = JsonValueAt(description, "/model/pretrained_model");
   if (file.empty() || file.find('/') != std::string::npos)
     throw Error("{} names no file beside it as model.pretrained_model. Give the checkpoint itself", description.file);
   return file;
@@ -88,14 +88,14 @@ std::optional<ForeignNetwork> From3dSpeaker(const Resource& resource, ForeignWei
   } else if (weights.Has("layer3.0.fuse_models.0.local_att.0.weight") && !weights.Has("layer3.0.conv2_1.weight")) {
     SetERes2Net(weights, network);
   } else if (weights.Has("blocks.0.conv.conv.weight")) {
-    RequireOwnEcapa(resource);
+    Require3dSpeakerEcapa(resource);
     SetEcapa(weights, network);
   } else {
     return std::nullopt;
   }
   network.SetAll("window-type=povey full-scale=1");
   if (const std::optional<Resource::Found> file = resource.FindFirst({kModelScopeFile})) {
-    if (const std::string rate = Described(*file, "/model/model_config/sample_rate"); !rate.empty())
+    if (const std::string rate = JsonValueAt(*file, "/model/model_config/sample_rate"); !rate.empty())
       network.Set("sample-frequency", rate);
   } else {
     Warn("no config is beside {}, so it is taken for 3D-Speaker's at 16 kHz. WeSpeaker's needs its config.yaml",

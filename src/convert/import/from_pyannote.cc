@@ -4,7 +4,7 @@ namespace timbre {
 
 std::optional<ForeignNetwork> FromPyannote(const Resource& /*resource*/, ForeignWeights& weights) {
   if (!weights.Has("resnet.conv1.weight")) return std::nullopt;
-  // Its published checkpoint has no hyper_parameters, and then pyannote's defaults hold, which are those of resnet34.
+  // pyannote's published checkpoint has no hyper_parameters. Its defaults then apply, which are those of resnet34.
   if (!weights.is_from_pyannote && weights.hyper_parameters.empty())
     throw Error(
         "it holds only the weights of pyannote's network, and nothing of its front end. Give its pytorch_model.bin");
@@ -19,7 +19,7 @@ std::optional<ForeignNetwork> FromPyannote(const Resource& /*resource*/, Foreign
   for (const auto& [name, value] : weights.hyper_parameters) {
     if (name == "num_channels" || name == "dither") continue;
     if (name == "fbank_centering_span") throw Error("its {} makes a sliding mean, which cannot be imported", name);
-    // The others are Kaldi's names.
+    // The other hyper-parameters have Kaldi's option names.
     network.Set(name == "sample_rate" ? "sample-frequency" : ParseAssignment(name).name, value);
   }
   return network;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kHyperparamsFile = "hyperparams.yaml";
 
-// The arguments of an object that must be of this class. Defaults below are those of SpeechBrain's classes.
+// The constructor arguments under `key`, which must be of class `class_name`. Defaults below are SpeechBrain's.
 YamlSection ModuleSection(YamlSection& config, const std::string& key, const std::string& class_name) {
   YamlSection section = config.Section(key);
   if (section.Tag() != "!new:speechbrain." + class_name)
@@ -27,7 +27,7 @@ void SetNetwork(YamlSection ecapa, ForeignNetwork& network) {
   network.Set("pooling-bottleneck", ecapa.Text("attention_channels", "128"));
   network.Set("pooling-context", ecapa.Flag("global_context", true));
   network.Set("embedding-dim", ecapa.Text("lin_neurons", "192"));
-  // The shapes of the tensors vouch for the first two.
+  // input_size and groups are checked through the shapes of the tensors.
   ecapa.Ignore({"input_size", "groups", "dropout", "device"});
   ecapa.RefuseOthers();
 }
@@ -73,7 +73,7 @@ void SetNormalization(YamlSection norm, ForeignNetwork& network) {
 std::optional<ForeignNetwork> FromSpeechBrain(const Resource& resource, ForeignWeights& weights) {
   if (!weights.Has("blocks.0.conv.conv.weight")) return std::nullopt;
   const std::optional<Resource::Found> file = resource.FindFirst({kHyperparamsFile});
-  if (!file) return std::nullopt;  // 3D-Speaker's has the same tensors.
+  if (!file) return std::nullopt;  // 3D-Speaker's ECAPA has the same tensors.
   YamlSection config = YamlSection::Read(*file);
   ForeignNetwork network{"SpeechBrain"};
   SetNetwork(ModuleSection(config, "embedding_model", "lobes.models.ECAPA_TDNN.ECAPA_TDNN"), network);

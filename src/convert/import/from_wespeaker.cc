@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kConfigFile = "config.yaml";
 
-// The architecture and keys of a name that WeSpeaker's get_speaker_model takes.
+// The config keys for a model name that WeSpeaker's get_speaker_model takes.
 std::string KeysOf(const std::string& model) {
   static const std::map<std::string, std::string> fixed = {{"XVEC", "arch=xvector"},
                                                            {"CAMPPlus", "arch=campplus"},
@@ -60,7 +60,7 @@ void SetNetwork(const std::string& model, YamlSection& arguments, const ForeignW
                                      {"expansion", "expansion"}}) {
     if (const std::string value = arguments.Text(theirs); !value.empty()) network.Set(ours, value);
   }
-  // The default of two_emb_layer has changed between its releases, and its folding of RepVGG rewrites the config.
+  // The tensors decide, since two_emb_layer's default varies by release and folding a RepVGG rewrites its config.
   if (arguments.Flag("two_emb_layer", weights.Has("seg_2.weight"))) network.Set("last-position", "near_affine");
   if (weights.Has("stage0.rbr_reparam.weight")) network.Set("folded", true);
   if (arguments.Flag("emb_bn", false)) network.Set("embedding-norm", true);
@@ -92,7 +92,7 @@ void SetFrontEnd(YamlSection& config, const std::string& feat_dim, ForeignNetwor
   network.Set("normalization", variance ? "mean-sample-variance" : mean ? "mean" : "none");
 }
 
-// In ERes2Net's later blocks WeSpeaker names the first group's layers apart, and counts the others from 0.
+// In ERes2Net's later blocks WeSpeaker names the first group conv2_1 and bn2_1, and numbers the other groups from 0.
 void RenumberGroups(ForeignWeights& weights) {
   const std::regex pattern(R"((layer[34]\.\d{1,3}\.)(conv|bn)(2_1|s\.(\d{1,3}))(\.\w+))");
   weights.Rename([&](const std::string& name) {
@@ -103,7 +103,7 @@ void RenumberGroups(ForeignWeights& weights) {
   });
 }
 
-// A training run keeps its checkpoints one folder down.
+// Also looks in the parent folder, since a WeSpeaker training run keeps its checkpoints in models/.
 std::optional<Resource::Found> FindConfig(Resource resource) {
   if (auto found = resource.FindFirst({kConfigFile})) return found;
   if (!resource.IsRemote()) resource.folder = std::filesystem::absolute(resource.folder + ".").lexically_normal();

@@ -12,7 +12,7 @@ namespace timbre {
 
 namespace {
 
-// A folder becomes the file of weights in it.
+// If `name` is a folder, finds the weights file in it.
 Resource FindWeights(const std::string& name) {
   static const std::vector<std::string> usual = {"final.mdl",           "avg_model.pt",      "avg_model",
                                                  "models/avg_model.pt", "pytorch_model.bin", "embedding_model.ckpt",
@@ -36,23 +36,23 @@ std::vector<int64_t> WithoutOnes(std::vector<int64_t> shape) {
   return shape;
 }
 
-// Before any values are read, so that a wrong or outsized file costs nothing.
+// Runs before any values are read, so that a wrong or oversized file is refused cheaply.
 void CheckShapes(ForeignWeights weights, const std::vector<ParameterSpec>& specs) {
-  constexpr const char* kCure = "Check that the weights and the config belong together";
+  constexpr const char* kAdvice = "Check that the weights and the config belong together";
   int64_t values = 0;
   for (const ParameterSpec& spec : specs) {
     const auto tensor = weights.tensors.extract(spec.name);
-    if (!tensor) throw Error("it has no tensor {}, which the network needs. {}", Quote(spec.name), kCure);
+    if (!tensor) throw Error("it has no tensor {}, which the network needs. {}", Quote(spec.name), kAdvice);
     if (WithoutOnes(tensor.mapped().shape) != WithoutOnes(spec.shape)) {
       throw Error("the tensor {} has the shape {}, but the network needs {}. {}", Quote(spec.name),
-                  DescribeShape(tensor.mapped().shape), DescribeShape(spec.shape), kCure);
+                  DescribeShape(tensor.mapped().shape), DescribeShape(spec.shape), kAdvice);
     }
     values += NumElements(spec.shape);
   }
   std::erase_if(weights.tensors, [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
   if (!weights.tensors.empty())
     throw Error("the network has no resource for {} of its tensors, first {}. {}", weights.tensors.size(),
-                Quote(weights.tensors.begin()->first), kCure);
+                Quote(weights.tensors.begin()->first), kAdvice);
   if (values > weights.file_bytes)
     throw Error("it claims {} weights, more than its {} bytes can hold", values, weights.file_bytes);
 }

@@ -6,13 +6,12 @@
 
 namespace timbre {
 
-// What every tool reads a model with. `name` is an rxfilename, a folder or a remote name, and holds a model of ours
-// or one that can be imported.
+// Loads a Timbre model, or imports another toolkit's. `name` is an rxfilename, a folder or a remote name.
 Model LoadModel(const std::string& name);
-// The same without reading the classifier, for inference.
+// Like LoadModel, but skips the classifier, which inference does not need.
 Model LoadNetwork(const std::string& name);
 
-// For weights that come with no description: their names are those of the network that `config` makes.
+// Imports weights that have no config of their own. Their tensors must be named as in the network config `config`.
 Model ImportWithConfig(const std::string& name, const std::string& config);
 
 }  // namespace timbre

@@ -1,5 +1,5 @@
-// One function for each toolkit. It gives the config of the network that the weights belong to, and renames them to
-// fit it; or nothing, if they are not that toolkit's.
+// The importers, one for each toolkit. An importer returns the network config that the weights belong to, and renames
+// the tensors to match it. It returns nothing if the weights are not its toolkit's.
 #pragma once
 
 #include <optional>
@@ -13,19 +13,19 @@ namespace timbre {
 
 struct ForeignNetwork {
   std::string toolkit;
-  std::vector<Assignment> keys;  // Of a network config.
+  std::vector<Assignment> keys;  // The lines of a network config.
 
   template <class T>
   void Set(const std::string& key, const T& value) {
     keys.push_back({key, Format("{}", value), toolkit + "'s settings"});
   }
-  // One "key=value" after another.
+  // Sets each "key=value" in a space-separated list.
   void SetAll(std::string_view settings);
-  // From the names of the tensors layer1.0 and onwards.
+  // Sets the key "blocks" by counting the residual blocks in the tensors' names, from layer1.0 onwards.
   void SetBlocks(const ForeignWeights& weights);
 };
 
-// Where a peer adds nothing to a variance.
+// The pooling epsilon for toolkits that add nothing to the variance.
 inline constexpr double kNoEpsilon = 1e-14;
 
 // `resource` is the file of the weights.
@@ -34,7 +34,7 @@ std::optional<ForeignNetwork> FromPyannote(const Resource& resource, ForeignWeig
 std::optional<ForeignNetwork> FromSpeechBrain(const Resource& resource, ForeignWeights& weights);
 std::optional<ForeignNetwork> From3dSpeaker(const Resource& resource, ForeignWeights& weights);
 
-// Of 3D-Speaker's packaging: the file that describes a folder, and the weights that it names.
+// 3D-Speaker's ModelScope folders are described by this file. ModelScopeWeights returns the weights file that it names.
 inline constexpr const char* kModelScopeFile = "configuration.json";
 std::string ModelScopeWeights(const Resource::Found& description);
 

@@ -17,18 +17,18 @@ using Kind = Object::Kind;
 // A checkpoint of the deepest published network, with its optimiser, takes a tenth of this.
 constexpr int64_t kMaxSteps = 2'000'000;
 
-[[noreturn]] void Damaged() { throw Error("its list of tensors is damaged. Copy the file again"); }
+[[noreturn]] void ThrowDamaged() { throw Error("its list of tensors is damaged. Copy the file again"); }
 
-// The stack machine of Python's pickletools, whose names the comments give.
-class Machine {
+// Pickle's stack machine. The comments give the opcodes' names in Python's pickletools.
+class Unpickler {
  public:
-  Machine(std::string_view bytes, std::deque<Object>& objects) : bytes_(bytes), objects_(objects) {}
+  Unpickler(std::string_view bytes, std::deque<Object>& objects) : bytes_(bytes), objects_(objects) {}
 
   const Object* Run() {
     for (int64_t step = 0; step < kMaxSteps; ++step) {
       const auto code = static_cast<unsigned char>(Take(1)[0]);
       if (code == '.') return Pop();
-      if (!Scalar(code) && !Container(code) && !Reference(code) && !Housekeeping(code))
+      if (!Scalar(code) && !Container(code) && !Reference(code) && !StackOrMemo(code))
         throw Error("its list of tensors has the pickle code {:#x}, which PyTorch does not write", code);
     }
     throw Error("its list of tensors is longer than the limit of {} steps", kMaxSteps);
@@ -100,7 +100,7 @@ class Machine {
     return true;
   }
 
-  bool Housekeeping(unsigned char code) {
+  bool StackOrMemo(unsigned char code) {
     switch (code) {
       case 0x80: Take(1); break;  // PROTO
       case 0x95: Take(8); break;  // FRAME
@@ -113,7 +113,7 @@ class Machine {
       case 'h':
       case 'j': {
         const auto found = memo_.find(Unsigned(code == 'h' ? 1 : 4));
-        if (found == memo_.end()) Damaged();
+        if (found == memo_.end()) ThrowDamaged();
         stack_.push_back(found->second);
         break;
       }
@@ -123,7 +123,7 @@ class Machine {
   }
 
   std::string_view Take(size_t count) {
-    if (count > bytes_.size()) Damaged();
+    if (count > bytes_.size()) ThrowDamaged();
     return std::exchange(bytes_, bytes_.substr(count)).substr(0, count);
   }
 
@@ -143,7 +143,7 @@ class Machine {
   void PushInteger(int64_t value) { Push({.kind = Kind::kInteger, .integer = value}); }
   void PushText(std::string_view text) { Push({.kind = Kind::kText, .text = std::string(text)}); }
 
-  // One too long for 64 bits, such as a random generator's state, reads as None.
+  // An integer too long for 64 bits, such as a random generator's state, reads as None.
   void PushLong(size_t size) {
     if (size > sizeof(int64_t)) {
       Take(size);
@@ -154,12 +154,12 @@ class Machine {
   }
 
   Object* Top() const {
-    if (stack_.empty()) Damaged();
+    if (stack_.empty()) ThrowDamaged();
     return stack_.back();
   }
 
   std::vector<const Object*> PopSome(size_t count) {
-    if (count > stack_.size()) Damaged();
+    if (count > stack_.size()) ThrowDamaged();
     std::vector<const Object*> items(stack_.end() - count, stack_.end());
     stack_.resize(stack_.size() - count);
     return items;
@@ -168,7 +168,7 @@ class Machine {
   const Object* Pop() { return PopSome(1)[0]; }
 
   std::vector<const Object*> PopToMark() {
-    if (marks_.empty()) Damaged();
+    if (marks_.empty()) ThrowDamaged();
     const size_t mark = marks_.back();
     marks_.pop_back();
     return PopSome(stack_.size() - mark);
@@ -177,7 +177,7 @@ class Machine {
   void Append(const std::vector<const Object*>& items) { std::ranges::copy(items, std::back_inserter(Top()->items)); }
 
   void SetItems(const std::vector<const Object*>& items) {
-    if (items.size() % 2 != 0) Damaged();
+    if (items.size() % 2 != 0) ThrowDamaged();
     for (size_t i = 0; i < items.size(); i += 2) Top()->entries.emplace_back(items[i], items[i + 1]);
   }
 
@@ -198,12 +198,12 @@ const Object* Object::Find(std::string_view key) const {
 }
 
 const Object& Object::At(size_t index) const {
-  if (index >= items.size()) Damaged();
+  if (index >= items.size()) ThrowDamaged();
   return *items[index];
 }
 
 int64_t Object::Integer() const {
-  if (kind != Kind::kInteger) Damaged();
+  if (kind != Kind::kInteger) ThrowDamaged();
   return integer;
 }
 
@@ -211,6 +211,6 @@ std::string_view Object::Function() const {
   return kind == Kind::kCall && items[0]->kind == Kind::kGlobal ? std::string_view(items[0]->text) : "";
 }
 
-Pickle::Pickle(std::string_view bytes) : root_(Machine(bytes, objects_).Run()) {}
+Pickle::Pickle(std::string_view bytes) : root_(Unpickler(bytes, objects_).Run()) {}
 
 }  // namespace timbre

@@ -17,22 +17,22 @@ class Pickle {
     Kind kind = Kind::kNone;
     int64_t integer = 0;
     double real = 0;
-    std::string text;  // Of a global: "module.name".
-    // A sequence's members; a call's function and arguments; what a persistent object is known by.
+    std::string text;  // A string, or a global's "module.name".
+    // A sequence's members, a call's function and arguments, or a persistent object's ID.
     std::vector<const Object*> items;
-    // Of a dict, or of a call that made one.
+    // The keys and values of a dict, or of a call that made a dict.
     std::vector<std::pair<const Object*, const Object*>> entries;
 
-    // The value under a key that is text; null if there is none.
+    // The value under a string key; null if there is none.
     const Object* Find(std::string_view key) const;
-    // These throw if the object is of another kind, or too short.
+    // At and Integer throw if the object is too short or of another kind.
     const Object& At(size_t index) const;
     int64_t Integer() const;
     // The global that a call calls; empty for anything else.
     std::string_view Function() const;
   };
 
-  // Protocols 2 to 5. Objects may refer to one another in circles.
+  // Reads protocols 2 to 5. References between objects may form cycles.
   explicit Pickle(std::string_view bytes);
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;

@@ -82,7 +82,7 @@ std::string TypeOf(const std::string& storage_class) {
   return types.contains(storage_class) ? types.at(storage_class) : storage_class.substr(0, kMaxNameBytes);
 }
 
-// Any choice of a storage's values.
+// A tensor as a strided view of a storage.
 struct View {
   int64_t offset = 0;
   std::vector<int64_t> shape;
@@ -114,7 +114,7 @@ int64_t NotNegative(const Object& number) {
   return number.Integer();
 }
 
-// A call of _rebuild_tensor_v2(("storage", class, key, device, size), offset, shape, strides, ...); else null.
+// The object's call of _rebuild_tensor_v2(("storage", class, key, device, size), offset, shape, strides, ...), or null.
 const Object* TensorCall(const Object& object) {
   const Object& inner = object.Function() == "torch._utils._rebuild_parameter" ? object.At(1).At(0) : object;
   return inner.Function() == "torch._utils._rebuild_tensor_v2" ? &inner : nullptr;

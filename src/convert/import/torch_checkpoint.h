@@ -1,4 +1,4 @@
-// What torch.save writes: a zip file with a pickle, and a member for the memory of each tensor.
+// Reads the files that torch.save writes: a zip file with a pickle, and a member for each tensor storage.
 #pragma once
 
 #include "convert/import/foreign_weights.h"
@@ -8,7 +8,7 @@ namespace timbre {
 inline bool IsZip(Input& input) { return input.Peek(4) == "PK\3\4"; }
 inline bool IsOldTorchCheckpoint(Input& input) { return input.Peek(6) == "\x80\x02\x8a\x0a\x6c\xfc"; }
 
-// Of a state dict, alone or under the key "state_dict" or "model".
+// Reads a state dict, which may be the whole checkpoint or be under the key "state_dict" or "model".
 ForeignWeights ReadTorchCheckpoint(const std::string& path, int64_t file_bytes);
 
 }  // namespace timbre

@@ -12,7 +12,7 @@ constexpr int kMaxReferences = 16;
 constexpr size_t kMaxListSize = 1024;
 constexpr size_t kMaxValueBytes = 1024;
 
-// Of a key that is there twice the last counts, as in Python.
+// If a key occurs twice, the last value wins, as in Python.
 YAML::Node Lookup(const YAML::Node& map, const std::string& key) {
   YAML::Node found;
   if (!map.IsMap()) return found;
@@ -36,17 +36,17 @@ YamlSection YamlSection::Read(const Resource::Found& file) {
   }
 }
 
-YAML::Node YamlSection::Followed(const YAML::Node& node, int depth) const {
+YAML::Node YamlSection::ResolveRef(const YAML::Node& node, int depth) const {
   if (node.Tag() != "!ref") return node;
   const std::string& text = node.Scalar();
   const YAML::Node target =
       text.starts_with('<') && text.ends_with('>') ? Lookup(root_, text.substr(1, text.size() - 2)) : YAML::Node();
   if (target.IsNull() || depth > kMaxReferences)
     throw Error("{}: cannot follow !ref {}. Write the value in its place", where_, Quote(text));
-  return Followed(target, depth + 1);
+  return ResolveRef(target, depth + 1);
 }
 
-YAML::Node YamlSection::Find(const std::string& key) const { return Followed(Lookup(node_, key)); }
+YAML::Node YamlSection::Find(const std::string& key) const { return ResolveRef(Lookup(node_, key)); }
 
 bool YamlSection::Has(const std::string& key) const { return !Find(key).IsNull(); }
 
@@ -66,7 +66,7 @@ std::string YamlSection::Text(const std::string& key, const std::string& otherwi
     parts.push_back(part.Scalar());
   };
   if (!node.IsSequence()) add(node);
-  for (const YAML::Node& member : node) add(Followed(member));
+  for (const YAML::Node& member : node) add(ResolveRef(member));
   return Join(parts, ",");
 }
 

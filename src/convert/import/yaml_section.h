@@ -9,13 +9,13 @@
 
 namespace timbre {
 
-// A mapping in another toolkit's config, as text. Tags are never evaluated, but "!ref <key>" is followed.
-// It notes which keys were asked for, so that none that changes the network can go unseen.
+// A mapping in another toolkit's YAML config, read as text. Tags are never evaluated, but "!ref <key>" is followed.
+// The section records which keys were read, so that an unknown key that might change the network can be refused.
 class YamlSection {
  public:
   static YamlSection Read(const Resource::Found& file);
 
-  // Empty if there is no such key.
+  // Returns an empty section if there is no such key.
   YamlSection Section(const std::string& key);
   bool Has(const std::string& key) const;
   std::string Tag() const { return node_.Tag(); }
@@ -24,7 +24,7 @@ class YamlSection {
   // A list's members are joined by commas.
   std::string Text(const std::string& key, const std::string& otherwise = {});
   bool Flag(const std::string& key, bool otherwise);
-  // Throws if the key has another value than this.
+  // Throws if the key is present with a different value.
   void Require(const std::string& key, const std::string& value);
   void Ignore(std::initializer_list<const char*> keys) { asked_.insert(keys.begin(), keys.end()); }
   void RefuseOthers() const;
@@ -33,7 +33,7 @@ class YamlSection {
   YamlSection(const YAML::Node& root, const YAML::Node& node, std::string where)
       : root_(root), node_(node), where_(std::move(where)) {}
   YAML::Node Find(const std::string& key) const;
-  YAML::Node Followed(const YAML::Node& node, int depth = 0) const;
+  YAML::Node ResolveRef(const YAML::Node& node, int depth = 0) const;
 
   YAML::Node root_;
   YAML::Node node_;

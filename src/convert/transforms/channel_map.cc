@@ -23,7 +23,7 @@ class ChannelTracer {
  public:
   explicit ChannelTracer(const Graph& graph) : graph_(graph), sets_(CountChannels(graph)) {
     for (const Node& node : graph.Nodes()) values_.push_back(Trace(node));
-    for (const auto& [name, value] : graph.Positions()) wholes_.emplace_back(value, "the embedding " + name);
+    for (const auto& [name, value] : graph.Positions()) unprunable_.emplace_back(value, "the embedding " + name);
   }
 
   ChannelMap Finish() {
@@ -55,7 +55,7 @@ class ChannelTracer {
       const Node& node = graph_.Nodes()[value];
       if (graph_.ChannelUseOf(node) == op::ChannelUse::kMixed) group.layers.push_back(node.name);
     }
-    for (const auto& [value, reason] : wholes_) {
+    for (const auto& [value, reason] : unprunable_) {
       if (group.kept_whole_for.empty() && std::ranges::binary_search(values, value)) group.kept_whole_for = reason;
     }
     return group;
@@ -68,13 +68,13 @@ class ChannelTracer {
     return channels;
   }
 
-  // Groups must stay equally large, so all lose the same places.
+  // A grouped convolution's groups must stay equally wide, so every group loses the same channel indices.
   void TieGroups(const Channels& channels, int groups) {
     for (size_t i = 0; i < channels.size(); ++i) sets_.union_set(channels[i], channels[i % (channels.size() / groups)]);
   }
 
   Channels Trace(const Node& node) {
-    Channels in;  // Of all inputs, one after another.
+    Channels in;  // The channels of all inputs, concatenated.
     for (const Value input : node.inputs) in.insert(in.end(), values_[input].begin(), values_[input].end());
     Channels out = Fresh(node.shape.channels);
     const op::Inputs shapes = graph_.InputShapes(node);
@@ -84,7 +84,7 @@ class ChannelTracer {
         TieGroups(out, node.AsConvolution()->groups);
         break;
       case op::ChannelUse::kCoupled:
-        for (const Value input : node.inputs) wholes_.emplace_back(input, node.Traits().name);
+        for (const Value input : node.inputs) unprunable_.emplace_back(input, node.Traits().name);
         std::copy_n(in.begin(), out.size(), out.begin());
         break;
       case op::ChannelUse::kSeparate:
@@ -100,7 +100,7 @@ class ChannelTracer {
   boost::disjoint_sets_with_storage<> sets_;
   int next_ = 0;
   std::vector<Channels> values_;
-  std::vector<std::pair<Value, std::string>> wholes_ = {{0, "the features"}};  // With the reason.
+  std::vector<std::pair<Value, std::string>> unprunable_ = {{0, "the features"}};  // Each value with the reason.
 };
 
 }  // namespace

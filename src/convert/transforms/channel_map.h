@@ -1,4 +1,4 @@
-// Which channels of a network can be removed, and only together.
+// Finds which channels of a network can be pruned, and which must be pruned together.
 #pragma once
 
 #include <string>
@@ -8,13 +8,13 @@
 
 namespace timbre {
 
-// Channels that stand or fall together make a unit: a convolution's output, what normalisation, activations and pooling
-// make of it, and whatever is added to it or multiplied with it. Units that occur in the same values make a group, so
-// every value keeps a channel as long as every group keeps a unit.
+// A unit is a set of channels that must be pruned together: a convolution's output channel, the channels that
+// normalisation, activations and pooling make from it, and any channel added to or multiplied with it. A group is the
+// units that occur in the same values, so every value keeps a channel as long as every group keeps a unit.
 struct ChannelGroup {
   std::vector<int> units;
-  std::vector<std::string> layers;  // Whose outputs they are.
-  std::string kept_whole_for;       // If none can go, the reason.
+  std::vector<std::string> layers;  // The layers that output these units.
+  std::string kept_whole_for;       // Why no unit can be pruned; empty if they can.
 };
 
 struct ChannelMap {

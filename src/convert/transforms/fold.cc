@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-// A convolution with its values. The weight is [channels, inputs of a group, kernel_freq, kernel_time].
+// A convolution with its weights. `weight` is [channels, inputs of a group, kernel_freq, kernel_time].
 struct Filter {
   op::Conv conv;
   Vector weight;
@@ -19,14 +19,14 @@ struct Filter {
   int64_t ValuesPerChannel() const { return std::ssize(weight) / conv.channels; }
 };
 
-// Whether the kernel's middle lies on the output's place.
+// Whether the kernel is centred on its output position, with zero padding.
 bool IsCentred(const op::Conv& conv) {
   return conv.time_padding == op::Padding::kZeros && conv.kernel_time % 2 == 1 && conv.kernel_freq % 2 == 1 &&
          conv.pad_time == conv.kernel_time / 2 * conv.dilation_time &&
          conv.pad_freq == conv.kernel_freq / 2 * conv.dilation_freq;
 }
 
-// Adds `part` into `sum`, which reaches at least as far and has no dilation.
+// Adds the weights of `part` into `sum`, whose kernel must be at least as wide and have no dilation.
 void Accumulate(const Filter& part, Filter& sum) {
   const op::Conv& from = part.conv;
   const op::Conv& to = sum.conv;
@@ -112,10 +112,8 @@ class ConvolutionFolder {
   }
 
  private:
-  bool IsPrivateFilter(Value value) const { return filters_.contains(value) && uses_[value] == 1; }
-  const Vector& Values(const Node& node, const char* name) const {
-    return model_.tensors.at(node.name + "." + name).values;
-  }
+  bool IsSingleUseFilter(Value value) const { return filters_.contains(value) && uses_[value] == 1; }
+  const Vector& Values(const Node& node, const char* name) const { return model_.TensorOf(node, name).values; }
 
   Filter FilterOf(const Node& node) const {
     const auto& conv = std::get<op::Conv>(node.operation);
@@ -138,7 +136,7 @@ class ConvolutionFolder {
     return filter;
   }
 
-  // `value` takes the name and the input of the convolution `first`, which goes.
+  // Makes `value` compute `filter`, with the name and input of the convolution `first`, which is removed.
   void Replace(Value value, Value first, Filter filter) {
     filter.conv.bias = true;
     filter.conv.semi_orthogonal = false;
@@ -154,14 +152,14 @@ class ConvolutionFolder {
 
   void FoldNorm(Value value) {
     const Value input = nodes_[value].inputs[0];
-    if (IsPrivateFilter(input)) Replace(value, input, Normalized(std::move(filters_.at(input)), nodes_[value]));
+    if (IsSingleUseFilter(input)) Replace(value, input, Normalized(std::move(filters_.at(input)), nodes_[value]));
   }
 
   void FoldSum(Value value) {
     Value first = nodes_[value].inputs[0];
     Value second = nodes_[value].inputs[1];
-    if (!IsPrivateFilter(first)) std::swap(first, second);
-    if (!IsPrivateFilter(first) || uses_[second] != 1 || nodes_[first].inputs != nodes_[second].inputs) return;
+    if (!IsSingleUseFilter(first)) std::swap(first, second);
+    if (!IsSingleUseFilter(first) || uses_[second] != 1 || nodes_[first].inputs != nodes_[second].inputs) return;
     const Filter& filter = filters_.at(first);
     std::optional<Filter> sum;
     if (filters_.contains(second)) {

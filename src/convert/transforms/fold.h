@@ -6,8 +6,8 @@
 
 namespace timbre {
 
-// The same function as `model` at one position, for inference: normalisation is folded into the convolution
-// before it, and a sum of convolutions of one value, as in RepVGG, into one convolution. It has no classifier.
+// Returns an equivalent model for inference at one position, without a classifier. Batch normalisation is folded into
+// the convolution before it, and parallel convolutions that are summed, as in RepVGG, are merged into one.
 Model FoldForInference(const Model& model, const std::string& position);
 
 }  // namespace timbre

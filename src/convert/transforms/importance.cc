@@ -35,27 +35,25 @@ class ImportanceEstimator {
   }
 
  private:
-  const Tensor& TensorOf(const Node& node, const char* name) const { return model_.tensors.at(node.name + "." + name); }
-
   Normals Estimate(const Node& node) {
     Normals out(node.shape.channels);
     if (node.inputs.empty()) return out;
-    if (node.AsConvolution()) return Weigh(node);
+    if (node.AsConvolution()) return EstimateConvolution(node);
     if (const auto* norm = node.As<op::BatchNorm>()) return Normalised(node, *norm);
-    out = Follow(node.inputs);
+    out = Inherit(node.inputs);
     if (const auto* activation = node.As<op::Activation>()) {
       if (activation->function != op::Function::kSigmoid && activation->function != op::Function::kTanh)
         std::ranges::transform(out, out.begin(), Rectified);
     } else if (node.Is<op::Add>()) {
-      const Normals other = Follow({node.inputs[1]});
+      const Normals other = Inherit({node.inputs[1]});
       for (size_t i = 0; i < out.size(); ++i)
         out[i] = {out[i].mean + other[i].mean, out[i].variance + other[i].variance};
     }
     return out;
   }
 
-  // For each channel of the next value, the estimate for its unit in the first input that has it.
-  Normals Follow(const std::vector<Value>& inputs) const {
+  // Gives each channel of the current node the estimate for its unit in the first of `inputs` that has the unit.
+  Normals Inherit(const std::vector<Value>& inputs) const {
     std::map<int, Normal> by_unit;
     for (const Value input : inputs) {
       for (size_t i = 0; i < values_[input].size(); ++i) by_unit.emplace(map_.units[input][i], values_[input][i]);
@@ -67,19 +65,19 @@ class ImportanceEstimator {
 
   Normals Normalised(const Node& node, const op::BatchNorm& norm) const {
     Normals out(node.shape.channels);
-    const Vector& variances = TensorOf(node, "running_var").values;
+    const Vector& variances = model_.TensorOf(node, "running_var").values;
     for (size_t i = 0; i < out.size(); ++i) {
       // A channel that training left constant stays so.
       out[i].variance = std::abs(variances[i]) / (std::abs(variances[i]) + norm.epsilon);
       if (!norm.affine) continue;
-      out[i].mean = TensorOf(node, "bias").values[i];
-      out[i].variance *= std::pow(TensorOf(node, "weight").values[i], 2);
+      out[i].mean = model_.TensorOf(node, "bias").values[i];
+      out[i].variance *= std::pow(model_.TensorOf(node, "weight").values[i], 2);
     }
     return out;
   }
 
-  Normals Weigh(const Node& node) {
-    const Tensor& weight = TensorOf(node, "weight");
+  Normals EstimateConvolution(const Node& node) {
+    const Tensor& weight = model_.TensorOf(node, "weight");
     const int64_t rows = weight.shape[0];
     const int64_t columns = weight.shape[1];
     const int64_t taps = std::ssize(weight.values) / (rows * columns);

@@ -7,8 +7,8 @@
 
 namespace timbre {
 
-// For each unit, its share of the variance of the layers that read it, summed over those layers. It needs no audio:
-// batch normalisation tells each channel's mean and variance, and channels are taken to be normal and independent.
+// Scores each unit for pruning: its share of the variance of the layers that read it, summed over those layers. No
+// audio is needed: batch norm gives each channel's mean and variance, and channels are assumed normal and independent.
 std::vector<double> ImportanceOfUnits(const Model& model, const ChannelMap& map);
 
 }  // namespace timbre

@@ -10,8 +10,8 @@ namespace timbre {
 
 namespace {
 
-// Keeps the places along `axis` that are flagged. Flags past its size are not read.
-void Thin(Tensor& tensor, size_t axis, const op::ChannelMask& flags) {
+// Keeps the indices along `axis` whose flag is set. Flags past the axis's size are not read.
+void PruneAxis(Tensor& tensor, size_t axis, const op::ChannelMask& flags) {
   const int64_t size = tensor.shape[axis];
   const int64_t run = NumElements({tensor.shape.begin() + static_cast<int64_t>(axis) + 1, tensor.shape.end()});
   Vector kept;
@@ -22,17 +22,17 @@ void Thin(Tensor& tensor, size_t axis, const op::ChannelMask& flags) {
   tensor.shape[axis] = op::CountKept(flags, size);
 }
 
-void ThinTensors(const Graph& graph, const Node& node, const op::ChannelMask& in, const op::ChannelMask& out,
-                 TensorMap& tensors) {
+void PruneTensors(const Graph& graph, const Node& node, const op::ChannelMask& in, const op::ChannelMask& out,
+                  TensorMap& tensors) {
   for (const ParameterSpec& spec : graph.ParametersOf(node)) {
     Tensor& tensor = tensors.at(spec.name);
-    if (spec.channel_axis >= 0) Thin(tensor, spec.channel_axis, out);
-    if (tensor.shape.size() > 1 && graph.ChannelUseOf(node) == op::ChannelUse::kMixed) Thin(tensor, 1, in);
+    if (spec.channel_axis >= 0) PruneAxis(tensor, spec.channel_axis, out);
+    if (tensor.shape.size() > 1 && graph.ChannelUseOf(node) == op::ChannelUse::kMixed) PruneAxis(tensor, 1, in);
   }
 }
 
-// The only head that reads anything but an embedding.
-void ThinCtcHead(const Graph& graph, const std::vector<op::ChannelMask>& kept, Model& model) {
+// The CTC head is the only head that reads frames instead of an embedding, so only it loses inputs.
+void PruneCtcHead(const Graph& graph, const std::vector<op::ChannelMask>& kept, Model& model) {
   if (!model.heads.contains(kCtcHead)) return;
   const Value frames = PooledFrames(graph, graph.Position(graph.TrainingPosition()));
   op::ChannelMask columns;
@@ -41,7 +41,7 @@ void ThinCtcHead(const Graph& graph, const std::vector<op::ChannelMask>& kept, M
   columns.push_back(true);
   Tensor& weight = model.tensors.at(HeadWeight(kCtcHead));
   if (weight.shape[1] != std::ssize(columns)) throw Error("the model's CTC head does not fit its network");
-  Thin(weight, 1, columns);
+  PruneAxis(weight, 1, columns);
 }
 
 }  // namespace
@@ -141,16 +141,16 @@ Model Pruner::Apply(const Survivors& survivors, int time_stride) const {
     std::visit([&](auto& own) { own.KeepChannels(in, out); }, operation);
     if (auto* conv = std::get_if<op::Conv>(&operation); conv != nullptr && node.shape.has_time)
       conv->stride_time *= std::exchange(stride_left, 1);
-    // Nothing else can make a node unfit.
+    // Only the changed stride can make a node invalid.
     WithContext("--time-stride does not suit this network",
                 [&] { pruned.graph.Add(node.name, operation, node.inputs); });
-    ThinTensors(graph, node, in, out, pruned.tensors);
+    PruneTensors(graph, node, in, out, pruned.tensors);
     kept.push_back(std::move(out));
   }
   for (const auto& [name, value] : graph.Positions()) pruned.graph.AddPosition(name, value);
   if (stride_left > 1) throw Error("--time-stride needs a convolution over time, and this network has none");
   pruned.graph.SetOutputs(graph.DefaultPosition(), graph.TrainingPosition());
-  ThinCtcHead(graph, kept, pruned);
+  PruneCtcHead(graph, kept, pruned);
   return pruned;
 }
 

@@ -18,26 +18,25 @@ struct PruneOptions {
   void Register(Options& options);
 };
 
-// For each unit, whether it stays.
+// For each unit (see ChannelGroup), whether pruning keeps it.
 using Survivors = std::vector<bool>;
 
-// Removes whole channels from a model, which must outlive it.
+// Structured pruning: removes whole channels from a model. The model must outlive the Pruner.
 class Pruner {
  public:
   explicit Pruner(const Model& model);
 
   const ChannelMap& Map() const { return map_; }
 
-  // The most important units of each group.
+  // Keeps the most important units of each group.
   Survivors Choose(const PruneOptions& options) const;
 
   // A mask is a table with a vector for some layers: 1 for each output channel that stays, and 0 for the others.
   Survivors ReadMask(const std::string& rspecifier) const;
   void WriteMask(const Survivors& survivors, const std::string& wspecifier) const;
 
-  // It computes what the model would if every layer that reads a removed channel gave it the weight 0.
-  // A `time_stride` above 1 also multiplies the stride of the first convolution, so that all later layers see fewer
-  // frames.
+  // Returns the pruned model, which computes what the original would with zero weights on every removed channel. A
+  // `time_stride` above 1 also multiplies the first convolution's stride, so that later layers see fewer frames.
   Model Apply(const Survivors& survivors, int time_stride = 1) const;
 
  private:

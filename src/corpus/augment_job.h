@@ -19,7 +19,7 @@ struct AugmentJobOptions {
   void Register(Options& options);
 };
 
-// From a table to a table, or from a file to a file.
+// Augments each utterance of a table and writes a table, or augments one audio file and writes a file.
 void AugmentAudio(const AugmentJobOptions& options, const std::string& from, const std::string& to);
 
 }  // namespace timbre

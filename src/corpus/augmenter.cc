@@ -31,8 +31,8 @@ std::shared_ptr<const SoundBank> OpenBank(const std::string& option, const std::
   return WithContext("--" + option, [&] { return std::make_shared<const SoundBank>(dir); });
 }
 
-// The rest of RIRS_NOISES is noise, or has noise among it.
-std::string ResponsesIn(const fs::path& dir) {
+// Picks simulated_rirs out of RIRS_NOISES, whose other folders hold noise too.
+std::string ImpulseResponseDir(const fs::path& dir) {
   for (const char* part : {"simulated_rirs", "RIRS_NOISES/simulated_rirs"}) {
     if (fs::is_directory(dir / part)) return dir / part;
   }
@@ -74,14 +74,14 @@ Augmenter::Augmenter(AugmentOptions options) : options_(std::move(options)), rev
   add("babble", options_.babble, "speech", options_.babble_snr_db, options_.babble_speakers);
   if (IsGiven(musan) && !musan_has_part)
     throw Error("--musan: {} has none of the folders noise, music and speech", Quote(options_.musan));
-  if (reverberates_ && options_.rirs != "simulated") responses_ = OpenBank("rirs", ResponsesIn(options_.rirs));
+  if (reverberates_ && options_.rirs != "simulated") responses_ = OpenBank("rirs", ImpulseResponseDir(options_.rirs));
 }
 
 void Augmenter::DrawSound(const Wave& wave, Random& random, Effects& effects) const {
   const Additive& kind = additives_[random.Below(std::ssize(additives_))];
   const int64_t count = std::ssize(wave.samples);
   const auto draw = [&] {
-    return kind.bank ? kind.bank->Stretch(count, wave.rate, random) : ColouredNoise(count, random);
+    return kind.bank ? kind.bank->DrawExcerpt(count, wave.rate, random) : ColouredNoise(count, random);
   };
   Vector sound = draw();
   const auto voices = static_cast<int>(random.Uniform(kind.voices.low, kind.voices.high + 1));
@@ -100,7 +100,7 @@ Effects Augmenter::Draw(const Wave& wave, Random& random) const {
   if (wave.samples.empty()) return effects;
   if ((reverberates_ || !additives_.empty()) && random.Uniform() < options_.probability) {
     if (reverberates_ && (additives_.empty() || random.Below(2) == 0)) {
-      effects.response = responses_ ? responses_->Response(wave.rate, random) : SimulateRoom(wave.rate, random);
+      effects.response = responses_ ? responses_->DrawResponse(wave.rate, random) : SimulateRoom(wave.rate, random);
     } else {
       DrawSound(wave, random, effects);
     }
@@ -117,7 +117,7 @@ Wave Augmenter::Apply(Wave wave, Random& random) const {
 
 Wave Effects::ApplyTo(Wave wave) && {
   const auto peak = [&] {
-    int32_t highest = 0;  // Whole numbers, so that the loop vectorises.
+    int32_t highest = 0;  // Compared as integers, so that the loop vectorises.
     for (const float sample : wave.samples) highest = std::max(highest, std::bit_cast<int32_t>(std::abs(sample)));
     return std::bit_cast<float>(highest);
   };

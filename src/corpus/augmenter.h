@@ -10,7 +10,7 @@
 
 namespace timbre {
 
-// Numbers to draw from evenly, written "LOW,HIGH" or as one number.
+// An interval to draw from uniformly, written "LOW,HIGH" or as one number.
 struct Range {
   double low = 0;
   double high = 0;
@@ -18,7 +18,7 @@ struct Range {
   double Draw(Random& random) const { return random.Uniform(low, high); }
 };
 
-// A source is a folder of audio or a data directory; empty or "none" is none.
+// Each source of sounds is a folder of audio or a data directory. An empty string or "none" turns it off.
 struct AugmentOptions {
   std::string musan;
   std::string noise;
@@ -36,31 +36,31 @@ struct AugmentOptions {
   void Register(Options& options);
 };
 
-// What is drawn for one piece of audio. It does not depend on the samples.
+// The augmentation drawn for one wave. The draw depends on the wave's length and rate, not on its samples.
 struct Effects {
-  Vector response;  // Of a room; may be empty.
-  Vector sound;     // To add; may be empty.
+  Vector response;  // A room impulse response; may be empty.
+  Vector sound;     // Noise, music or babble to add; may be empty.
   double snr_db = 0;
   bool telephone = false;
   float gain = 1;
 
-  // The result is turned down if it would pass full scale.
+  // Lowers the gain if the result would clip.
   Wave ApplyTo(Wave wave) &&;
 };
 
-// Changes audio at random, as the options say. Thread-safe.
+// Augments audio at random with noise, music, babble, reverberation, a telephone band and gain. Thread-safe.
 class Augmenter {
  public:
   explicit Augmenter(AugmentOptions options);
 
-  // With `probability`, one of reverberation and added sound, each as likely as the other; then the telephone band
-  // and the volume.
+  // With `probability`, draws reverberation or an added sound, each as likely as the other. The telephone band and the
+  // gain are drawn independently of that.
   Effects Draw(const Wave& wave, Random& random) const;
   Wave Apply(Wave wave, Random& random) const;
 
-  // "noise, reverberation"; empty if it changes nothing.
+  // Lists the augmentations in use, as in "noise, reverberation"; empty if there are none.
   std::string Describe() const;
-  // Of the sources' recordings; 0 if there are none.
+  // Fingerprint hashes the names of the sources' recordings, and ContentChecksum their bytes; 0 with no source.
   uint64_t Fingerprint() const;
   uint64_t ContentChecksum() const;
 

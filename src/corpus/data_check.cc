@@ -9,9 +9,9 @@
 namespace timbre {
 namespace {
 
-std::string Cure(const DataLists& data) { return "Run: fix-data-dir " + ShellQuote(data.Dir()); }
+std::string FixHint(const DataLists& data) { return "Run: fix-data-dir " + ShellQuote(data.Dir()); }
 
-// What only a person can put right.
+// Checks for the faults that fix-data-dir cannot repair.
 void CheckValues(const DataLists& data) {
   if (!data.Has("wav.scp") && !data.Has("feats.scp"))
     throw Error("{} has neither wav.scp nor feats.scp", Quote(data.Dir()));
@@ -27,7 +27,7 @@ void CheckValues(const DataLists& data) {
   }
 }
 
-[[noreturn]] void ThrowAbsent(const DataLists& data, const std::string& name, std::string_view key) {
+[[noreturn]] void ThrowMissingKey(const DataLists& data, const std::string& name, std::string_view key) {
   const KeyKind kind = data.KindOf(name);
   const Script& source = data.At(kind == KeyKind::kRecording ? "segments" : "utt2spk");
   const auto line = std::ranges::find(source.Lines(), key, [&](const ScriptLine& candidate) {
@@ -35,18 +35,18 @@ void CheckValues(const DataLists& data) {
   });
   constexpr std::array kNouns = {"utterance", "speaker", "recording"};
   throw Error("{}: {} {} is not in {}. {}", source.Where(*line), kNouns[static_cast<int>(kind)], Quote(key), name,
-              Cure(data));
+              FixHint(data));
 }
 
 void CheckKeys(const DataLists& data, const std::string& name, const Script& list) {
-  const std::vector<std::string_view> keys = data.KeysInUse(data.KindOf(name));
-  std::vector<std::string_view> absent;
+  const KeyList keys = data.KeysInUse(data.KindOf(name));
+  KeyList absent;
   std::ranges::copy_if(keys, std::back_inserter(absent), [&](std::string_view key) { return !list.Has(key); });
-  if (!absent.empty() && !IsLabelList(name)) ThrowAbsent(data, name, absent[0]);
+  if (!absent.empty() && !IsLabelList(name)) ThrowMissingKey(data, name, absent[0]);
   for (const ScriptLine& line : list.Lines()) {
     if (std::ranges::binary_search(keys, line.key)) continue;
     throw Error("{}: {} is not in {}. {}", list.Where(line), Quote(line.key),
-                data.KindOf(name) == KeyKind::kRecording ? "segments" : "utt2spk", Cure(data));
+                data.KindOf(name) == KeyKind::kRecording ? "segments" : "utt2spk", FixHint(data));
   }
   if (!absent.empty())
     Warn("{} lacks {} of {} keys, first {}", list.Name(), absent.size(), keys.size(), Quote(absent[0]));
@@ -54,17 +54,18 @@ void CheckKeys(const DataLists& data, const std::string& name, const Script& lis
 
 void CheckSpk2utt(const DataLists& data) {
   const fs::path path = fs::path(data.Dir()) / "spk2utt";
-  if (!fs::exists(path)) return Warn("{} has no spk2utt, which Kaldi needs. {}", Quote(data.Dir()), Cure(data));
+  if (!fs::exists(path)) return Warn("{} has no spk2utt, which Kaldi needs. {}", Quote(data.Dir()), FixHint(data));
   const Script spk2utt(path);
   const SpeakerMap speakers = data.Speakers();
   for (const ScriptLine& line : spk2utt.Lines()) {
-    std::vector<std::string_view> utterances = Split(line.value);
+    KeyList utterances = Split(line.value);
     std::ranges::sort(utterances);
     if (!speakers.contains(line.key) || speakers.at(line.key) != utterances)
-      throw Error("{}: utt2spk gives {} other utterances. {}", spk2utt.Where(line), Quote(line.key), Cure(data));
+      throw Error("{}: utt2spk gives {} other utterances. {}", spk2utt.Where(line), Quote(line.key), FixHint(data));
   }
   for (const auto& [speaker, utterances] : speakers) {
-    if (!spk2utt.Has(speaker)) throw Error("{} lacks the speaker {}. {}", spk2utt.Name(), Quote(speaker), Cure(data));
+    if (!spk2utt.Has(speaker))
+      throw Error("{} lacks the speaker {}. {}", spk2utt.Name(), Quote(speaker), FixHint(data));
   }
 }
 

@@ -1,4 +1,4 @@
-// Whether the lists of a data directory agree with one another.
+// Validates and repairs the lists of a data directory.
 #pragma once
 
 #include <string>
@@ -7,13 +7,12 @@
 
 namespace timbre {
 
-// Throws at the first fault, naming its file and line. What only Kaldi would refuse gets a warning.
+// Throws at the first fault, naming its file and line. A fault that only Kaldi would refuse gets a warning.
 void ValidateLists(const DataLists& data);
 
-// Reads and validates.
 DataLists ReadValidLists(const std::string& dir);
 
-// The same, and also compares spk2utt with utt2spk. With `check_files`, the files that the scp lists name must exist.
+// Validates the lists and compares spk2utt with utt2spk. With `check_files`, the files in scp lists must exist.
 void ValidateDataDir(const std::string& dir, bool check_files);
 
 // Sorts the lists, and drops repeated lines and whatever lacks audio, features or a speaker.

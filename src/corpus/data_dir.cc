@@ -1,6 +1,5 @@
 #include "corpus/data_dir.h"
 
-#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -48,7 +47,7 @@ void AddUnlabelled(const Script& list, DataDir& data) {
   }
 }
 
-// `utt2spk` is null if there is none.
+// Sets where each utterance's audio or features are. `utt2spk` is null for unlabelled data.
 void LocateInLists(const Script* utt2spk, InputKind kind, DataDir& data) {
   const fs::path dir = data.path;
   data.holds_features = kind == InputKind::kFeatures ||

@@ -12,10 +12,10 @@ enum class InputKind { kAuto, kAudio, kFeatures };
 
 struct Utterance {
   std::string key;
-  std::string location;  // Its wav.scp or feats.scp entry, or its place in a shard.
+  std::string location;  // The utterance's wav.scp or feats.scp entry, or "shard:offset" in egs.
   Excerpt excerpt;
-  int speaker = 0;  // Into DataDir::speakers.
-  // In egs: which shard holds it, and which bytes.
+  int speaker = 0;  // An index into DataDir::speakers.
+  // In egs, these give the shard that holds the utterance and its byte range there.
   int shard = -1;
   int64_t offset = 0;
   int64_t size = 0;
@@ -28,14 +28,13 @@ struct DataDir {
   bool holds_features = false;
   std::vector<Utterance> utterances;
   std::vector<std::string> speakers;
-  std::vector<std::string> shards;  // Their paths, if it is an egs directory.
+  std::vector<std::string> shards;  // The paths of the shards, in an egs directory.
 
   // kAuto takes the audio where there is a wav.scp.
   // With `labels_optional` and no utt2spk, each utterance is a speaker of its own.
   static DataDir Read(const std::string& path, InputKind kind, bool labels_optional = false);
 
-  // Changes with the utterances, their times, their speakers and their order in shards, but not with where the audio
-  // is kept.
+  // A hash of the utterances, their times, their speakers and their order in shards, but not of the audio's paths.
   uint64_t Fingerprint() const;
 };
 

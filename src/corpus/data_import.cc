@@ -1,7 +1,6 @@
 #include "corpus/data_import.h"
 
 #include <algorithm>
-#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -23,11 +22,11 @@ struct Row {
   std::string name;  // The path as the user knows it, for keys.
   std::string speaker;
   Excerpt excerpt;
-  std::map<std::string, std::string> labels;  // By the list that they go to.
+  std::map<std::string, std::string> labels;  // Keyed by list name, such as spk2gender.
   int64_t number = 0;
 };
 
-// A wav.scp entry that means this file, whatever its name would otherwise look like.
+// The wav.scp entry for a file. A name that looks like a command, a range or an offset is read through cat.
 std::string EntryFor(const std::string& path) {
   if (path.find_first_of("\r\n") != std::string::npos)
     throw Error("{} has a line break in its name. Rename it", Quote(path));
@@ -36,7 +35,7 @@ std::string EntryFor(const std::string& path) {
   return misread ? Format("cat {} |", ShellQuote(path)) : path;
 }
 
-// Collects rows into lists.
+// Builds the lists of a data directory from rows.
 class Importer {
  public:
   Importer(std::string source, bool with_segments) : source_(std::move(source)), with_segments_(with_segments) {}
@@ -83,7 +82,7 @@ class Importer {
   Spellings spellings_;
 };
 
-// A number as a spreadsheet in any language writes it. Only with semicolons is "1,500" sure to hold a decimal comma.
+// Turns a spreadsheet's decimal comma into a point. "1,500" is ambiguous unless semicolons separate the fields.
 std::string WithDecimalPoint(std::string number, char separator) {
   const size_t comma = number.find(',');
   if (comma == std::string::npos) return number;
@@ -93,7 +92,7 @@ std::string WithDecimalPoint(std::string number, char separator) {
   return number;
 }
 
-// A column with a blank cell is one of real numbers in pandas.
+// Turns "1.0" into "1". Pandas writes integers as reals if their column has a blank cell.
 std::string WithoutZeroFraction(std::string number) {
   const size_t last = number.find_last_not_of('0');
   if (last != std::string::npos && last > 0 && number[last] == '.') number.resize(last);
@@ -121,19 +120,18 @@ void SkipTitle(CsvReader& table) {
   if (!IsHeader(table.Fields())) throw Error("{}", refusal);
 }
 
-// The place of each known column.
+// Finds the known columns of a CSV file, and parses its rows.
 class Columns {
  public:
-  explicit Columns(const std::vector<std::string>& first_row) {
+  explicit Columns(const std::vector<std::string>& first_row)
+      : size_(first_row.size()), has_header_(IsHeader(first_row)) {
     const std::vector<std::string> known = {"path", "speaker", "channel", "start", "end", "session", "gender", "text"};
-    has_header_ = IsHeader(first_row);
-    size_ = first_row.size();
-    if (!has_header_ && size_ == 2) places_ = {{"path", 0}, {"speaker", 1}};
+    if (!has_header_ && size_ == 2) indices_ = {{"path", 0}, {"speaker", 1}};
     for (size_t place = 0; has_header_ && place < size_; ++place) {
       const std::string name = Lowercase(first_row[place]);
       if (std::ranges::find(known, name) == known.end()) {
         if (!name.empty()) Warn("ignoring the column {}. The known ones are {}", Quote(name), Join(known));
-      } else if (!places_.emplace(name, place).second) {
+      } else if (!indices_.emplace(name, place).second) {
         throw Error("the column {} stands twice", Quote(name));
       }
     }
@@ -143,7 +141,7 @@ class Columns {
   }
 
   bool HasHeader() const { return has_header_; }
-  bool Has(const std::string& name) const { return places_.contains(name); }
+  bool Has(const std::string& name) const { return indices_.contains(name); }
 
   Row Parse(const CsvReader& table, const fs::path& root) const {
     if (!IsUtf8(table.Lines().Line()))
@@ -153,8 +151,8 @@ class Columns {
       throw Error("it has {} fields, and the first row {}. Put a field that holds a comma in double quotes",
                   fields.size(), size_);
     const auto field = [&](const std::string& name, const char* if_blank = "") -> std::string {
-      return Has(name) && places_.at(name) < fields.size() && !fields[places_.at(name)].empty()
-                 ? fields[places_.at(name)]
+      return Has(name) && indices_.at(name) < fields.size() && !fields[indices_.at(name)].empty()
+                 ? fields[indices_.at(name)]
                  : if_blank;
     };
     if (field("path").empty() || field("speaker").empty()) throw Error("it needs both a path and a speaker");
@@ -176,28 +174,24 @@ class Columns {
   }
 
  private:
-  std::map<std::string, size_t> places_;
-  size_t size_ = 0;
-  bool has_header_ = false;
+  std::map<std::string, size_t> indices_;
+  size_t size_;
+  bool has_header_;
 };
 
-// Refuses one stretch of audio under two speakers. Keeps only hashes, for lists of millions.
-class Owners {
- public:
-  void Claim(const Row& row) {
-    const auto [start, end, channel] = row.excerpt;
-    const uint64_t audio = StableHash(Format("{} {} {} {}", start, end, channel, row.path));
-    const uint64_t speaker = StableHash(row.speaker);
-    const auto [owner, number] = owners_.try_emplace(audio, speaker, row.number).first->second;
-    if (owner != speaker) {
-      throw Error("line {} gives the same audio to another speaker. Give each row its channel, or its start and end",
-                  number);
-    }
+// The speaker and first line number of each piece of audio. Only hashes are kept, since a list may have millions.
+using SpeakersByAudio = std::unordered_map<uint64_t, std::pair<uint64_t, int64_t>>;
+
+void RequireOneSpeaker(const Row& row, SpeakersByAudio& seen) {
+  const auto [start, end, channel] = row.excerpt;
+  const uint64_t audio = StableHash(Format("{} {} {} {}", start, end, channel, row.path));
+  const uint64_t speaker = StableHash(row.speaker);
+  const auto [first_speaker, number] = seen.try_emplace(audio, speaker, row.number).first->second;
+  if (first_speaker != speaker) {
+    throw Error("line {} gives the same audio to another speaker. Give each row its channel, or its start and end",
+                number);
   }
-
- private:
-  std::unordered_map<uint64_t, std::pair<uint64_t, int64_t>> owners_;
-};
+}
 
 fs::path AbsoluteDir(const fs::path& dir) { return fs::weakly_canonical(fs::absolute(dir.empty() ? "." : dir)) / ""; }
 
@@ -260,7 +254,7 @@ DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir,
   SkipTitle(table);
   const Columns columns = WithContext(lines.Where(), [&] { return Columns(table.Fields()); });
   Importer importer(lines.Name(), columns.Has("channel") || columns.Has("start") || columns.Has("end"));
-  Owners owners;
+  SpeakersByAudio seen;
   for (bool more = !columns.HasHeader() || table.Next(); more; more = table.Next()) {
     WithContext(lines.Where(), [&] {
       Row row = columns.Parse(table, root);
@@ -272,10 +266,10 @@ DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir,
                                         : "If this row is a header, name its columns path and speaker");
       }
       importer.Add(row);
-      owners.Claim(row);
+      RequireOneSpeaker(row, seen);
     });
   }
-  owners = {};
+  seen = SpeakersByAudio();  // Frees the memory before the lists are sorted.
   return importer.Finish();
 }
 

@@ -1,4 +1,4 @@
-// Users' recordings to a data directory.
+// Makes the lists of a data directory from a folder of recordings or from a CSV file.
 #pragma once
 
 #include <string>
@@ -8,15 +8,14 @@
 
 namespace timbre {
 
-// From a folder of speaker folders. A folder inside a speaker's is a session.
+// `dir` holds one folder for each speaker. A folder inside a speaker's is a session.
 DataLists ImportFolder(const std::string& dir);
 
-// From a table with the columns path and speaker, and perhaps channel, start, end, session, gender and text.
-// Relative paths start at `audio_dir`, or if that is empty, at the table's own folder.
+// The file has the columns path and speaker, and perhaps channel, start, end, session, gender and text. Relative paths
+// start at `audio_dir`, or if that is empty, at the file's own folder.
 DataLists ImportCsv(const std::string& rxfilename, const std::string& audio_dir, bool check_files);
 
-// The audio files anywhere under `dir`, known by their endings or their content, as sorted relative paths. Hidden ones
-// are left out.
+// The sorted relative paths of the audio files under `dir`, known by extension or content. Hidden files are skipped.
 std::vector<std::string> FindAudioFiles(const std::string& dir);
 
 }  // namespace timbre

@@ -44,7 +44,7 @@ bool SameBytes(const std::string& path, const std::string& other_path) {
   return true;
 }
 
-// Returns the copy's path within `dir`.
+// Copies the named lists to a new backup folder, and returns its path relative to `dir`.
 fs::path BackUp(const fs::path& dir, const std::set<std::string>& names) {
   fs::path backup = dir / ".backup";
   for (int number = 2; fs::exists(backup); ++number) backup = dir / Format(".backup/{}", number);
@@ -100,7 +100,7 @@ void DataLists::Write(const std::string& dir) const {
   bool changes = false;
   std::list<Output> outputs;
   const auto add = [&](const std::string& name, const std::function<void(Output&)>& write) {
-    // A link would lead into another data directory, which must stay as it is.
+    // A symbolic link is replaced, not followed: it leads into another data directory, which must not change.
     Output& output = outputs.emplace_back(root / name, FileKind(), Output::Links::kReplace);
     write(output);
     output.Sync();
@@ -110,7 +110,7 @@ void DataLists::Write(const std::string& dir) const {
   add("spk2utt", [&](Output& output) { WriteSpeakers(Speakers(), output); });
   if (!feature_record.empty()) add(kFeatureRecord, [&](Output& output) { output.Write(feature_record); });
 
-  // A run that was killed has made its copy already. With no earlier lists, the file is empty.
+  // A killed run has already made its backup. The marker file is empty if there were no earlier lists.
   const bool needs_copy = changes || !gone.empty();
   if (!fs::exists(root / kUnfinished) && (needs_copy || outputs.size() > earlier.size()))
     WriteWholeFile(root / kUnfinished, needs_copy ? BackUp(root, earlier).string() : earlier.empty() ? "" : ".");
@@ -138,8 +138,8 @@ SpeakerMap DataLists::Speakers() const {
   return speakers;
 }
 
-std::vector<std::string_view> DataLists::KeysInUse(KeyKind kind) const {
-  std::vector<std::string_view> keys;
+KeyList DataLists::KeysInUse(KeyKind kind) const {
+  KeyList keys;
   for (const ScriptLine& line : Utterances()) {
     std::string_view key = kind == KeyKind::kSpeaker ? line.value : line.key;
     if (kind == KeyKind::kRecording) {
@@ -157,15 +157,15 @@ std::vector<std::string_view> DataLists::KeysInUse(KeyKind kind) const {
 void DataLists::Keep(const std::function<bool(const ScriptLine&)>& wanted) {
   lists_.at("utt2spk").RemoveIf(std::not_fn(wanted));
   for (auto& [name, list] : lists_) {
-    const std::vector<std::string_view> keys = KeysInUse(KindOf(name));
+    const KeyList keys = KeysInUse(KindOf(name));
     list.RemoveIf([&](const ScriptLine& line) { return !std::ranges::binary_search(keys, line.key); });
   }
 }
 
-DataLists DataLists::Pick(std::vector<std::string_view> utterances) const {
+DataLists DataLists::Pick(KeyList utterances) const {
   DataLists part;
   part.feature_record = feature_record;
-  const auto pick = [&](const std::string& name, const std::vector<std::string_view>& keys) {
+  const auto pick = [&](const std::string& name, const KeyList& keys) {
     Script picked = Script::Empty(At(name).Name());
     for (const std::string_view key : keys) {
       if (const ScriptLine* line = At(name).Find(key)) picked.Add(*line);

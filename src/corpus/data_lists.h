@@ -10,21 +10,20 @@
 
 namespace timbre {
 
-// What a list's keys are.
 enum class KeyKind { kUtterance, kSpeaker, kRecording };
+using KeyList = std::vector<std::string_view>;
 
-// The utterances of each speaker, in order. It points into the lists that it came from.
-using SpeakerMap = std::map<std::string_view, std::vector<std::string_view>>;
+// The sorted utterances of each speaker. The views point into the DataLists that made the map.
+using SpeakerMap = std::map<std::string_view, KeyList>;
 
 // All the lists of a Kaldi data directory, for the tools that make and change one: wav.scp, segments, feats.scp,
 // vad.scp, cmvn.scp, text, and any utt2*, spk2* or reco2*. spk2utt is not held, since it follows from utt2spk.
 class DataLists {
  public:
-  DataLists() = default;
-  // With `lenient`, a line that stands twice is kept once.
+  // With `lenient`, a repeated line is kept once instead of being an error.
   static DataLists Read(const std::string& dir, bool lenient = false);
-  // Lists in `dir` that this would change or remove are first copied to `dir`/.backup, or to .backup/2 and so on.
-  // If it is killed, Read gives the lists of that copy until a later Write is done.
+  // Lists in `dir` that would change or be removed are first copied to `dir`/.backup, or to .backup/2 and so on. If the
+  // process is killed while writing, Read returns that backup until a later Write completes.
   void Write(const std::string& dir) const;
 
   bool Has(const std::string& name) const { return lists_.contains(name); }
@@ -38,19 +37,19 @@ class DataLists {
 
   const std::vector<ScriptLine>& Utterances() const { return At("utt2spk").Lines(); }
   SpeakerMap Speakers() const;
-  // Sorted. Those of the utterances in utt2spk: their own keys, their speakers or their recordings.
-  std::vector<std::string_view> KeysInUse(KeyKind kind) const;
+  // The sorted keys of the utterances in utt2spk, or of their speakers or recordings.
+  KeyList KeysInUse(KeyKind kind) const;
 
-  // Keeps the utterances whose line in utt2spk is wanted, and in every list only the lines that these need.
+  // Keeps the utterances whose utt2spk line is `wanted`, and drops from every list the lines that they do not need.
   void Keep(const std::function<bool(const ScriptLine&)>& wanted);
 
-  // The same as a copy, in a time that goes with the size of the result.
-  DataLists Pick(std::vector<std::string_view> utterances) const;
+  // Returns a copy that has only these utterances, in time proportional to the size of the result.
+  DataLists Pick(KeyList utterances) const;
 
-  // "12 utterances of 3 speakers".
+  // Returns a text such as "12 utterances of 3 speakers".
   std::string Describe() const;
 
-  // The text of feats.conf, which goes where feats.scp goes; empty if there is none.
+  // The text of feats.conf, which is copied along with feats.scp; empty if there is none.
   std::string feature_record;
 
  private:
@@ -64,10 +63,9 @@ void RequireFinishedLists(const std::string& dir);
 // Whether a list gives a label that some keys may lack, such as utt2lang or text, rather than data.
 bool IsLabelList(const std::string& name);
 
-// Throws unless each line has one word after its key.
 void RequireOneWordValues(const Script& list);
 
-// Warns if Kaldi would refuse `utt2spk` for its order.
+// Warns if sorting by utterance does not also sort by speaker, which Kaldi requires.
 void WarnOfSpeakerOrder(const Script& utt2spk);
 
 }  // namespace timbre

@@ -14,10 +14,8 @@
 namespace timbre {
 namespace {
 
-using Keys = std::vector<std::string_view>;
-
 void KeepListed(DataLists& data, const std::string& rxfilename, KeyKind kind) {
-  const Keys known = data.KeysInUse(kind);
+  const KeyList known = data.KeysInUse(kind);
   std::unordered_set<std::string_view> wanted;
   for (LineReader lines(rxfilename); lines.Next();) {
     const auto found = std::ranges::lower_bound(known, lines.Key());
@@ -28,8 +26,8 @@ void KeepListed(DataLists& data, const std::string& rxfilename, KeyKind kind) {
   data.Keep([&](const ScriptLine& line) { return wanted.contains(kind == KeyKind::kSpeaker ? line.value : line.key); });
 }
 
-// The choice depends on the keys' names and not on their places, so a smaller one lies within a larger.
-Keys Choose(Keys keys, int64_t count, int64_t seed) {
+// Picks `count` keys at random. Each is ranked by a hash of its name, so a smaller subset lies within a larger one.
+KeyList PickAtRandom(KeyList keys, int64_t count, int64_t seed) {
   if (count >= std::ssize(keys)) return keys;
   std::ranges::nth_element(keys, keys.begin() + count, {},
                            [&](std::string_view key) { return Random(seed, "subset", key).Next(); });
@@ -37,9 +35,9 @@ Keys Choose(Keys keys, int64_t count, int64_t seed) {
   return keys;
 }
 
-void KeepSome(DataLists& data, KeyKind kind, int64_t count, int64_t seed) {
+void KeepRandom(DataLists& data, KeyKind kind, int64_t count, int64_t seed) {
   const bool speakers = kind == KeyKind::kSpeaker;
-  Keys keys = Choose(data.KeysInUse(kind), count, seed);
+  KeyList keys = PickAtRandom(data.KeysInUse(kind), count, seed);
   if (std::ssize(keys) < count)
     throw Error("{} {} are asked for, but there are {}", count, speakers ? "speakers" : "utterances", keys.size());
   std::ranges::sort(keys);
@@ -88,26 +86,26 @@ void SubsetOptions::Register(Options& options) {
 DataLists Subset(DataLists data, const SubsetOptions& options) {
   if (!options.utterance_list.empty()) KeepListed(data, options.utterance_list, KeyKind::kUtterance);
   if (!options.speaker_list.empty()) KeepListed(data, options.speaker_list, KeyKind::kSpeaker);
-  if (options.num_speakers > 0) KeepSome(data, KeyKind::kSpeaker, options.num_speakers, options.seed);
+  if (options.num_speakers > 0) KeepRandom(data, KeyKind::kSpeaker, options.num_speakers, options.seed);
   if (options.per_speaker > 0) {
     std::unordered_set<std::string_view> wanted;
     for (const auto& [speaker, utterances] : data.Speakers()) {
-      for (const std::string_view key : Choose(utterances, options.per_speaker, options.seed)) wanted.insert(key);
+      for (const std::string_view key : PickAtRandom(utterances, options.per_speaker, options.seed)) wanted.insert(key);
     }
     data.Keep([&](const ScriptLine& line) { return wanted.contains(line.key); });
   }
-  if (options.num_utterances > 0) KeepSome(data, KeyKind::kUtterance, options.num_utterances, options.seed);
+  if (options.num_utterances > 0) KeepRandom(data, KeyKind::kUtterance, options.num_utterances, options.seed);
   if (options.spread > 0) {
-    const Keys keys = SpreadOver(data.KeysInUse(KeyKind::kUtterance), options.spread);
+    const KeyList keys = PickEvenly(data.KeysInUse(KeyKind::kUtterance), options.spread);
     data.Keep([&](const ScriptLine& line) { return std::ranges::binary_search(keys, line.key); });
   }
   return data;
 }
 
-Keys SpreadOver(const Keys& keys, int64_t count) {
+KeyList PickEvenly(const KeyList& keys, int64_t count) {
   const int64_t total = std::ssize(keys);
   const auto share_of = [&](int64_t first) { return (2 * first * std::min(count, total) + total) / (2 * total); };
-  Keys chosen;
+  KeyList chosen;
   for (int64_t i = 0; i < total; ++i) {
     if (share_of(i + 1) > share_of(i)) chosen.push_back(keys[i]);
   }
@@ -140,35 +138,30 @@ DataLists Filter(DataLists data, const FilterOptions& options) {
 }
 
 void WriteSplit(DataLists data, int count, bool per_utterance, const std::string& dir) {
-  if (std::filesystem::exists(std::filesystem::path(dir) / std::to_string(count + 1) / "utt2spk"))
+  if (fs::exists(fs::path(dir) / std::to_string(count + 1) / "utt2spk"))
     throw Error("{} holds a split into more than {} parts. Remove it, or choose another directory", Quote(dir), count);
   EnsureDurations(data);
-  const auto unit_of = [&](const ScriptLine& line) { return per_utterance ? line.key : line.value; };
   std::unordered_map<std::string_view, double> seconds;
-  for (const ScriptLine& line : data.Utterances()) seconds[unit_of(line)] += SecondsOf(data, line.key);
+  for (const ScriptLine& line : data.Utterances())
+    seconds[per_utterance ? line.key : line.value] += SecondsOf(data, line.key);
   if (std::ssize(seconds) < count) {
     throw Error("cannot split {} {} into {} parts. Ask for fewer{}", seconds.size(),
                 per_utterance ? "utterances" : "speakers", count, per_utterance ? "" : ", or give --per-utterance");
   }
-  // Longest first, each to the part that is shortest so far.
+  // The longest speaker or utterance goes first, each to the part that is shortest so far.
   std::vector<std::pair<double, std::string_view>> units;
   for (const auto& [unit, length] : seconds) units.emplace_back(-length, unit);
   std::ranges::sort(units);
   std::set<std::pair<double, int>> parts;
   for (int part = 0; part < count; ++part) parts.emplace(0, part);
-  std::vector<Keys> members(count);
+  const SpeakerMap speakers = data.Speakers();
+  std::vector<KeyList> utterances(count);
   for (const auto& [negated, unit] : units) {
     const auto [length, part] = parts.extract(parts.begin()).value();
     parts.emplace(length - negated, part);
-    members[part].push_back(unit);
+    std::ranges::copy(per_utterance ? KeyList{unit} : speakers.at(unit), std::back_inserter(utterances[part]));
   }
-  const SpeakerMap speakers = data.Speakers();
-  for (int part = 0; part < count; ++part) {
-    Keys utterances = per_utterance ? members[part] : Keys();
-    for (const std::string_view speaker : per_utterance ? Keys() : members[part])
-      std::ranges::copy(speakers.at(speaker), std::back_inserter(utterances));
-    data.Pick(utterances).Write(std::filesystem::path(dir) / std::to_string(part + 1));
-  }
+  for (int part = 0; part < count; ++part) data.Pick(utterances[part]).Write(fs::path(dir) / std::to_string(part + 1));
 }
 
 DataLists Combine(const std::vector<std::string>& dirs) {
@@ -196,7 +189,7 @@ DataLists Combine(const std::vector<std::string>& dirs) {
       throw Error("the feats.conf of {} differs from an earlier one. Make all features alike", Quote(part.Dir()));
     all.feature_record = part.feature_record;
   }
-  // One part's record cannot vouch for another's features.
+  // If any part lacks feats.conf, the options of the combined features are unknown.
   if (std::ranges::any_of(parts, [](const DataLists& part) { return part.feature_record.empty(); }))
     all.feature_record.clear();
   return all;

@@ -1,4 +1,4 @@
-// Data directories made from other ones.
+// Subsets, filters, splits and combines data directories.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace timbre {
 
-// Each limit applies to what those above it leave. 0 is no limit.
+// The limits apply in this order. 0 is no limit.
 struct SubsetOptions {
   std::string utterance_list;
   std::string speaker_list;
@@ -24,8 +24,8 @@ struct SubsetOptions {
 };
 DataLists Subset(DataLists data, const SubsetOptions& options);
 
-// At most `count` of the keys, evenly spaced.
-std::vector<std::string_view> SpreadOver(const std::vector<std::string_view>& keys, int64_t count);
+// Picks at most `count` of the keys, at even intervals.
+KeyList PickEvenly(const KeyList& keys, int64_t count);
 
 // The utterances of `whole` that `part` lacks.
 DataLists Complement(DataLists whole, const DataLists& part);
@@ -37,13 +37,13 @@ struct FilterOptions {
 
   void Register(Options& options);
 };
-// By length first, and then by how many utterances a speaker has left.
+// Drops utterances by duration, and then the speakers who have too few left.
 DataLists Filter(DataLists data, const FilterOptions& options);
 
 // Writes `dir`/1 to `dir`/`count`, of about equal duration. Unless `per_utterance`, each speaker is in one part.
 void WriteSplit(DataLists data, int count, bool per_utterance, const std::string& dir);
 
-// A key may stand in several of them only with the same value. A list of data that some lack is left out.
+// Merges data directories. A key in several must have one value. An scp or segments file that some lack is left out.
 DataLists Combine(const std::vector<std::string>& dirs);
 
 // Writes the subset of the directory `from`, and the other utterances if `rest_dir` is not empty.

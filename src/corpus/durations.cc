@@ -32,10 +32,10 @@ Length LengthOfRecording(const DataLists& data, const Segment& segment) {
   return {decoder.NumSamples(), decoder.Rate()};
 }
 
-// Says how to measure each utterance, on any thread. Neighbours in one recording open it once.
-class Measurer {
+// Makes for each utterance a function that measures it on any thread. Consecutive segments open their recording once.
+class DurationMeasurer {
  public:
-  explicit Measurer(const DataLists& data)
+  explicit DurationMeasurer(const DataLists& data)
       : data_(data), frame_shift_seconds_(data.Has("wav.scp") ? 0 : FrameShiftSeconds(data)) {}
 
   std::function<double()> For(const ScriptLine& line) {
@@ -67,7 +67,7 @@ class Measurer {
 }  // namespace
 
 Script MeasureDurations(const DataLists& data, const JobOptions& options) {
-  Measurer measurer(data);
+  DurationMeasurer measurer(data);
   const Script& list = data.At(data.Has("segments") ? "segments" : data.Has("wav.scp") ? "wav.scp" : "feats.scp");
   Script durations = Script::Empty("utt2dur");
   TableJob job(options, {.rxfilename = list.Name()}, std::ssize(list.Lines()));

@@ -7,14 +7,13 @@
 
 namespace timbre {
 
-// The seconds of each utterance, as utt2dur has them: from segments, from the audio's headers, or else from the
-// frames of stored features.
+// Makes utt2dur, each utterance's duration in seconds, from segments, audio headers or else feature frame counts.
 Script MeasureDurations(const DataLists& data, const JobOptions& options);
 
-// Measures them, unless utt2dur has them all.
+// Adds utt2dur to `data`, unless it already covers every utterance.
 void EnsureDurations(DataLists& data);
 
-// From utt2dur, which must have it.
+// Looks up an utterance in utt2dur, which must list it.
 double SecondsOf(const DataLists& data, std::string_view utterance);
 
 }  // namespace timbre

@@ -26,7 +26,7 @@ void ReadIndex(int shard, DataDir& data) {
     end_previous(offset);
     const auto found = std::ranges::lower_bound(data.utterances, lines.Key(), {}, &Utterance::key);
     previous = found != data.utterances.end() && found->key == lines.Key() ? &*found : nullptr;
-    if (previous == nullptr) continue;  // Taken out of utt2spk since.
+    if (previous == nullptr) continue;  // The utterance was removed from utt2spk after packing.
     previous->location = Format("{}:{}", path, offset);
     previous->shard = shard;
     previous->offset = offset;

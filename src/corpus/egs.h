@@ -1,5 +1,5 @@
-// Egs: the utterances of a data directory, shuffled into archives that are read from start to end.
-// docs/formats.md describes the directory.
+// Egs (training examples) are the utterances of a data directory, shuffled into shards: archives that are read
+// sequentially. docs/formats.md describes the directory.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ struct EgsInfo {
   int version = 2;
   bool features = false;
   int num_shards = 0;
-  std::string plan;  // A hash of what goes where, by which a killed packing knows its own shards.
+  std::string plan;  // A hash of the data and options, so that a killed run can recognise and keep its own shards.
   bool finished = false;
 
   void Register(Options& options);
@@ -22,13 +22,13 @@ struct EgsInfo {
   void Write(const std::string& dir) const;
 };
 
-// Also true while it is unfinished.
+// True for unfinished egs too.
 bool IsEgsDir(const std::string& dir);
 
-// "shard-00003", to which .ark, .scp and .sums are added.
+// A name such as "shard-00003", to which .ark, .scp and .sums are added.
 std::string ShardName(int64_t number);
 
-// Fills in where each of the utterances of `data` lies.
+// Reads the shards' indexes, and sets the shard, offset and size of each utterance of `data`.
 void LocateInShards(InputKind kind, DataDir& data);
 
 }  // namespace timbre

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <future>
-#include <numeric>
 
 #include "audio/resample.h"
 #include "base/log.h"
@@ -15,7 +14,7 @@
 namespace timbre {
 namespace {
 
-// Shuffled, but with the segments of a recording together, so that its command runs once.
+// Shuffles the utterances, but keeps a recording's segments together, so that its wav.scp command runs once.
 std::vector<const Utterance*> PackingOrder(const DataDir& data, const DataLists& lists, int64_t seed) {
   const bool segmented = !data.holds_features && lists.Has("segments");
   std::vector<std::pair<uint64_t, const Utterance*>> ranked;
@@ -30,7 +29,7 @@ std::vector<const Utterance*> PackingOrder(const DataDir& data, const DataLists&
   return order;
 }
 
-std::string PlanOf(const DataDir& data, const EgsOptions& options) {
+std::string PlanHash(const DataDir& data, const EgsOptions& options) {
   uint64_t hash = data.Fingerprint();
   for (const Utterance& utterance : data.utterances) hash = StableHash(utterance.location, hash);
   for (const auto& [name, value] : SettingsOf(options)) hash = StableHash(value + "\n", hash);
@@ -38,7 +37,7 @@ std::string PlanOf(const DataDir& data, const EgsOptions& options) {
 }
 
 // For each shard, a hash that changes with the files that its utterances are in.
-std::vector<uint64_t> SourcesOfShards(const std::vector<const Utterance*>& order, int64_t shard_size) {
+std::vector<uint64_t> SourceHashesOfShards(const std::vector<const Utterance*>& order, int64_t shard_size) {
   std::vector<uint64_t> sources;
   for (int64_t i = 0; i < std::ssize(order); ++i) {
     if (i % shard_size == 0) sources.push_back(0);
@@ -93,7 +92,7 @@ bool IsFinished(const fs::path& dir, int64_t shard, uint64_t sources) {
 
 // Returns how many shards an earlier run of the same plan finished from the same `sources`, and removes those of any
 // other plan.
-int64_t Prepare(const fs::path& dir, const EgsInfo& info, const std::vector<uint64_t>& sources = {}) {
+int64_t PrepareEgsDir(const fs::path& dir, const EgsInfo& info, const std::vector<uint64_t>& sources = {}) {
   if (!IsEgsDir(dir) && fs::exists(dir / "utt2spk"))
     throw Error("{} is a data directory. Choose another for the egs", Quote(dir.string()));
   EgsInfo earlier = IsEgsDir(dir) ? EgsInfo::Read(dir) : EgsInfo();
@@ -114,14 +113,14 @@ int64_t Prepare(const fs::path& dir, const EgsInfo& info, const std::vector<uint
 }
 
 void MoveShards(const fs::path& from, const fs::path& to, const EgsInfo& info) {
-  Prepare(to, info);
+  PrepareEgsDir(to, info);
   for (int shard = 0; shard < info.num_shards; ++shard) {
     for (const char* ending : {".ark", ".sums", ".scp"})
       fs::rename(from / (ShardName(shard) + ending), to / (ShardName(shard) + ending));
   }
 }
 
-// The labels of the utterances that are in the shards.
+// Writes utt2spk and the other label lists for the utterances that are in the shards.
 void WriteLabels(const DataLists& lists, const fs::path& dir, const EgsInfo& info) {
   Script packed = Script::Empty("the shards");
   for (int shard = 0; shard < info.num_shards; ++shard) {
@@ -157,18 +156,18 @@ void PackEgs(const EgsOptions& options, const JobOptions& job_options, const std
   const std::vector<const Utterance*> order = PackingOrder(data, lists, options.seed);
   EgsInfo info{.features = data.holds_features,
                .num_shards = static_cast<int>((std::ssize(order) - 1) / options.shard_size + 1),
-               .plan = PlanOf(data, options)};
+               .plan = PlanHash(data, options)};
   MakeDirectories(egs_dir);
   const std::optional<Descriptor> lock = OpenLocked(fs::path(egs_dir) / ".lock");
   if (!lock) throw Error("another nnet-get-egs is writing {}. Wait for it", Quote(egs_dir));
-  // Finished egs stay whole until those that replace them are.
+  // Finished egs are kept until their replacement is complete.
   const bool replaces = IsEgsDir(egs_dir) && EgsInfo::Read(egs_dir).finished;
   const fs::path next = fs::path(egs_dir) / ".next";
   const fs::path dir = replaces ? next : fs::path(egs_dir);
   MakeDirectories(dir);
-  const std::vector<uint64_t> sources = SourcesOfShards(order, options.shard_size);
-  // The last shard is always made again, so that there is a job to judge.
-  const int64_t first_shard = std::min<int64_t>(Prepare(dir, info, sources), info.num_shards - 1);
+  const std::vector<uint64_t> sources = SourceHashesOfShards(order, options.shard_size);
+  // The last shard is always rewritten, because a TableJob with no items is an error.
+  const int64_t first_shard = std::min<int64_t>(PrepareEgsDir(dir, info, sources), info.num_shards - 1);
 
   ShardWriter writer(dir, first_shard, sources);
   TableJob job(job_options, {.rxfilename = data_dir}, std::ssize(order) - first_shard * options.shard_size);

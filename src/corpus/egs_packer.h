@@ -20,7 +20,7 @@ struct EgsOptions {
   void Register(Options& options);
 };
 
-// Packs a data directory into `egs_dir`. After a kill, it keeps the shards that were finished.
+// Shuffles a data directory into the shards of `egs_dir`. A rerun after a kill keeps the finished shards.
 void PackEgs(const EgsOptions& options, const JobOptions& job, const std::string& data_dir, const std::string& egs_dir);
 
 }  // namespace timbre

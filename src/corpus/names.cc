@@ -12,7 +12,7 @@ namespace timbre {
 
 namespace {
 
-std::string Likeness(const std::string& name) {
+std::string CanonicalName(const std::string& name) {
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> folded(
       utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), &std::free);
   const std::string key = KeyFrom(folded ? reinterpret_cast<const char*>(folded.get()) : name);
@@ -48,7 +48,7 @@ std::string WithoutSpaces(std::string_view text) {
 }
 
 const std::string& Spellings::Add(const std::string& name) {
-  return first_.try_emplace(Likeness(name), name).first->second;
+  return first_.try_emplace(CanonicalName(name), name).first->second;
 }
 
 void Spellings::RequireOne(const std::string& name) {

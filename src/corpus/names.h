@@ -1,4 +1,4 @@
-// Speakers' names as users type them.
+// Turns the names that users type into keys, and detects two spellings of one speaker's name.
 #pragma once
 
 #include <string>
@@ -7,19 +7,18 @@
 
 namespace timbre {
 
-// One word, which any shell or list takes. Letters beyond ASCII stay.
+// Makes `text` one word, by replacing white space with _ and / with -. Non-ASCII letters stay.
 std::string KeyFrom(std::string_view text);
 
 bool IsUtf8(std::string_view text);
 
-// With _ for each control character and each kind of white space that Unicode has.
+// Replaces each control character and each kind of Unicode white space with _.
 std::string WithoutSpaces(std::string_view text);
 
-// Finds spellings that a reader would take for one name: in another case, width or Unicode form, or with a full stop
-// after it.
+// Detects names that differ only in case, character width, Unicode form or trailing punctuation.
 class Spellings {
  public:
-  // The first spelling that was given of this name.
+  // Adds `name`, and returns the first spelling of it that was added.
   const std::string& Add(const std::string& name);
   // Adds `name`, and throws if it was spelled otherwise before.
   void RequireOne(const std::string& name);

@@ -32,7 +32,7 @@ bool IsConfidence(std::string_view field) {
   return (value >= 0 && value <= 1) || Lowercase(field).find("<na>") == 0 || Lowercase(field) == "na";
 }
 
-TimeSpan Checked(double start, double end) {
+TimeSpan CheckedSpan(double start, double end) {
   if (start < 0) throw Error("it starts before 0, at {} s", start);
   if (end < start) throw Error("it ends at {} s, before its start at {} s", end, start);
   if (end > kLatestSeconds)
@@ -62,7 +62,7 @@ ByRecording<Turn> ReadRttm(const std::string& rxfilename) {
           "between, none in a name, and no header");
     }
     const auto start = ParseNumber<double>(fields[3]);
-    const TimeSpan time = Checked(start, start + ParseNumber<double>(fields[4]));
+    const TimeSpan time = CheckedSpan(start, start + ParseNumber<double>(fields[4]));
     std::vector<Turn>& own = turns[RttmField(fields[1])];
     if (time.Seconds() > 0) own.push_back({time, std::string(fields[7])});
   });
@@ -71,7 +71,7 @@ ByRecording<Turn> ReadRttm(const std::string& rxfilename) {
 
 void WriteRttm(Output& output, const std::string& recording, const std::vector<Turn>& turns) {
   for (const Turn& turn : turns) {
-    // Rounded first, so that turns that touch still do.
+    // Both ends are rounded before subtracting, so that adjacent turns stay adjacent.
     const double start = std::round(1000 * turn.time.start) / 1000;
     const double seconds = std::round(1000 * turn.time.end) / 1000 - start;
     if (seconds > 0)
@@ -85,7 +85,7 @@ ByRecording<TimeSpan> ReadUem(const std::string& rxfilename) {
   ForEachLine(rxfilename, [&](const std::vector<std::string_view>& fields) {
     if (fields.size() != 4)
       throw Error("a line of UEM is \"recording channel start end\", with spaces or tabs between");
-    spans[RttmField(fields[0])].push_back(Checked(ParseNumber<double>(fields[2]), ParseNumber<double>(fields[3])));
+    spans[RttmField(fields[0])].push_back(CheckedSpan(ParseNumber<double>(fields[2]), ParseNumber<double>(fields[3])));
   });
   return spans;
 }

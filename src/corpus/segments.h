@@ -12,7 +12,7 @@ struct Segment {
   std::string recording;
   Excerpt excerpt;
 
-  // From the fields after the key.
+  // `fields` is the line without its utterance key.
   static Segment Parse(std::string_view fields);
 };
 

@@ -56,13 +56,13 @@ uint64_t SoundBank::ContentChecksum() const {
       for (int64_t at = 0; at < bytes.Size(); at += kBlockBytes)
         hash = Checksum(bytes.Text(at, std::min(kBlockBytes, bytes.Size() - at)), hash);
     } catch (const Error&) {
-      continue;  // Whoever draws the sound gets the error.
+      continue;  // The error is reported when the sound is drawn.
     }
   }
   return hash;
 }
 
-// Silence is drawn again: it would leave the speech clean, or as a response, wipe it out.
+// A silent draw is retried: as noise it would leave the speech clean, and as an impulse response erase it.
 Vector SoundBank::Read(double seconds, double rate, bool from_start, Random& random) const {
   constexpr int kAttempts = 100;
   for (int attempt = 0;; ++attempt) {
@@ -80,7 +80,7 @@ Vector SoundBank::Read(double seconds, double rate, bool from_start, Random& ran
   }
 }
 
-Vector SoundBank::Stretch(int64_t count, double rate, Random& random) const {
+Vector SoundBank::DrawExcerpt(int64_t count, double rate, Random& random) const {
   Vector samples = Read(count / rate, rate, /*from_start=*/false, random);
   const int64_t period = std::ssize(samples);
   samples.resize(count);
@@ -88,7 +88,7 @@ Vector SoundBank::Stretch(int64_t count, double rate, Random& random) const {
   return samples;
 }
 
-Vector SoundBank::Response(double rate, Random& random) const {
+Vector SoundBank::DrawResponse(double rate, Random& random) const {
   constexpr double kLongestSeconds = 4;
   return Read(kLongestSeconds, rate, /*from_start=*/true, random);
 }

@@ -10,21 +10,21 @@
 
 namespace timbre {
 
-// Recordings to draw from: those of a data or egs directory, or the audio files under any other folder. Only their
-// names are held. Thread-safe.
+// The noise, music, speech or impulse responses that augmentation draws from: the recordings of a data or egs
+// directory, or the audio files under any other folder. Only their locations are held in memory. Thread-safe.
 class SoundBank {
  public:
-  // Throws if there are none.
+  // Throws if `dir` holds no audio.
   explicit SoundBank(const std::string& dir);
 
-  // A random stretch of a random recording, repeated if that is too short.
-  Vector Stretch(int64_t count, double rate, Random& random) const;
-  // A random recording, up to a length that no room's response needs.
-  Vector Response(double rate, Random& random) const;
+  // Returns `count` samples from a random place in a random recording, which is looped if it is too short.
+  Vector DrawExcerpt(int64_t count, double rate, Random& random) const;
+  // Returns a random recording as an impulse response, cut to 4 s, which is enough for any room.
+  Vector DrawResponse(double rate, Random& random) const;
 
-  // Of the recordings' names, wherever they are kept.
+  // A hash of the recordings' names, which does not depend on where they are stored.
   uint64_t Fingerprint() const { return fingerprint_; }
-  // Of their bytes, which it reads. Of a bank as large as a corpus, it reads a sample.
+  // Reads the recordings and hashes their bytes. Above 100,000 recordings, it reads an evenly spaced sample.
   uint64_t ContentChecksum() const;
 
  private:

@@ -33,7 +33,7 @@ std::vector<Clip> WriteSpeakers(const fs::path& root, int first_speaker, int num
   return clips;
 }
 
-// Every `stride`-th pair of clips from different videos.
+// Writes every `stride`-th pair of clips, if they come from different videos.
 void WriteTrials(const fs::path& path, const std::vector<Clip>& clips, int stride) {
   std::string text;
   for (size_t i = 0; i < clips.size(); ++i) {

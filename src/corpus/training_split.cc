@@ -12,13 +12,11 @@ namespace timbre {
 
 namespace {
 
-using Keys = std::vector<std::string_view>;
-
-// The lists may have been edited apart.
+// Keeps the utterances that have both audio and a speaker, since a user may have edited only one of the lists.
 DataLists ReadLabelledAudio(const std::string& dir) {
   DataLists data = DataLists::Read(dir, /*lenient=*/true);
   const Script audio = data.At(data.Has("segments") ? "segments" : "wav.scp");
-  Keys unmatched;
+  KeyList unmatched;
   for (const auto& [list, other] : {std::pair(&audio, &data.At("utt2spk")), {&data.At("utt2spk"), &audio}}) {
     for (const ScriptLine& line : list->Lines()) {
       if (!other->Has(line.key)) unmatched.push_back(line.key);
@@ -49,16 +47,16 @@ void KeepVoiced(int64_t min_frames, DataLists& data) {
       min_frames);
 }
 
-// A threshold for 1% false accepts takes 15 speakers. Validation speakers serve for it too.
+// Setting a threshold for 1% false accepts takes 15 speakers. Validation speakers can serve instead, if there are any.
 int64_t CountCalibrationSpeakers(const TrainingSplitOptions& options, int64_t speakers) {
   if (options.calibration_speakers != "auto") return ParseNumber<uint32_t>(options.calibration_speakers);
   return speakers / 5 < 15 || options.valid_speakers > 0 ? 0 : std::min<int64_t>(speakers / 5, 100);
 }
 
 // Moves the utterances of `count` speakers out of `rest`.
-Keys HoldOut(int64_t count, DataLists& rest) {
-  const Keys speakers = SpreadOver(rest.KeysInUse(KeyKind::kSpeaker), count);
-  Keys utterances;
+KeyList HoldOutSpeakers(int64_t count, DataLists& rest) {
+  const KeyList speakers = PickEvenly(rest.KeysInUse(KeyKind::kSpeaker), count);
+  KeyList utterances;
   for (const ScriptLine& line : rest.Utterances()) {
     if (std::ranges::binary_search(speakers, line.value)) utterances.push_back(line.key);
   }
@@ -66,19 +64,19 @@ Keys HoldOut(int64_t count, DataLists& rest) {
   return utterances;
 }
 
-// A speaker's first utterance always stays.
-Keys HoldOutUtterances(int64_t count, DataLists& rest) {
+// Moves up to `count` utterances out of `rest`, but never a speaker's first.
+KeyList HoldOutUtterances(int64_t count, DataLists& rest) {
   std::map<std::string_view, int64_t> seen;
-  Keys spare;
+  KeyList spare;
   for (const ScriptLine& line : rest.Utterances()) {
     if (seen[line.value]++ > 0) spare.push_back(line.key);
   }
-  Keys utterances = SpreadOver(spare, count);
+  KeyList utterances = PickEvenly(spare, count);
   rest.Keep([&](const ScriptLine& line) { return !std::ranges::binary_search(utterances, line.key); });
   return utterances;
 }
 
-// Follows the content of the audio that training hears, and not its place or its order.
+// A checksum of the training and validation audio. It depends on the frame energies, not on paths or order.
 std::string ChecksumOfAudio(const std::string& energy_rspecifier, const DataLists& train, const DataLists& valid) {
   uint64_t sum = 0;
   TableReader<Matrix> reader(energy_rspecifier);
@@ -117,7 +115,7 @@ void TrainingSplitOptions::Register(Options& options) {
 void WriteTrainingSplit(const TrainingSplitOptions& options, const std::string& from, const std::string& to) {
   DataLists all = ReadLabelledAudio(from);
   if (all.Utterances().empty()) throw Error("{} has no utterance with both audio and a speaker", Quote(from));
-  const Keys speakers = all.KeysInUse(KeyKind::kSpeaker);
+  const KeyList speakers = all.KeysInUse(KeyKind::kSpeaker);
   std::map<std::string, DataLists> parts = {{"test", {}}};
   if (!options.test_dir.empty()) {
     parts["test"] = ReadLabelledAudio(options.test_dir);
@@ -134,9 +132,9 @@ void WriteTrainingSplit(const TrainingSplitOptions& options, const std::string& 
   }
 
   DataLists rest = all;
-  Keys valid = HoldOut(options.valid_speakers, rest);
+  KeyList valid = HoldOutSpeakers(options.valid_speakers, rest);
   parts["held-out"] = all.Pick(valid);
-  parts["calibration"] = all.Pick(HoldOut(CountCalibrationSpeakers(options, std::ssize(speakers)), rest));
+  parts["calibration"] = all.Pick(HoldOutSpeakers(CountCalibrationSpeakers(options, std::ssize(speakers)), rest));
   if (rest.Utterances().empty())
     throw Error("no speaker is left to train on. Lower valid-speakers or calibration-speakers");
   std::ranges::copy(HoldOutUtterances(options.valid_utterances, rest), std::back_inserter(valid));

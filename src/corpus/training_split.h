@@ -1,4 +1,4 @@
-// Parts a corpus's training data into what a network learns from, and what is held out.
+// Splits a corpus's training data into training, validation and calibration sets.
 #pragma once
 
 #include <cstdint>

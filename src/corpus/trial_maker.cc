@@ -1,7 +1,6 @@
 #include "corpus/trial_maker.h"
 
 #include <algorithm>
-#include <tuple>
 #include <unordered_set>
 
 #include "base/log.h"
@@ -10,13 +9,13 @@
 namespace timbre {
 namespace {
 
-struct Member {
+struct UtteranceInfo {
   std::string_view gender;
   std::string_view speaker;
   std::string_view session;
   std::string_view key;
 
-  auto operator<=>(const Member&) const = default;
+  auto operator<=>(const UtteranceInfo&) const = default;
 };
 
 using Pair = std::pair<std::string_view, std::string_view>;
@@ -28,20 +27,21 @@ std::string_view LabelOf(const DataLists& data, const std::string& name, std::st
   return line->value;
 }
 
-// For each member, the end of the run of those that have the same `fields` as it.
+// For each utterance, the end index of the run of consecutive utterances that share its `fields`.
 template <class Fields>
-std::vector<int64_t> RunEnds(const std::vector<Member>& members, Fields fields) {
-  std::vector<int64_t> ends(members.size());
-  for (int64_t i = std::ssize(members) - 1; i >= 0; --i)
-    ends[i] = i + 1 < std::ssize(members) && fields(members[i]) == fields(members[i + 1]) ? ends[i + 1] : i + 1;
+std::vector<int64_t> RunEnds(const std::vector<UtteranceInfo>& utterances, Fields fields) {
+  std::vector<int64_t> ends(utterances.size());
+  for (int64_t i = std::ssize(utterances) - 1; i >= 0; --i)
+    ends[i] =
+        i + 1 < std::ssize(utterances) && fields(utterances[i]) == fields(utterances[i + 1]) ? ends[i + 1] : i + 1;
   return ends;
 }
 
-// Member i pairs with those from begins[i] up to ends[i]. That numbers all pairs, so none need be listed or refused.
-std::vector<Pair> Draw(const std::vector<Member>& members, const std::vector<int64_t>& begins,
-                       const std::vector<int64_t>& ends, int64_t count, Random random) {
+// Utterance i pairs with those in [begins[i], ends[i]). This numbers all pairs, so none need be listed or rejected.
+std::vector<Pair> DrawPairs(const std::vector<UtteranceInfo>& utterances, const std::vector<int64_t>& begins,
+                            const std::vector<int64_t>& ends, int64_t count, Random random) {
   std::vector<int64_t> before = {0};
-  for (size_t i = 0; i < members.size(); ++i) before.push_back(before.back() + ends[i] - begins[i]);
+  for (size_t i = 0; i < utterances.size(); ++i) before.push_back(before.back() + ends[i] - begins[i]);
   const int64_t total = before.back();
   // Floyd's sampling.
   std::unordered_set<int64_t> chosen;
@@ -51,7 +51,7 @@ std::vector<Pair> Draw(const std::vector<Member>& members, const std::vector<int
   std::vector<Pair> pairs;
   for (const int64_t number : chosen) {
     const int64_t i = std::ranges::upper_bound(before, number) - before.begin() - 1;
-    pairs.emplace_back(std::minmax(members[i].key, members[begins[i] + number - before[i]].key));
+    pairs.emplace_back(std::minmax(utterances[i].key, utterances[begins[i] + number - before[i]].key));
   }
   return pairs;
 }
@@ -68,37 +68,40 @@ void TrialOptions::Register(Options& options) {
 }
 
 void WriteTrials(const DataLists& data, const TrialOptions& options, const std::string& wxfilename) {
-  std::vector<Member> members;
+  std::vector<UtteranceInfo> utterances;
   std::unordered_set<std::string> genders;
   for (const ScriptLine& line : data.Utterances()) {
     const std::string_view gender = options.same_gender ? LabelOf(data, "spk2gender", line.value, "--same-gender") : "";
-    members.push_back(
+    utterances.push_back(
         {*genders.insert(Lowercase(gender)).first, line.value,
          options.different_session ? LabelOf(data, "utt2session", line.key, "--different-session") : line.key,
          line.key});
   }
-  std::ranges::sort(members);
-  const auto session_ends = RunEnds(members, [](const Member& member) { return Pair(member.speaker, member.session); });
-  const auto speaker_ends = RunEnds(members, [](const Member& member) { return member.speaker; });
-  const auto gender_ends = RunEnds(members, [](const Member& member) { return member.gender; });
-  const auto targets = Draw(members, session_ends, speaker_ends, options.num_targets, Random(options.seed, "target"));
-  const auto others = Draw(members, speaker_ends, gender_ends, options.num_nontargets, Random(options.seed, "other"));
+  std::ranges::sort(utterances);
+  const auto session_ends =
+      RunEnds(utterances, [](const UtteranceInfo& info) { return Pair(info.speaker, info.session); });
+  const auto speaker_ends = RunEnds(utterances, [](const UtteranceInfo& info) { return info.speaker; });
+  const auto gender_ends = RunEnds(utterances, [](const UtteranceInfo& info) { return info.gender; });
+  const auto targets =
+      DrawPairs(utterances, session_ends, speaker_ends, options.num_targets, Random(options.seed, "target"));
+  const auto nontargets =
+      DrawPairs(utterances, speaker_ends, gender_ends, options.num_nontargets, Random(options.seed, "other"));
   if (targets.empty())
     throw Error("there is no target trial: no speaker of {} has two {}", Quote(data.Dir()),
                 options.different_session ? "sessions" : "utterances");
-  if (others.empty())
+  if (nontargets.empty())
     throw Error("there is no non-target trial: {} needs two speakers{}", Quote(data.Dir()),
                 options.same_gender ? " of one gender" : "");
 
   std::vector<std::pair<Pair, bool>> trials;
   for (const Pair& pair : targets) trials.emplace_back(pair, true);
-  for (const Pair& pair : others) trials.emplace_back(pair, false);
+  for (const Pair& pair : nontargets) trials.emplace_back(pair, false);
   std::ranges::sort(trials);
   Output output(wxfilename, {"a list of trials", R"(\S+ \S+ (non)?target\n)"});
   for (const auto& [pair, is_target] : trials)
     output.Write(Format("{} {} {}\n", pair.first, pair.second, is_target ? "target" : "nontarget"));
   output.Commit();
-  Log("{} target and {} non-target trials", targets.size(), others.size());
+  Log("{} target and {} non-target trials", targets.size(), nontargets.size());
 }
 
 }  // namespace timbre

@@ -18,7 +18,7 @@ struct TrialOptions {
   void Register(Options& options);
 };
 
-// Writes pairs of utterances in Kaldi's layout, drawn evenly and without repeats from all that the options allow.
+// Writes a trial list in Kaldi's layout, sampled uniformly and without replacement from the pairs that are allowed.
 void WriteTrials(const DataLists& data, const TrialOptions& options, const std::string& wxfilename);
 
 }  // namespace timbre

@@ -14,7 +14,7 @@ namespace {
 
 bool IsBit(std::string_view word) { return word == "0" || word == "1"; }
 
-// Which field of a line is what.
+// The column of each field in a trial list. `fields` is the number of columns, or 0 for a list with a header.
 struct Layout {
   size_t fields = 0;
   size_t enroll = 0;
@@ -23,7 +23,7 @@ struct Layout {
   bool label_is_bit = false;
   std::optional<size_t> side;
 
-  // The words of a trial that has no header above it. A line such as "1 a 0" fits two layouts, and gets VoxCeleb's.
+  // Infers the layout from a trial. A line such as "1 a 0" fits two layouts, and gets VoxCeleb's.
   static std::optional<Layout> Of(const std::vector<std::string_view>& words) {
     if (words.size() == 2) return Layout{2};
     if (words.size() != 3) return std::nullopt;
@@ -33,7 +33,7 @@ struct Layout {
     return std::nullopt;
   }
 
-  // The header of one of NIST's lists.
+  // Reads the layout from the header of a NIST list.
   static std::optional<Layout> OfHeader(const std::vector<std::string_view>& words) {
     const auto column = [&](std::string_view name) -> std::optional<size_t> {
       const auto found = std::ranges::find(words, name, Lowercase);
@@ -44,7 +44,7 @@ struct Layout {
     return Layout{0, *column("modelid"), *test, column("targettype"), false, column("side")};
   }
 
-  // Nothing if the line does not fit.
+  // Returns nullopt if the line does not fit the layout.
   std::optional<TrialLabel> LabelIn(const std::vector<std::string_view>& words) const {
     if (fields > 0 ? words.size() != fields
                    : words.size() <= std::max({enroll, test, label.value_or(0), side.value_or(0)}))
@@ -68,14 +68,14 @@ class TrialCollector {
     if (!label) return false;
     if (layout_.side) RequireOneSide(words[layout_.test], Lowercase(words[*layout_.side]));
     list_.trials.push_back({list_.enroll_keys.Add(words[layout_.enroll]), 0, *label});
-    test_keys_[waiting_++] = words[layout_.test];
-    if (waiting_ == test_keys_.size()) NumberWaiting();
+    test_keys_[num_pending_++] = words[layout_.test];
+    if (num_pending_ == test_keys_.size()) IndexPendingKeys();
     return true;
   }
 
-  void NumberWaiting() {
-    for (const int32_t number : list_.test_keys.AddAll(std::span(test_keys_).first(waiting_)))
-      list_.trials[list_.trials.size() - waiting_--].test = number;
+  void IndexPendingKeys() {
+    for (const int32_t number : list_.test_keys.AddAll(std::span(test_keys_).first(num_pending_)))
+      list_.trials[list_.trials.size() - num_pending_--].test = number;
   }
 
  private:
@@ -87,8 +87,8 @@ class TrialCollector {
 
   TrialList& list_;
   Layout layout_;
-  std::array<std::string, 64> test_keys_;  // Of the last trials, which are yet to be numbered.
-  size_t waiting_ = 0;
+  std::array<std::string, 64> test_keys_;  // The latest trials' test keys, which are indexed in one batch.
+  size_t num_pending_ = 0;
   std::unordered_map<std::string, std::string> sides_;
 };
 
@@ -96,7 +96,7 @@ bool FitsTwoLayouts(const std::vector<std::string_view>& words) {
   return words.size() == 3 && IsBit(words[0]) && IsBit(words[2]);
 }
 
-[[noreturn]] void ThrowNoTrial(const LineReader& lines) {
+[[noreturn]] void ThrowNotATrial(const LineReader& lines) {
   throw Error(
       R"({}: {} is not a trial. Write "a b target", "a b nontarget", "1 a b" or "a b 0", with spaces or tabs, and no header but NIST's)",
       lines.Where(), Quote(lines.Line()));
@@ -104,7 +104,7 @@ bool FitsTwoLayouts(const std::vector<std::string_view>& words) {
 
 }  // namespace
 
-size_t KeyIndex::PlaceOf(std::string_view key, uint32_t hash) const {
+size_t KeyIndex::FindSlot(std::string_view key, uint32_t hash) const {
   for (size_t place = hash;; ++place) {
     place &= slots_.size() - 1;
     const Slot& slot = slots_[place];
@@ -115,11 +115,11 @@ size_t KeyIndex::PlaceOf(std::string_view key, uint32_t hash) const {
 int32_t KeyIndex::Add(std::string_view key) {
   if (2 * keys_.size() >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.number >= 0) slots_[PlaceOf(keys_[slot.number], slot.hash)] = slot;
+      if (slot.number >= 0) slots_[FindSlot(keys_[slot.number], slot.hash)] = slot;
     }
   }
   const uint32_t hash = std::hash<std::string_view>()(key);
-  Slot& slot = slots_[PlaceOf(key, hash)];
+  Slot& slot = slots_[FindSlot(key, hash)];
   if (slot.number < 0) {
     slot = {hash, static_cast<int32_t>(keys_.size())};
     keys_.emplace_back(key);
@@ -139,7 +139,7 @@ std::vector<int32_t> KeyIndex::AddAll(std::span<const std::string> keys) {
 }
 
 int32_t KeyIndex::Find(std::string_view key) const {
-  return slots_[PlaceOf(key, std::hash<std::string_view>()(key))].number;
+  return slots_[FindSlot(key, std::hash<std::string_view>()(key))].number;
 }
 
 TrialLabel ParseTrialLabel(std::string_view word) {
@@ -159,18 +159,18 @@ TrialList TrialList::Read(const std::string& rxfilename) {
   const std::vector<std::string_view> first = Split(more ? lines.Line() : undecided[0]);
   const std::optional<Layout> header = Layout::OfHeader(first);
   const std::optional<Layout> layout = header ? header : Layout::Of(first);
-  if (!layout) ThrowNoTrial(lines);
+  if (!layout) ThrowNotATrial(lines);
 
   TrialCollector collector(list, *layout);
   const auto add = [&](std::string_view line) {
     if (collector.Add(Split(line))) return;
-    if (!header && !Layout::Of(Split(line))) ThrowNoTrial(lines);
+    if (!header && !Layout::Of(Split(line))) ThrowNotATrial(lines);
     throw Error("{}: {} is laid out differently from the first line. Use one layout, and no header but NIST's",
                 lines.Where(), Quote(lines.Line()));
   };
   for (const std::string& line : undecided) add(line);
   for (more = header ? lines.Next() : more; more; more = lines.Next()) add(lines.Line());
-  collector.NumberWaiting();
+  collector.IndexPendingKeys();
   if (list.trials.empty()) throw Error("{} is empty: it holds no trials", Quote(list.name));
   return list;
 }

@@ -12,20 +12,20 @@ namespace timbre {
 class KeyIndex {
  public:
   int32_t Add(std::string_view key);
-  // Add for each, but faster for a few dozen: their waits for memory overlap.
+  // Calls Add for each key. A few dozen at once are faster, since their cache misses overlap.
   std::vector<int32_t> AddAll(std::span<const std::string> keys);
-  // -1 if absent.
+  // Returns -1 if the key is absent.
   int32_t Find(std::string_view key) const;
   const std::vector<std::string>& Keys() const { return keys_; }
   int64_t Size() const { return std::ssize(keys_); }
 
  private:
-  // Millions of trials each look up two keys, so this is a flat table with no copy of them.
+  // Millions of trials each look up two keys, so this is an open-addressing table that holds no copy of the keys.
   struct Slot {
     uint32_t hash = 0;
     int32_t number = -1;
   };
-  size_t PlaceOf(std::string_view key, uint32_t hash) const;
+  size_t FindSlot(std::string_view key, uint32_t hash) const;
 
   std::vector<std::string> keys_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
@@ -33,7 +33,7 @@ class KeyIndex {
 
 enum class TrialLabel : uint8_t { kNone, kTarget, kNontarget };
 
-// Of "target", "nontarget", "tgt" or "imp", in any case.
+// Parses "target", "tgt", "nontarget", "non-target" or "imp", in any case. Any other word gives kNone.
 TrialLabel ParseTrialLabel(std::string_view word);
 
 struct Trial {
@@ -42,8 +42,8 @@ struct Trial {
   TrialLabel label;
 };
 
-// Trials as Kaldi writes them ("a b target", the label optional), as VoxCeleb ("1 a b") or CN-Celeb ("a b 1") do, or
-// in the columns of one of NIST's lists.
+// A list of verification trials, read in the layout of Kaldi ("a b target", the label optional), VoxCeleb ("1 a b"),
+// CN-Celeb ("a b 1") or NIST (named columns).
 struct TrialList {
   std::string name;
   KeyIndex enroll_keys;
@@ -53,7 +53,7 @@ struct TrialList {
   static TrialList Read(const std::string& rxfilename);
 
   void RequireLabels() const;
-  // "a b".
+  // Returns the trial's two keys, as "a b".
   std::string Describe(const Trial& trial) const;
 };
 

@@ -22,7 +22,7 @@ struct UtteranceOptions {
   }
 };
 
-// A table's items, or with `segments`, the utterances cut from its recordings.
+// Reads the items of a table, or with `segments`, the utterances cut from its recordings.
 // T is AudioSource, or a variant that can hold one.
 template <class T>
 class UtteranceReader {
@@ -38,7 +38,7 @@ class UtteranceReader {
     }
   }
 
-  // Of the list that gives the keys.
+  // The specifier of the list that gives the keys: the table, or the segments file.
   const Rspecifier& Specifier() const { return specifier_; }
 
   std::optional<Item<T>> Next() {

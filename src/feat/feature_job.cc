@@ -3,7 +3,6 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <optional>
 
 #include "base/log.h"
 #include "base/tool.h"
@@ -70,7 +69,7 @@ void LogMelBands(const FeatureOptions& features) {
   }
 }
 
-struct Computed {
+struct UtteranceFeatures {
   Matrix features;  // Empty if the audio is below --min-duration.
   float seconds;
 };
@@ -120,7 +119,7 @@ void ComputeFeatureTable(const FeatureOptions& features, const FeatureJobOptions
 
   const auto compute = [&](const std::string& key, const AudioSource& source) {
     Wave wave = Decoder(source, options.utterances.channels).ReadAll();
-    Computed result{{}, static_cast<float>(wave.Seconds())};
+    UtteranceFeatures result{{}, static_cast<float>(wave.Seconds())};
     if (wave.Seconds() < options.min_duration_seconds) return result;
     CheckRate(wave.rate, features, options);
     result.features = front_ends.For(key)->Compute(std::move(wave), DitherSeed(key, options.seed));
@@ -128,7 +127,7 @@ void ComputeFeatureTable(const FeatureOptions& features, const FeatureJobOptions
     return result;
   };
   int64_t written = 0;
-  ForEachItem(reader, options.job, compute, [&](const std::string& key, Computed result) {
+  ForEachItem(reader, options.job, compute, [&](const std::string& key, UtteranceFeatures result) {
     if (result.features.Rows() == 0)
       return Warn("left out {}: {} s is below --min-duration", Quote(key), result.seconds);
     if (options.output_format == FeatureJobOptions::OutputFormat::kHtk) {

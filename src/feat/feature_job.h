@@ -8,7 +8,7 @@
 
 namespace timbre {
 
-// What compute-features does around the features themselves.
+// The options of compute-features that are not FeatureOptions: input, output, resampling and per-speaker VTLN.
 struct FeatureJobOptions {
   enum class OutputFormat { kKaldi, kHtk };
 
@@ -31,7 +31,7 @@ struct FeatureJobOptions {
   void Register(Options& options);
 };
 
-// A model's feature options, with the dither of `given` if that sets one. Throws if `given` contradicts the rest.
+// Returns a model's feature options, with the dither of `given` if set. Throws if `given` contradicts any other.
 FeatureOptions AdoptFeatureOptions(const FeatureOptions& of_model, const Options& given);
 
 void ComputeFeatureTable(const FeatureOptions& features, const FeatureJobOptions& options,

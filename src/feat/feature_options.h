@@ -7,17 +7,17 @@
 
 namespace timbre {
 
-// kWaveform passes the samples on, each as a frame of one number.
+// kWaveform passes the samples through, each as a frame of dimension 1.
 enum class FeatureType { kFbank, kMfcc, kSpectrogram, kWaveform };
 enum class WindowType { kPovey, kHamming, kHanning, kRectangular, kSine, kBlackman };
-// SpeechBrain's frames are centred, with zeros past the ends, and its window is periodic. Its bands are symmetric
-// in Hz, and in decibels, floored at 80 dB below the utterance's highest.
+// SpeechBrain centres its frames, pads with zeros and uses a periodic window. Its mel filters are symmetric in Hz, and
+// its output is in decibels, floored at 80 dB below the utterance's maximum.
 enum class Convention { kKaldi, kSpeechBrain };
 
 // The amplitude scale of a Wave.
 inline constexpr float kInt16FullScale = 32768;
 
-// What decides the features of a wave. Names and defaults are Kaldi's, except that dither is off.
+// Options of fbank, MFCC and spectrogram features. Names and defaults are Kaldi's, except that dither is off.
 // Model files store these by name, so a new option's default must leave results as they were.
 struct FeatureOptions {
   FeatureType type = FeatureType::kFbank;
@@ -59,7 +59,7 @@ struct FeatureOptions {
 
   bool UsesEnergy() const { return use_energy.value_or(type != FeatureType::kFbank); }
   bool IsWaveform() const { return type == FeatureType::kWaveform; }
-  // In samples.
+  // FrameLength and FrameShift count samples.
   int FrameLength() const { return IsWaveform() ? 1 : static_cast<int>(sample_frequency * 0.001 * frame_length_ms); }
   int FrameShift() const { return IsWaveform() ? 1 : static_cast<int>(sample_frequency * 0.001 * frame_shift_ms); }
   float FrameLengthMs() const { return IsWaveform() ? 1000 / sample_frequency : frame_length_ms; }
@@ -74,7 +74,7 @@ struct FeatureOptions {
   int Dim() const;
 
   int64_t NumFrames(int64_t num_samples) const;
-  // Enough samples for `num_frames`.
+  // A number of samples that gives at least `num_frames` frames.
   int64_t SamplesFor(int64_t num_frames) const { return (num_frames - 1) * FrameShift() + FrameLength(); }
 };
 

@@ -25,7 +25,7 @@ void FeatureStream::Append(Vector samples) {
   samples_.insert(samples_.end(), samples.begin(), samples.end());
 }
 
-// Frames near either end of `samples_` come out as those of an utterance's ends, so they are left out unless they are.
+// Centred frames near either end of `samples_` are padded, so they are returned only at the utterance's true ends.
 Matrix FeatureStream::Take() {
   const FeatureOptions& options = front_end_.Tables().options;
   const bool centred = !options.snip_edges || options.convention == Convention::kSpeechBrain;

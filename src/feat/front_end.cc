@@ -5,7 +5,6 @@
 #include "audio/effects.h"
 #include "audio/resample.h"
 #include "base/log.h"
-#include "base/random.h"
 #include "feat/kernel.h"
 #include "table/origin.h"
 #include "table/script.h"
@@ -22,7 +21,7 @@ Settings Comparable(FeatureOptions options) {
 
 std::optional<FeatureOptions> RecordedOptions(const Rspecifier& table) {
   std::error_code ignored;
-  const std::string record = std::filesystem::path(table.rxfilename).replace_filename(kFeatureRecordName);
+  const std::string record = std::filesystem::path(table.rxfilename).replace_filename("feats.conf");
   if (table.is_script && std::filesystem::exists(record, ignored)) {
     FeatureOptions stored;
     Options options;

@@ -12,7 +12,7 @@
 
 namespace timbre {
 
-// How a model wants its input: the features, and what is done to each utterance or chunk of them.
+// The input that a model expects: its features, and how each utterance or chunk is normalised.
 struct FrontEndOptions {
   FeatureOptions features;
   Normalization normalization = Normalization::kMean;
@@ -20,7 +20,7 @@ struct FrontEndOptions {
   void Register(Options& options);
 };
 
-// Audio to unnormalised features, for training, extraction and compute-features alike. Thread-safe.
+// Computes unnormalised features from audio, for training, extraction and compute-features alike. Thread-safe.
 class FrontEnd {
  public:
   explicit FrontEnd(const FeatureOptions& options) : tables_(options) {}
@@ -28,7 +28,7 @@ class FrontEnd {
   // Resamples if need be. Throws if the audio is shorter than a frame.
   Matrix Compute(Wave wave, uint64_t dither_seed) const;
 
-  // The steps of Compute, for audio that comes in parts.
+  // These expose the steps of Compute for streaming audio.
   void DitherAndScale(Vector& samples, Random& random) const;
   const FeatureTables& Tables() const { return tables_; }
 
@@ -36,18 +36,17 @@ class FrontEnd {
   FeatureTables tables_;
 };
 
-// Throws unless so many samples, at the options' rate, fill a frame.
+// Throws unless `num_samples`, at the options' rate, fill one frame.
 void RequireAFrame(const FeatureOptions& options, int64_t num_samples);
 
-// An utterance's dither depends on its key, not on its place in a list.
+// The seed of an utterance's dither depends on its key, not on its position in a list.
 uint64_t DitherSeed(const std::string& key, uint64_t seed = 0);
 
-// The file beside a feats.scp that says how its features were made. It is also a --config file.
-inline constexpr std::string_view kFeatureRecordName = "feats.conf";
+// The text of feats.conf, which lies beside a feats.scp and records its options. It is also a valid --config file.
 std::string FeatureRecord(const FeatureOptions& options);
 
-// Throws if the features of `table` were made otherwise than is `expected`, by the record beside its list or else by
-// that of its first archive. With no record, the log says once what is assumed.
+// Throws if the features of `table` were not made with the `expected` options, going by its feats.conf or else by the
+// record of its first archive. With neither, logs once what is assumed.
 void CheckStoredFeatures(const Rspecifier& table, const FeatureOptions& expected);
 
 // Throws unless `features` has frames, of the dimension that `expected` gives.

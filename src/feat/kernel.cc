@@ -14,14 +14,14 @@ namespace {
 constexpr float kEpsilon = std::numeric_limits<float>::epsilon();
 constexpr float kSpeechBrainFloor = 1e-10F;
 
-void ToDecibelsNearTheHighest(Matrix& logs) {
+void ToFlooredDecibels(Matrix& logs) {
   constexpr float kRangeDb = 80;
   constexpr float kDecibels = 10 / std::numbers::ln10_v<float>;
   const float floor = kDecibels * std::ranges::max(logs.Values()) - kRangeDb;
   for (float& value : logs.Values()) value = std::max(kDecibels * value, floor);
 }
 
-// Takes `Width` frames at a time from samples to features.
+// Computes the features of `Width` frames at a time, one in each SIMD lane.
 template <int Width>
 class FrameKernel {
  public:
@@ -31,28 +31,28 @@ class FrameKernel {
       : tables_(tables),
         options_(tables.options),
         speechbrain_(options_.convention == Convention::kSpeechBrain),
-        half_(tables.bin_places.size()),
+        half_(tables.bin_positions.size()),
         frame_(half_),
         scratch_(std::ranges::max(tables.radices)),
         power_(half_ + 1),
         bands_(tables.bands.size()),
         features_(options_.Dim()),
-        mirrored_(Width, options_.FrameLength()) {}
+        padded_(Width, options_.FrameLength()) {}
 
   Matrix Run(std::span<const float> samples) {
     Matrix result(options_.NumFrames(std::ssize(samples)), options_.Dim());
     for (int64_t first = 0; first < result.Rows(); first += Width) {
       const int64_t count = std::min<int64_t>(Width, result.Rows() - first);
       Load(samples, first, count);
-      const Real energy = Condition();
-      Transform();
+      const Real energy = Preprocess();
+      RunFft();
       MakeFeatures(energy.FlooredLog(std::max(kEpsilon, options_.energy_floor)));
       for (int64_t lane = 0; lane < count; ++lane) {
         const std::span<float> row = result.Row(first + lane);
         for (size_t i = 0; i < row.size(); ++i) row[i] = features_[i].v[lane];
       }
     }
-    if (speechbrain_) ToDecibelsNearTheHighest(result);
+    if (speechbrain_) ToFlooredDecibels(result);
     return result;
   }
 
@@ -61,7 +61,7 @@ class FrameKernel {
   Real& Sample(size_t i) { return i % 2 == 0 ? frame_[i / 2].re : frame_[i / 2].im; }
 
   const float* FrameStart(std::span<const float> samples, int64_t frame, int lane) {
-    const int64_t length = mirrored_.Cols();
+    const int64_t length = padded_.Cols();
     const int64_t shift = options_.FrameShift();
     const int64_t size = std::ssize(samples);
     const int64_t start = frame * shift + (speechbrain_          ? -(length + 1) / 2
@@ -70,10 +70,10 @@ class FrameKernel {
     if (start >= 0 && start + length <= size) return &samples[start];
     for (int64_t i = 0; i < length; ++i) {
       const int64_t folded = ((start + i) % (2 * size) + 2 * size) % (2 * size);
-      mirrored_(lane, i) =
+      padded_(lane, i) =
           speechbrain_ && (start + i < 0 || start + i >= size) ? 0 : samples[std::min(folded, 2 * size - 1 - folded)];
     }
-    return mirrored_.Row(lane).data();
+    return padded_.Row(lane).data();
   }
 
   void Load(std::span<const float> samples, int64_t first, int64_t count) {
@@ -88,8 +88,8 @@ class FrameKernel {
     for (size_t i = tables_.window.size(); i < 2 * half_; ++i) Sample(i) = Real{};
   }
 
-  // Removes the offset, pre-emphasises and applies the window. Returns the energy.
-  Real Condition() {
+  // Removes the DC offset, pre-emphasises and applies the window. Returns the frame's energy.
+  Real Preprocess() {
     const size_t length = tables_.window.size();
     Real mean{};
     if (options_.remove_dc_offset) {
@@ -111,7 +111,7 @@ class FrameKernel {
     return energy;
   }
 
-  void Transform() {
+  void RunFft() {
     size_t span = half_;
     for (const int radix : tables_.radices) {
       if (radix == 4) {
@@ -123,10 +123,10 @@ class FrameKernel {
     }
   }
 
-  // Bin k of the real FFT, for k from 0 to half_, untangled from bins k and -k of the complex one.
+  // Bin k of the real FFT, for k from 0 to half_, recovered from bins k and -k of the half-length complex FFT.
   Complex<Real> Bin(size_t k) const {
-    const Complex<Real>& a = frame_[tables_.bin_places[k == half_ ? 0 : k]];
-    const Complex<Real>& b = frame_[tables_.bin_places[k == 0 ? 0 : half_ - k]];
+    const Complex<Real>& a = frame_[tables_.bin_positions[k == half_ ? 0 : k]];
+    const Complex<Real>& b = frame_[tables_.bin_positions[k == 0 ? 0 : half_ - k]];
     const Complex<Real> twice =
         Complex<Real>{a.re + b.re, a.im - b.im}.MinusITimes(Complex<Real>{a.re - b.re, a.im + b.im} * tables_.roots[k]);
     return {twice.re * 0.5F, twice.im * 0.5F};
@@ -170,7 +170,7 @@ class FrameKernel {
     if (options_.type == FeatureType::kFbank) {
       std::ranges::copy_backward(bands_, features_.end());
     } else {
-      for (int64_t k = 0; k < std::ssize(features_); ++k) features_[k] = Dot(tables_.cepstra.Row(k), bands_.data());
+      for (int64_t k = 0; k < std::ssize(features_); ++k) features_[k] = Dot(tables_.dct.Row(k), bands_.data());
     }
   }
 
@@ -189,10 +189,10 @@ class FrameKernel {
   std::vector<Real> power_;
   std::vector<Real> bands_;
   std::vector<Real> features_;
-  Matrix mirrored_;  // For each lane, a frame that reaches past an end of the audio.
+  Matrix padded_;  // For each lane, the padded copy of a frame that reaches past an end of the audio.
 };
 
-// Flattening compiles the whole kernel for the entry point's instruction set, and shares none of that code.
+// Flattening inlines the whole kernel, so that each instruction set gets its own copy and no code is shared.
 #ifdef __x86_64__
 [[gnu::target("avx512f"), gnu::flatten]] Matrix RunAvx512(const FeatureTables& tables, std::span<const float> samples) {
   return FrameKernel<16>(tables).Run(samples);

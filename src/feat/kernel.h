@@ -8,8 +8,8 @@
 
 namespace timbre {
 
-// The features of `samples`, which are at the options' rate and fill at least one frame. No dither is added.
-// Every instruction set gives the same bits.
+// Computes features with SIMD. `samples` must be at the options' rate and fill at least one frame. No dither is added.
+// Every instruction set gives bit-identical results.
 Matrix ComputeFrames(const FeatureTables& tables, std::span<const float> samples,
                      InstructionSet instructions = BestInstructionSet());
 

@@ -1,5 +1,5 @@
-// Arithmetic on several frames at once, one in each lane of a vector register. Every lane does the same scalar
-// operations in the same order, so the results do not depend on the register's width.
+// SIMD arithmetic and FFT passes on several frames at once, one in each lane of a vector register. Every lane does the
+// same scalar operations in the same order, so the results do not depend on the register's width.
 #pragma once
 
 #include <bit>
@@ -12,7 +12,7 @@
 
 namespace timbre {
 
-// In a struct of its own, since GCC otherwise checks templates against the scalar type.
+// The vector type needs a struct of its own, since GCC otherwise checks templates against the scalar type.
 template <class Scalar, int Width>
 struct Register {
   using Type [[gnu::vector_size(Width * sizeof(Scalar))]] = Scalar;
@@ -61,7 +61,7 @@ struct Complex {
   Complex PlusITimes(const Complex& b) const { return {re - b.im, im + b.re}; }
 };
 
-// One pass of a decimation-in-frequency FFT over blocks of `span` values.
+// One radix-4 pass of a decimation-in-frequency FFT, over blocks of `span` values.
 template <class Real>
 void Radix4Pass(std::span<Complex<Real>> data, size_t span, const std::vector<FeatureTables::Root>& roots) {
   const size_t gap = span / 4;
@@ -81,7 +81,7 @@ void Radix4Pass(std::span<Complex<Real>> data, size_t span, const std::vector<Fe
   }
 }
 
-// The same for any radix, which is the size of `scratch`.
+// Like Radix4Pass, but for any radix. The radix is the size of `scratch`.
 template <class Real>
 void AnyRadixPass(std::span<Complex<Real>> data, size_t span, const std::vector<FeatureTables::Root>& roots,
                   std::span<Complex<Real>> scratch) {

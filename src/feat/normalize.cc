@@ -8,7 +8,7 @@ namespace timbre {
 
 namespace {
 
-// The sums of each column over a window of frames that only moves forward.
+// The sums and sums of squares of each dimension, over a window of frames that only moves forward.
 class WindowSums {
  public:
   explicit WindowSums(const Matrix& features)

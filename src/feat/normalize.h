@@ -5,10 +5,10 @@
 
 namespace timbre {
 
-// The sample variance divides by one frame fewer and adds 1e-7, as WeSpeaker's does.
+// kMeanAndSampleVariance divides by n - 1 and adds 1e-7 to the variance, as WeSpeaker does.
 enum class Normalization { kNone, kMean, kMeanAndVariance, kMeanAndSampleVariance };
 
-// Normalises each column over all frames.
+// Cepstral mean and variance normalisation (CMVN): normalises each dimension over all frames.
 void Normalize(Matrix& features, Normalization normalization);
 
 struct SlidingCmvnOptions {

@@ -16,7 +16,7 @@ struct SpecAugmentOptions {
   void Register(Options& options);
 };
 
-// Each from its first place to its end.
+// The ranges [begin, end) of bands and of frames to mask.
 struct SpecMasks {
   std::vector<std::pair<int64_t, int64_t>> bands;
   std::vector<std::pair<int64_t, int64_t>> frames;
@@ -24,7 +24,7 @@ struct SpecMasks {
 
 SpecMasks DrawMasks(int64_t frames, int64_t bands, const SpecAugmentOptions& options, Random random);
 
-// Park et al. 2019, without time warping. Masked values become the mean of their band, which normalises to 0.
+// SpecAugment (Park et al. 2019) without time warping. A masked value becomes its band's mean, which normalises to 0.
 void SpecAugment(Matrix& features, const SpecAugmentOptions& options, Random random);
 
 }  // namespace timbre

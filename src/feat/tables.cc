@@ -23,11 +23,11 @@ double WindowAt(const FeatureOptions& options, double angle) {
   return 1;
 }
 
-// In single precision, as Kaldi has it, so that the bands' edges round the same way.
+// The mel scale is in single precision, as in Kaldi, so that the bands' edges round the same way.
 float Mel(float hz) { return 1127 * std::log(1 + hz / 700); }
 float Hertz(float mel) { return 700 * (std::exp(mel / 1127) - 1); }
 
-// Divides frequencies between two knees by the warp, and joins the knees to the fixed ends with straight lines.
+// Piecewise linear VTLN: divides frequencies between two knees by the warp, and joins the knees to the fixed ends.
 void WarpEdges(const FeatureOptions& options, float high_hz, Vector& edges_mel) {
   const float low_hz = options.low_freq_hz;
   const float warp = options.vtln_warp;
@@ -50,7 +50,7 @@ void WarpEdges(const FeatureOptions& options, float high_hz, Vector& edges_mel) 
   }
 }
 
-// Triangles in Hz, each reaching down to its lower neighbour's centre, and as far up.
+// SpeechBrain's filters: triangles symmetric in Hz, each reaching down to its lower neighbour's centre.
 std::vector<FeatureTables::Band> SymmetricBands(const FeatureOptions& options, const Vector& edges_mel) {
   const float bin_hz = options.sample_frequency / options.FftLength();
   std::vector<FeatureTables::Band> bands(options.num_mel_bins);
@@ -96,18 +96,18 @@ std::vector<FeatureTables::Band> MelBands(const FeatureOptions& options) {
   return bands;
 }
 
-// The orthonormal DCT-II.
-Matrix Cepstra(const FeatureOptions& options) {
-  Matrix cepstra(options.num_ceps, options.num_mel_bins);
+// The orthonormal DCT-II, with liftering.
+Matrix DctMatrix(const FeatureOptions& options) {
+  Matrix dct(options.num_ceps, options.num_mel_bins);
   const double lifter = options.cepstral_lifter;
   for (int k = 0; k < options.num_ceps; ++k) {
     const double lift = lifter == 0 ? 1 : 1 + lifter / 2 * std::sin(pi * k / lifter);
     const double scale = lift * std::sqrt((k == 0 && !options.htk_compat ? 1.0 : 2.0) / options.num_mel_bins);
     for (int band = 0; band < options.num_mel_bins; ++band) {
-      cepstra(k, band) = static_cast<float>(scale * std::cos(pi * k * (band + 0.5) / options.num_mel_bins));
+      dct(k, band) = static_cast<float>(scale * std::cos(pi * k * (band + 0.5) / options.num_mel_bins));
     }
   }
-  return cepstra;
+  return dct;
 }
 
 std::vector<int> Radices(int length) {
@@ -119,8 +119,8 @@ std::vector<int> Radices(int length) {
   return radices;
 }
 
-// Decimation in frequency leaves a bin at its number with the digits reversed.
-int PlaceOfBin(int bin, int length, const std::vector<int>& radices) {
+// Decimation in frequency leaves the bins in digit-reversed order.
+int PositionOfBin(int bin, int length, const std::vector<int>& radices) {
   int place = 0;
   for (const int radix : radices) {
     length /= radix;
@@ -139,14 +139,14 @@ FeatureTables::FeatureTables(const FeatureOptions& feature_options) : options(fe
   const int period = frame_length - (options.convention == Convention::kSpeechBrain ? 0 : 1);
   for (int i = 0; i < frame_length; ++i) window.push_back(static_cast<float>(WindowAt(options, 2 * pi * i / period)));
   if (options.type != FeatureType::kSpectrogram) bands = MelBands(options);
-  if (options.type == FeatureType::kMfcc) cepstra = Cepstra(options);
+  if (options.type == FeatureType::kMfcc) dct = DctMatrix(options);
 
   const int length = options.FftLength();
   radices = Radices(length / 2);
   for (int k = 0; k < length; ++k)
     roots.push_back(
         {static_cast<float>(std::cos(2 * pi * k / length)), static_cast<float>(-std::sin(2 * pi * k / length))});
-  for (int bin = 0; bin < length / 2; ++bin) bin_places.push_back(PlaceOfBin(bin, length / 2, radices));
+  for (int bin = 0; bin < length / 2; ++bin) bin_positions.push_back(PositionOfBin(bin, length / 2, radices));
 }
 
 }  // namespace timbre

@@ -7,7 +7,7 @@
 
 namespace timbre {
 
-// The constants that feature options imply, for any kernel to use.
+// The window, mel filters, DCT and FFT constants that CPU and GPU kernels need, precomputed from the options.
 struct FeatureTables {
   explicit FeatureTables(const FeatureOptions& feature_options);
 
@@ -17,7 +17,7 @@ struct FeatureTables {
     Vector weights;
   };
 
-  // exp(-2 pi i k / n).
+  // A twiddle factor, exp(-2 pi i k / n).
   struct Root {
     float re;
     float im;
@@ -26,12 +26,12 @@ struct FeatureTables {
   FeatureOptions options;
   Vector window;
   std::vector<Band> bands;
-  Matrix cepstra;  // [num_ceps, num_mel_bins]: the DCT, liftered.
+  Matrix dct;  // [num_ceps, num_mel_bins]: the DCT, liftered.
 
   // A real FFT of length n is done as an in-place complex one of length n / 2.
   std::vector<int> radices;
-  std::vector<Root> roots;      // k from 0 to n - 1.
-  std::vector<int> bin_places;  // Where the complex FFT leaves each bin.
+  std::vector<Root> roots;         // k from 0 to n - 1.
+  std::vector<int> bin_positions;  // Where the complex FFT leaves each bin.
 };
 
 }  // namespace timbre

@@ -14,7 +14,7 @@ struct VadOptions {
   void Register(Options& options);
 };
 
-// 1 for each voiced frame and 0 for the others, judged by the log energy in the first column.
+// Kaldi's energy-based voice activity detection: 1 for each voiced frame, else 0. Column 0 must be log energy.
 Vector DetectVoice(const Matrix& features, const VadOptions& options);
 
 // Throws if the lengths differ or no frame is voiced.

@@ -12,8 +12,7 @@ void DetectVoiceInTable(const VadOptions& options, bool omit_unvoiced, const Job
                         const std::string& counts_wspecifier) {
   TableReader<Matrix> reader(feats_rspecifier);
   TableWriter writer(vad_wspecifier);
-  std::optional<TableWriter> counts;
-  if (!counts_wspecifier.empty()) counts.emplace(counts_wspecifier);
+  OptionalTableWriter counts(counts_wspecifier);
   bool any_speech = false;
   ForEachItem(
       reader, job, [&](const std::string&, const Matrix& features) { return DetectVoice(features, options); },
@@ -21,13 +20,13 @@ void DetectVoiceInTable(const VadOptions& options, bool omit_unvoiced, const Job
         const bool has_speech = std::ranges::find(voiced, 1.0F) != voiced.end();
         if (!has_speech) Warn("{}: no speech: no frame is voiced", Quote(key));
         if (has_speech || !omit_unvoiced) writer.Write(key, voiced);
-        if (counts) counts->Write(key, static_cast<int32_t>(std::ranges::count(voiced, 1.0F)));
+        counts.Write(key, static_cast<int32_t>(std::ranges::count(voiced, 1.0F)));
         any_speech |= has_speech;
       });
   if (!any_speech)
     throw Error("no speech in any utterance. The features' first column must be log energy, as in MFCCs");
   writer.Commit();
-  if (counts) counts->Commit();
+  counts.Commit();
 }
 
 void SelectVoicedFramesInTable(JobOptions options, const std::string& feats_rspecifier,

@@ -7,8 +7,8 @@
 
 namespace timbre {
 
-// As in Kaldi, an utterance with no voiced frame is a result, with a warning; a table of only those is an error.
-// Unless it is empty, `counts_wspecifier` gets the number of voiced frames.
+// Runs voice activity detection on a table of features. As in Kaldi, an utterance with no voiced frame only gets a
+// warning, unless all are so. If given, `counts_wspecifier` gets each utterance's number of voiced frames.
 void DetectVoiceInTable(const VadOptions& options, bool omit_unvoiced, const JobOptions& job,
                         const std::string& feats_rspecifier, const std::string& vad_wspecifier,
                         const std::string& counts_wspecifier);

@@ -31,7 +31,7 @@ void EarlierOutputs::SetAsideFolder(const std::string& dir, const std::vector<Fi
     fs::create_directories(work_.PathOf(input.path).parent_path());
     fs::copy(work_.PathOf(moved), work_.PathOf(input.path));
     if (!record_) continue;
-    // An earlier step has replaced the version that the old folder was made from, and has set that version aside.
+    // If an earlier step has replaced this input, put the version that the old folder was made from back in it.
     const auto used = std::ranges::find(record_->declared, input.path, &FileState::path);
     for (int number = 1; used != record_->declared.end(); ++number) {
       const FileState version = work_.Describe(Format("{}.old-{}", moved, number));
@@ -44,7 +44,7 @@ void EarlierOutputs::SetAsideFolder(const std::string& dir, const std::vector<Fi
 void EarlierOutputs::ClearDeclared(const std::string& output, const std::set<std::string>& own) {
   const fs::path path = work_.PathOf(output);
   bool is_worth_keeping = false;
-  for (const fs::path& file : FilesHeldBy(path)) {
+  for (const fs::path& file : FilesAtOrUnder(path)) {
     const std::string name = work_.NameOf(file);
     own.contains(name) && !IsModel(name) ? void(fs::remove(file)) : void(is_worth_keeping = true);
   }
@@ -69,7 +69,7 @@ void EarlierOutputs::Clear(const std::vector<std::string>& outputs) {
 }
 
 bool EarlierOutputs::IsRedundant(const std::string& old, const std::string& name) const {
-  return std::ranges::all_of(FilesHeldBy(work_.PathOf(old)), [&](const fs::path& file) {
+  return std::ranges::all_of(FilesAtOrUnder(work_.PathOf(old)), [&](const fs::path& file) {
     const std::string copy = work_.NameOf(file);
     return work_.Describe(copy, /*is_named=*/true).checksum ==
            work_.Describe(name + copy.substr(old.size()), /*is_named=*/true).checksum;
@@ -81,7 +81,7 @@ void EarlierOutputs::Finish() const {
     if (IsRedundant(old, name)) {
       fs::remove_all(work_.PathOf(old));
     } else if (AreSameModel(work_.PathOf(name), work_.PathOf(old))) {
-      fs::rename(work_.PathOf(old), work_.PathOf(name));  // So that what was made from it stays up to date.
+      fs::rename(work_.PathOf(old), work_.PathOf(name));  // Keeping the old file keeps later steps up to date.
     } else {
       Log("set {} aside as {}", name, old);
     }

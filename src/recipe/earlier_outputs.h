@@ -1,4 +1,4 @@
-// Makes room for a step's new outputs. Models, and whatever no step made, are set aside and never removed.
+// Clears a step's old outputs before it reruns. Models and files that no step made are renamed, never deleted.
 #pragma once
 
 #include <map>
@@ -13,19 +13,19 @@ namespace timbre::recipe {
 
 class EarlierOutputs {
  public:
-  // `record` is that of the step's last run. Both must outlive this.
+  // `record` describes the step's last run. Both arguments must outlive this object.
   EarlierOutputs(const WorkDir& work, const std::optional<StepRecord>& record) : work_(work), record_(record) {}
 
-  // Moves `dir` to DIR.old-N. The declared `inputs` that lie in it stay.
+  // Moves `dir` to DIR.old-N, and copies back the declared `inputs` that were in it.
   void SetAsideFolder(const std::string& dir, const std::vector<FileState>& inputs) const;
-  // Clears the declared `outputs`, and protects what else the last run wrote.
+  // Clears the declared `outputs`. Of the last run's other outputs, backs up the models and the edited files.
   void Clear(const std::vector<std::string>& outputs);
-  // After the command. Drops the files that were set aside and have been written again unchanged.
+  // Call after the command. Deletes the set-aside files that the command has written again unchanged.
   void Finish() const;
 
  private:
   void ClearDeclared(const std::string& output, const std::set<std::string>& own);
-  // Whether each file that was set aside as `old` is at `name` again.
+  // Whether each file that was set aside as `old` now has an identical copy at `name`.
   bool IsRedundant(const std::string& old, const std::string& name) const;
 
   const WorkDir& work_;

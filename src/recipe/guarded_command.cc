@@ -23,7 +23,7 @@ namespace timbre::recipe {
 
 namespace {
 
-constexpr int kKilledBy = 128;
+constexpr int kSignalStatusBase = 128;
 
 template <class Result>
 Result Checked(Result result) {
@@ -41,7 +41,7 @@ struct Pipe {
     return {Descriptor(ends[0]), Descriptor(ends[1])};
   }
 
-  // A terminal if our standard error is one, so that tools still draw their progress.
+  // Makes a pseudo-terminal if our standard error is a terminal, so that tools still draw progress bars.
   static Pipe LikeStandardError() {
     winsize size{};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) return Plain();
@@ -54,41 +54,39 @@ struct Pipe {
   }
 };
 
-// A process that kills the command's process group when a pipe from this one closes.
-class Guard {
+// A child process that kills the command's process group when its pipe from this process closes.
+class Watchdog {
  public:
-  Guard() : guard_(Checked(fork())) {
-    setpgid(guard_, 0);
-    if (guard_ != 0) return;
-    lifeline_.to = Descriptor();
+  Watchdog() : pid_(Checked(fork())) {
+    setpgid(pid_, 0);
+    if (pid_ != 0) return;
+    pipe_.to = Descriptor();
     pid_t group = 0;
-    while (read(lifeline_.from.get(), &group, sizeof group) > 0) continue;
+    while (read(pipe_.from.get(), &group, sizeof group) > 0) continue;
     if (group > 0) kill(-group, SIGKILL);
     _exit(0);
   }
-  Guard(const Guard&) = delete;
-  Guard& operator=(const Guard&) = delete;
-  ~Guard() {
-    lifeline_.to = Descriptor();
-    waitpid(guard_, nullptr, 0);
+  ~Watchdog() {
+    pipe_.to = Descriptor();
+    waitpid(pid_, nullptr, 0);
   }
 
-  // The command's process calls this. It leads the group, so that a program such as timeout does not leave it.
+  // Called in the command's process. That process leads the group, so that a program such as timeout stays in it.
   void Enter() const {
     setpgid(0, 0);
     const pid_t self = getpid();
-    std::ignore = write(lifeline_.to.get(), &self, sizeof self);
+    std::ignore = write(pipe_.to.get(), &self, sizeof self);
   }
 
  private:
-  Pipe lifeline_ = Pipe::Plain();
-  pid_t guard_;
+  Pipe pipe_ = Pipe::Plain();
+  pid_t pid_;
 };
 
-// Holds signals back while it lives, to be read from a descriptor.
-class Signals {
+// Blocks SIGTERM, SIGCHLD and SIGINT during its lifetime, and delivers them through a file descriptor.
+class BlockedSignals {
  public:
-  Signals() {
+  BlockedSignals() {
     sigset_t held{};
     sigemptyset(&held);
     sigaddset(&held, SIGTERM);
@@ -99,9 +97,7 @@ class Signals {
     sigprocmask(SIG_BLOCK, &held, &before_);
     file_ = Descriptor(Checked(signalfd(-1, &held, SFD_CLOEXEC)));
   }
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals() { Release(); }
+  ~BlockedSignals() { Release(); }
 
   int File() const { return file_.get(); }
   int Next() const {
@@ -116,14 +112,12 @@ class Signals {
 };
 
 // Copies a command's messages to our standard error, and to a log, which leaves out the progress bars.
-class Relay {
+class StderrRelay {
  public:
-  Relay(Descriptor from, const std::string& log_path) : from_(std::move(from)), log_(log_path, std::ios::app) {}
-  Relay(const Relay&) = delete;
-  Relay& operator=(const Relay&) = delete;
-  ~Relay() { log_ << line_; }
+  StderrRelay(Descriptor from, const std::string& log_path) : from_(std::move(from)), log_(log_path, std::ios::app) {}
+  ~StderrRelay() { log_ << line_; }
 
-  // Below 0 once all writers have gone.
+  // Returns a negative number once all writers have closed the pipe.
   int File() const { return from_.get(); }
 
   void CopySome() {
@@ -145,7 +139,7 @@ class Relay {
   std::string line_;
 };
 
-[[noreturn]] void Become(const GuardedCommand& command, int messages) {
+[[noreturn]] void ExecCommand(const GuardedCommand& command, int messages) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   if (messages >= 0) dup2(messages, STDERR_FILENO);
   if (!command.stdout_path.empty()) dup2(open(command.stdout_path.c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
@@ -164,20 +158,20 @@ int GuardedCommand::Run() const {
   std::optional<int> status;
   int stop_signal = 0;
   {
-    const Signals signals;
-    Guard guard;
+    const BlockedSignals signals;
+    Watchdog watchdog;
     Pipe messages = log_path.empty() ? Pipe() : Pipe::LikeStandardError();
     const pid_t child = Checked(fork());
     setpgid(child, 0);
     if (child == 0) {
-      guard.Enter();
+      watchdog.Enter();
       signals.Release();
-      Become(*this, messages.to.get());
+      ExecCommand(*this, messages.to.get());
     }
     messages.to = Descriptor();
-    Relay relay(std::move(messages.from), log_path);
+    StderrRelay relay(std::move(messages.from), log_path);
     while (true) {
-      // After a stop, a script may end before the tool under it has saved its work.
+      // After a stop signal, a script may exit before the tool that it started has saved its work.
       const bool waits = !status || (stop_signal != 0 && relay.File() >= 0);
       std::array<pollfd, 2> files = {{{signals.File(), POLLIN, 0}, {relay.File(), POLLIN, 0}}};
       if (poll(files.data(), files.size(), waits ? -1 : 0) == 0) break;
@@ -186,7 +180,7 @@ int GuardedCommand::Run() const {
       const int signal = signals.Next();
       if (signal == SIGCHLD) {
         if (int result = 0; !status && waitpid(child, &result, WNOHANG) == child)
-          status = WIFSIGNALED(result) ? kKilledBy + WTERMSIG(result) : WEXITSTATUS(result);
+          status = WIFSIGNALED(result) ? kSignalStatusBase + WTERMSIG(result) : WEXITSTATUS(result);
       } else if (stop_signal == 0) {
         stop_signal = signal;
         stops_by_usr1 ? kill(child, SIGUSR1) : kill(-child, SIGTERM);
@@ -196,7 +190,7 @@ int GuardedCommand::Run() const {
     }
   }
   if (stop_signal != 0) std::raise(stop_signal);
-  return status.value_or(kKilledBy + stop_signal);
+  return status.value_or(kSignalStatusBase + stop_signal);
 }
 
 void DieWithParent(int parent) {

@@ -1,4 +1,4 @@
-// Runs a command so that nothing of it outlives this process, even if that is killed.
+// Runs a command whose processes cannot outlive this process, even if this process is killed.
 #pragma once
 
 #include <string>
@@ -10,8 +10,8 @@ struct GuardedCommand {
   std::vector<std::string> words;
   std::string stdout_path;  // Empty for our own standard output.
   std::string log_path;     // Standard error is appended here too; may be empty.
-  std::string reports_dir;  // For TIMBRE_FILE_REPORTS; empty leaves that as it is.
-  // SIGTERM and SIGINT reach all of the command's processes as SIGTERM. With this, only the first gets it, as SIGUSR1.
+  std::string reports_dir;  // The value of TIMBRE_FILE_REPORTS; if empty, the variable is inherited.
+  // SIGTERM and SIGINT are forwarded to the process group as SIGTERM, or if this is set, to its leader as SIGUSR1.
   bool stops_by_usr1 = false;
 
   // Returns the exit status, or 128 plus the signal that ended the command. If this process is asked to stop, it waits
@@ -19,7 +19,7 @@ struct GuardedCommand {
   int Run() const;
 };
 
-// From now on this process is killed when its parent dies, which must be `parent`.
+// Has the kernel kill this process when its parent dies. Throws if the parent is not `parent`.
 void DieWithParent(int parent);
 
 }  // namespace timbre::recipe

@@ -1,7 +1,6 @@
 #include "recipe/list_copies.h"
 
 #include <fstream>
-#include <map>
 #include <set>
 
 #include "base/log.h"
@@ -12,7 +11,7 @@ namespace timbre::recipe {
 
 namespace {
 
-// A corpus may be a stranger's.
+// A corpus may be untrusted, so its lists must hold no shell commands.
 void RefuseCommands(const fs::path& list) {
   for (LineReader lines(list); lines.Next();) {
     if (lines.Rest().ends_with('|') || Trim(lines.Rest().substr(0, lines.Rest().rfind('['))).ends_with('|')) {
@@ -43,7 +42,7 @@ void ListCopyOptions::Register(Options& options) {
 
 void CopyLists(const ListCopyOptions& options, const std::string& from, const std::string& to) {
   const WorkDir work(".");
-  const fs::path digests = ".state/installed";  // Of each original, as it was when it was copied.
+  const fs::path digests = ".state/installed";  // Holds the digest that each original had when it was copied.
   const bool is_pending = options.dry_run && std::ranges::count(LinesOf(options.pending_list), from) > 0;
   if (!is_pending && !fs::is_directory(from)) throw Error("{} is not a directory", Quote(from));
   std::set<fs::path> names;
@@ -60,7 +59,7 @@ void CopyLists(const ListCopyOptions& options, const std::string& from, const st
     if (!is_pending && original == copied && (fs::exists(to / name) || original == kNoDigest)) continue;
     changed.push_back(to / name);
     if (options.dry_run) continue;
-    if (!LockAlone(options.shared_lock))
+    if (!LockExclusive(options.shared_lock))
       throw Error("another run is using {}. Wait for it, or give another --work-dir", to);
     if (const std::string copy = DigestOf(to / name); copy != kNoDigest && copy != copied && copy != original)
       Log("set {} aside as {}", changed.back(), work.SetAside(changed.back()));
@@ -69,7 +68,7 @@ void CopyLists(const ListCopyOptions& options, const std::string& from, const st
     WriteWholeFile(digests / name, original + "\n");
   }
   if (is_pending && names.empty()) changed.push_back(to);
-  ShareLock(options.shared_lock);
+  LockShared(options.shared_lock);
   if (!options.dry_run || (changed.empty() && !is_pending)) return;
   WriteWholeFile(
       "-", Format("copy-lists --allow-commands={} {} {}\n", options.allow_commands, ShellQuote(from), ShellQuote(to)));

@@ -1,4 +1,4 @@
-// The lists in data/, which start as copies of those that stage 0 prepares, and which a user may then edit.
+// Copies the lists that a recipe's stage 0 prepares into data/, where a user may edit them.
 #pragma once
 
 #include <string>
@@ -16,8 +16,7 @@ struct ListCopyOptions {
   void Register(Options& options);
 };
 
-// Copies what is new or changed in `from`. A copy that was edited stays until its original changes, and is then set
-// aside.
+// Copies new and changed files. An edited copy is kept until its original changes, and is then set aside.
 void CopyLists(const ListCopyOptions& options, const std::string& from, const std::string& to);
 
 }  // namespace timbre::recipe

@@ -1,7 +1,6 @@
 // A recipe's config: "key = value" lines, read as text and never run. docs/recipes.md explains the keys.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +16,7 @@ class RecipeConfig {
   // whole number. With "GROUP.* = TOOL", each key GROUP.NAME is that tool's option.
   void AddKeys(const std::string& keys_file);
 
-  // A `file` that names no network changes `defaults`, and one that does stands alone. It may be empty.
+  // `file` overrides keys of `defaults`, or replaces it wholly if `file` names a network. `file` may be empty.
   void Read(const std::string& file, const std::string& defaults);
   void Set(const Assignment& key);
 
@@ -27,9 +26,9 @@ class RecipeConfig {
   int64_t Number(const std::string& key) const { return Has(key) ? ParseNumber<int64_t>(Text(key)) : 0; }
   const Settings& Values() const { return values_; }
 
-  // The tool of each group.
+  // Maps each group of keys to the tool that takes them.
   const Settings& Groups() const { return groups_; }
-  // The keys of one, without its name.
+  // The keys of `group`, without the "group." prefix.
   Settings Group(const std::string& group) const;
 
  private:

@@ -44,20 +44,20 @@ void MakeAbsolute(std::string& path) {
   if (path.size() > 1 && path.ends_with('/')) path.pop_back();
 }
 
-std::string ReadMemory(const fs::path& file) {
+std::string ReadStateFile(const fs::path& file) {
   if (!fs::is_regular_file(file)) return {};
   const std::string text = Input::OpenFile(file).ReadRest();
-  // An earlier release put a checksum before a folder of sounds.
+  // Older state files have a checksum before the path of a folder of sounds.
   return std::regex_replace(text.substr(0, text.find('\n')), std::regex("^[0-9a-f]{16} /"), "/");
 }
 
-// Runs on the stand-in have a memory of their own, so a real corpus inherits nothing from them.
-std::string MemoryOf(const RunOptions& run) { return run.corpus.empty() ? "stand-in" : "real"; }
+// Runs on the stand-in corpus have their own state files, so a real corpus inherits no options from them.
+std::string StatePrefix(const RunOptions& run) { return run.corpus.empty() ? "stand-in" : "real"; }
 
-// Each file of the memory, with its option. An experiment keeps its own sounds, and a new one takes the last run's.
+// Pairs each state file with its option. An experiment keeps its own MUSAN and RIRs; a new one takes the last run's.
 template <class Run>
-auto MemoryFiles(Run& run) {
-  const std::string all = MemoryOf(run);
+auto RememberedOptions(Run& run) {
+  const std::string all = StatePrefix(run);
   const std::string own = Format("{}.{}.", all, run.exp);
   std::vector<std::pair<std::string, decltype(&run.exp)>> files = {
       {"allow-pipes", &run.allow_pipes},  {all + ".nj", &run.nj},
@@ -124,20 +124,20 @@ void RunOptions::Parse(const std::vector<std::string>& words, const fs::path& re
 }
 
 void RunOptions::Recall(const std::string& recipe_name) {
-  if (const std::string owner = ReadMemory(StateFile("recipe")); !owner.empty() && owner != recipe_name)
+  if (const std::string owner = ReadStateFile(StateFile("recipe")); !owner.empty() && owner != recipe_name)
     throw Error("{} belongs to the recipe {}. Give another --work-dir", work_dir, owner);
-  // What lay in the work directory has moved with it.
-  const std::string earlier_dir = ReadMemory(StateFile("work"));
+  // If the work directory has moved, remembered paths inside it move too.
+  const std::string earlier_dir = ReadStateFile(StateFile("work"));
   const auto recall = [&](const std::string& file, std::string& value) {
     if (!value.empty()) return;
-    value = ReadMemory(StateFile(file));
+    value = ReadStateFile(StateFile(file));
     if (!earlier_dir.empty() && IsWithin(value, earlier_dir)) value.replace(0, earlier_dir.size(), work_dir);
   };
   recall("corpus", corpus);
-  recall(MemoryOf(*this) + ".exp", exp);
+  recall(StatePrefix(*this) + ".exp", exp);
   if (exp.empty()) exp = corpus.empty() ? "stand-in" : "default";
-  for (const auto& [file, value] : MemoryFiles(*this)) recall(file, *value);
-  for (const auto& [file, value] : MemoryFiles(*this)) {
+  for (const auto& [file, value] : RememberedOptions(*this)) recall(file, *value);
+  for (const auto& [file, value] : RememberedOptions(*this)) {
     if (*value == kNone) value->clear();
   }
   if (!config.empty() && !IsRemoteName(config) && !fs::exists(config))
@@ -147,17 +147,17 @@ void RunOptions::Recall(const std::string& recipe_name) {
 }
 
 void RunOptions::Remember(const std::string& recipe_name) const {
-  if (const std::string earlier = ReadMemory(StateFile("work")); !earlier.empty() && earlier != work_dir) {
+  if (const std::string earlier = ReadStateFile(StateFile("work")); !earlier.empty() && earlier != work_dir) {
     Log("this work directory was {}; correcting its indexes", earlier);
     for (const char* folder : {"data", "exp"}) RepointIndexesUnder(fs::path(work_dir) / folder, earlier, work_dir);
   }
   const auto remember = [&](const std::string& file, const std::string& value) {
-    if (value != ReadMemory(StateFile(file))) WriteWholeFile(StateFile(file), value + "\n");
+    if (value != ReadStateFile(StateFile(file))) WriteWholeFile(StateFile(file), value + "\n");
   };
   remember("recipe", recipe_name);
   remember("corpus", corpus);
-  remember(MemoryOf(*this) + ".exp", exp);
-  for (const auto& [file, value] : MemoryFiles(*this)) remember(file, value->empty() ? kNone : *value);
+  remember(StatePrefix(*this) + ".exp", exp);
+  for (const auto& [file, value] : RememberedOptions(*this)) remember(file, value->empty() ? kNone : *value);
   remember("work", work_dir);
 }
 

@@ -1,4 +1,4 @@
-// The command line of a recipe's run.sh, and what its work directory remembers of earlier ones.
+// The options of a recipe's run.sh. The work directory remembers them from one run to the next.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 
 namespace timbre::recipe {
 
-// An empty text is an option that is not set.
+// An empty string means that the option is not set.
 struct RunOptions {
   std::string corpus;
   int stage = 0;
@@ -33,15 +33,15 @@ struct RunOptions {
   bool help = false;
   std::map<std::string, std::string> keys;  // Config keys that this recipe also takes as options.
 
-  bool model_is_given = false;  // And not only remembered.
+  bool model_is_given = false;  // True if --model is on this command line, not just remembered.
 
   void Register(Options& options);
-  // Takes "--name value" and "--name=value". Makes paths absolute, and throws for what cannot be used.
+  // Takes "--name value" and "--name=value". Makes paths absolute, and throws for an unusable value.
   void Parse(const std::vector<std::string>& words, const fs::path& recipe_dir);
 
-  // Sets what was not given from the work directory's memory, and clears what was given as "none".
+  // Fills unset options from the work directory's state files, and clears the options given as "none".
   void Recall(const std::string& recipe_name);
-  // Also corrects the indexes of a work directory that has moved.
+  // Saves the options in the state files. If the work directory has moved, also corrects the paths in its scp files.
   void Remember(const std::string& recipe_name) const;
 
   fs::path StateFile(const std::string& name) const { return fs::path(work_dir) / ".state" / name; }

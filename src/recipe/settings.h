@@ -1,4 +1,4 @@
-// All that a recipe's run.sh needs to know of its command line, its config and its work directory.
+// Turns a recipe's command line, config and remembered options into shell variables for its run.sh.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace timbre::recipe {
 
-// What differs between recipes. Files are named from the recipe's directory.
+// The settings that differ between recipes. Paths are relative to the recipe's directory.
 struct RecipeTraits {
   std::string name;
   std::vector<std::string> keys;
@@ -20,11 +20,11 @@ struct RecipeTraits {
   void Register(Options& options);
 };
 
-// Assignments for bash. `words` are run.sh's own arguments. Changes nothing.
+// Returns bash assignments, and changes nothing on disk. `words` are run.sh's own arguments.
 std::string DescribeSettings(const RecipeTraits& traits, const std::string& recipe_dir,
                              const std::vector<std::string>& words);
 
-// Makes the work directory remember them, and copies --model into it.
+// Saves the options in the work directory, and copies --model into it.
 void RememberSettings(const RecipeTraits& traits, const std::string& recipe_dir, const std::vector<std::string>& words);
 
 }  // namespace timbre::recipe

@@ -12,8 +12,8 @@ bool IsNewer(const fs::path& path, const fs::path& other) {
   return fs::last_write_time(path, absent) > fs::last_write_time(other);
 }
 
-// Those steps knew audio by `digest`, the SHA-256 of its energies. A later decoder may round these differently, so
-// they count only if a file is newer too.
+// Shell steps identified audio by `digest`, the SHA-256 of its frame energies. Another decoder may round these
+// differently, so a mismatch counts only if an audio file is also newer than the digest.
 bool HasOtherAudio(const fs::path& digest) {
   const fs::path dir = digest.parent_path();
   if (!fs::exists(dir / "energy.ark") || !fs::exists(dir / "wav.scp")) return false;

@@ -1,4 +1,4 @@
-// A recipe's --model. The work directory keeps a copy, which follows the original for as long as that is there.
+// The work directory's copy of a recipe's --model. The copy tracks the original for as long as the original exists.
 #pragma once
 
 #include <optional>
@@ -11,13 +11,13 @@ namespace timbre::recipe {
 
 class StartModel {
  public:
-  // Throws if --model is no model.
+  // Throws if --model cannot be loaded.
   explicit StartModel(const RunOptions& run);
 
-  // Of the copy, within the work directory; empty if the experiment starts from fresh weights.
+  // The copy's path within the work directory; empty if the experiment starts from fresh weights.
   std::string Path() const { return is_wanted_ ? folder_ + "/start.mdl" : ""; }
   bool IsOutOfDate() const { return replacement_.has_value(); }
-  // What was made from an earlier copy is set aside with it.
+  // Writes or refreshes the copy. An outdated copy is set aside, with the files that were made from it.
   void UpdateCopy() const;
 
  private:

@@ -23,19 +23,19 @@ namespace timbre::recipe {
 
 namespace {
 
-// What a check exits with when its answer is no.
-constexpr int kNo = 3;
-// What a check of resuming exits with if the work is complete, though nothing is left to resume from.
-constexpr int kComplete = 4;
+// The exit status of a check whose answer is no.
+constexpr int kAnswerNo = 3;
+// The exit status of a resume check if the work is complete, though nothing is left to resume from.
+constexpr int kAnswerComplete = 4;
 
-// Of options with one name, the last counts.
-Settings InEffect(const std::vector<std::string>& words) {
+// Indexes words by option name, so that the last value of a repeated option wins.
+Settings EffectiveOptions(const std::vector<std::string>& words) {
   Settings effect;
   for (const std::string& word : words) effect[word.starts_with("--") ? word.substr(0, word.find('=')) : word] = word;
   return effect;
 }
 
-bool Touches(const std::vector<std::string>& written, const std::string& name) {
+bool OverlapsAny(const std::vector<std::string>& written, const std::string& name) {
   return std::ranges::any_of(written,
                              [&](const std::string& other) { return IsWithin(name, other) || IsWithin(other, name); });
 }
@@ -48,7 +48,7 @@ class Step {
     for (const std::string& path : options.outputs) outputs_.push_back(work_.NameOf(path));
     if (!options.stdout_path.empty()) outputs_.push_back(work_.NameOf(options.stdout_path));
     if (!options.resume_dir.empty()) resume_dir_ = work_.NameOf(options.resume_dir);
-    words_ = Compared(command_);
+    words_ = SignificantWords(command_);
     if (!words_.empty()) words_[0] = DescribeProgram(work_, command_[0]);
     for (const std::string& input : inputs_) words_.push_back("--in=" + input);
     for (const std::string& output : outputs_) {
@@ -62,13 +62,13 @@ class Step {
   int Check() {
     record_ = StepRecord::Read(StatePath(".step"));
     if (record_)
-      return Verdict::Of(work_, *record_, record_->words, /*earlier=*/true).kind == Verdict::kUpToDate ? 0 : kNo;
+      return Verdict::Of(work_, *record_, record_->words, /*earlier=*/true).kind == Verdict::kUpToDate ? 0 : kAnswerNo;
     const std::optional<ShellRecord> old = ShellRecord::Read(work_, name_);
-    return old && old->is_finished && old->changed_input.empty() ? 0 : kNo;
+    return old && old->is_finished && old->changed_input.empty() ? 0 : kAnswerNo;
   }
 
   int DryRun() {
-    const Verdict verdict = Judge();
+    const Verdict verdict = Decide();
     std::vector<std::string> pending = LinesOf(options_.pending_list);
     std::erase(pending, "");
     RequireInputs(pending);
@@ -78,17 +78,17 @@ class Step {
     std::string text = Format("# {}: {}", name_, why);
     std::ranges::replace(text, '\n', ' ');
     const bool has_new_input =
-        std::ranges::any_of(inputs_, [&](const std::string& input) { return Touches(pending, input); });
-    if (HoldsWork() && (has_new_input || AskToResume(verdict) == kNo)) text += "\n" + SetAsideLine();
-    if (const std::vector<std::string> folders = Folders(); !folders.empty())
+        std::ranges::any_of(inputs_, [&](const std::string& input) { return OverlapsAny(pending, input); });
+    if (HasWorkToResume() && (has_new_input || AskToResume(verdict) == kAnswerNo)) text += "\n" + SetAsideLine();
+    if (const std::vector<std::string> folders = OutputFolders(); !folders.empty())
       text += "\nmkdir -p " + AsShellLine(folders);
-    WriteWholeFile("-", Format("{}\n{}\n", text, Line()));
+    WriteWholeFile("-", Format("{}\n{}\n", text, ShellLine()));
 
     std::ofstream more(options_.pending_list, std::ios::app);
     for (const std::string& output : outputs_) more << output << "\n";
     more << resume_dir_ << "\n";
     for (const FileState& output : record_ ? record_->outputs : std::vector<FileState>()) more << output.path << "\n";
-    // Of a first run's outputs, only the command tells.
+    // A step that has never run has no record, so its outputs are guessed from the command's words.
     for (const std::string& word : record_ ? std::vector<std::string>() : command_) {
       for (const std::string& path : PathsInWord(word)) {
         if (access(path.c_str(), F_OK) != 0) more << work_.NameOf(path) << "\n";
@@ -100,23 +100,23 @@ class Step {
   int Run() {
     MakeDirectories(work_.StepsDir());
     const Descriptor lock(open(StatePath(".lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE));
-    if (!LockAlone(lock.get())) throw Error("another run is at the step {}. Wait for it", name_);
-    Verdict verdict = Judge();
+    if (!LockExclusive(lock.get())) throw Error("another run is at the step {}. Wait for it", name_);
+    Verdict verdict = Decide();
     if (verdict.kind != Verdict::kUpToDate && options_.shared_lock >= 0) {
-      if (!LockAlone(options_.shared_lock))
+      if (!LockExclusive(options_.shared_lock))
         throw Error("another run is using what the step {} would write. Wait for it, or give another --work-dir",
                     name_);
-      verdict = Judge();  // That run may have done the step.
+      verdict = Decide();  // The run that held the lock may have done the step.
     }
-    const boost::scope::scope_exit share([&] { ShareLock(options_.shared_lock); });
+    const boost::scope::scope_exit share([&] { LockShared(options_.shared_lock); });
     RequireInputs();
     if (verdict.kind == Verdict::kUpToDate) {
       SayUpToDate();
     } else {
-      std::cerr << Format("{}: {}: {}\n  {}\n", ProgramName(), name_, verdict.why, Line());
+      std::cerr << Format("{}: {}: {}\n  {}\n", ProgramName(), name_, verdict.why, ShellLine());
       Execute(verdict);
     }
-    // For a step that this one runs under.
+    // Report the inputs to any enclosing step.
     for (const auto* files : {&record_->declared, &record_->inputs}) {
       for (const FileState& file : *files) ReportInput(work_.PathOf(file.path));
     }
@@ -127,27 +127,28 @@ class Step {
  private:
   fs::path StatePath(const std::string& ending) const { return work_.StepsDir() / (name_ + ending); }
 
-  std::vector<std::string> Compared(const std::vector<std::string>& words) const {
-    std::vector<std::string> compared;
+  std::vector<std::string> SignificantWords(const std::vector<std::string>& words) const {
+    std::vector<std::string> significant;
     for (const std::string& word : words) {
       const auto starts = [&](const std::string& start) { return word.starts_with(start); };
       if (!starts("--num-threads=") && std::ranges::none_of(options_.ignored, starts))
-        compared.push_back(work_.WithoutRoot(word));
+        significant.push_back(work_.WithoutRoot(word));
     }
-    return compared;
+    return significant;
   }
 
-  std::vector<std::string> Launched() const {
+  std::vector<std::string> CommandWithLauncher() const {
     std::vector<std::string> words = options_.launcher;
     words.insert(words.end(), command_.begin(), command_.end());
     return words;
   }
 
-  std::string Line() const {
-    return AsShellLine(Launched()) + (options_.stdout_path.empty() ? "" : " >" + AsShellLine({options_.stdout_path}));
+  std::string ShellLine() const {
+    return AsShellLine(CommandWithLauncher()) +
+           (options_.stdout_path.empty() ? "" : " >" + AsShellLine({options_.stdout_path}));
   }
 
-  // What SetAsideFolder does, for a shell.
+  // The shell equivalent of EarlierOutputs::SetAsideFolder, for dry runs.
   std::string SetAsideLine() const {
     const std::string old = work_.FreeOldName(resume_dir_);
     std::string line = Format("mv {}; mkdir {}", AsShellLine({resume_dir_, old}), AsShellLine({resume_dir_}));
@@ -157,8 +158,7 @@ class Step {
     return line;
   }
 
-  // Those that the outputs lie in.
-  std::vector<std::string> Folders() const {
+  std::vector<std::string> OutputFolders() const {
     std::set<std::string> folders = {fs::path(options_.stdout_path).parent_path()};
     for (const fs::path output : options_.outputs) folders.insert(output.parent_path());
     folders.erase("");
@@ -167,8 +167,8 @@ class Step {
 
   void RequireInputs(const std::vector<std::string>& pending = {}) const {
     for (const std::string& input : inputs_) {
-      const bool may_go = options_.earlier && !WorkDir::IsInside(input) && is_up_to_date_;
-      if (!may_go && !Touches(pending, input) && !fs::exists(work_.PathOf(input)))
+      const bool may_be_missing = options_.earlier && !WorkDir::IsInside(input) && is_up_to_date_;
+      if (!may_be_missing && !OverlapsAny(pending, input) && !fs::exists(work_.PathOf(input)))
         throw Error("{}: its input {} does not exist. Restore it, or correct the name", name_, Quote(input));
     }
   }
@@ -178,18 +178,18 @@ class Step {
     return record_->status.value_or(0);
   }
 
-  // Empty if the step does not depend on what earlier steps of a dry run would write.
+  // Names a file of this step that earlier steps of a dry run would write; empty if there is none.
   std::string DependenceOn(const std::vector<std::string>& pending) const {
     for (const auto* files : {&record_->declared, &record_->inputs, &record_->outputs}) {
       for (const FileState& file : *files) {
-        if (Touches(pending, file.path)) return Format("if {} changes", file.path);
+        if (OverlapsAny(pending, file.path)) return Format("if {} changes", file.path);
       }
     }
     return {};
   }
 
-  // Sets `record_`.
-  Verdict Judge() {
+  // Decides whether the step must run, and loads `record_`.
+  Verdict Decide() {
     record_ = StepRecord::Read(StatePath(".step"));
     if (record_ && record_->root != work_.Root() && !options_.dry_run) {
       for (const FileState& output : record_->outputs) {
@@ -197,7 +197,7 @@ class Step {
       }
     }
     const std::optional<StepRecord> stored = record_;
-    Verdict verdict = record_ ? Verdict::Of(work_, *record_, words_, options_.earlier) : JudgeByShellRecord();
+    Verdict verdict = record_ ? Verdict::Of(work_, *record_, words_, options_.earlier) : DecideByShellRecord();
     if (options_.force && verdict.kind != Verdict::kUnfinished) verdict = {Verdict::kForced, "forced"};
     is_up_to_date_ = verdict.kind == Verdict::kUpToDate;
     if (is_up_to_date_ && !options_.dry_run) {
@@ -207,73 +207,74 @@ class Step {
     return verdict;
   }
 
-  // The same command on the same few files need not run again for a new record. A timing would give another result.
-  Verdict JudgeByShellRecord() {
+  // Converts a legacy record if its command and files are unchanged. A rerun would change results such as timings.
+  Verdict DecideByShellRecord() {
     const std::optional<ShellRecord> old = ShellRecord::Read(work_, name_);
     if (!old) return {Verdict::kNew, "it has not run yet"};
     if (!old->changed_input.empty()) return {Verdict::kStale, Format("stale: {} changed", old->changed_input), true};
     std::vector<std::string> command = command_;
     command[0] = fs::path(command[0]).filename();
     const auto exists = [&](const std::string& name) { return fs::exists(work_.PathOf(name)); };
-    if (!old->is_finished || InEffect(Compared(old->words)) != InEffect(Compared(command)) ||
+    if (!old->is_finished ||
+        EffectiveOptions(SignificantWords(old->words)) != EffectiveOptions(SignificantWords(command)) ||
         !std::ranges::all_of(old->outputs, exists) || old->inputs.empty() || !inputs_.empty() ||
         std::ranges::any_of(command_, IsSpecifier))
       return {Verdict::kNew, "it was last run by an earlier release"};
-    record_ = Begun();
+    record_ = NewRecord();
     record_->status = 0;
     StepFiles(work_, command_, outputs_, resume_dir_).Fill({}, std::nullopt, *record_);
     for (const std::string& input : old->inputs) record_->inputs.push_back(work_.Describe(input));
     return {};
   }
 
-  StepRecord Begun() const {
+  StepRecord NewRecord() const {
     StepRecord record{.root = work_.Root(), .words = words_};
     for (const std::string& input : inputs_) record.declared.push_back(work_.Describe(input, /*is_named=*/true));
     return record;
   }
 
-  bool HoldsWork() const {
+  bool HasWorkToResume() const {
     return !resume_dir_.empty() &&
-           std::ranges::any_of(FilesHeldBy(work_.PathOf(resume_dir_)), [&](const fs::path& file) {
+           std::ranges::any_of(FilesAtOrUnder(work_.PathOf(resume_dir_)), [&](const fs::path& file) {
              const std::string name = work_.NameOf(file);
              return std::ranges::count(inputs_, name.substr(0, name.rfind(".old-"))) == 0;
            });
   }
 
-  // 0, kNo or kComplete.
+  // Returns 0 if the command can resume, and otherwise kAnswerNo or kAnswerComplete.
   int AskToResume(const Verdict& verdict) const {
-    if (verdict.kind == Verdict::kForced || verdict.declared_input_changed) return kNo;
-    if (options_.resume_check.empty()) return verdict.kind == Verdict::kStale ? kNo : 0;
+    if (verdict.kind == Verdict::kForced || verdict.declared_input_changed) return kAnswerNo;
+    if (options_.resume_check.empty()) return verdict.kind == Verdict::kStale ? kAnswerNo : 0;
     GuardedCommand check{.words = command_, .reports_dir = options_.dry_run ? "" : StatePath(".files")};
     check.words.push_back(options_.resume_check);
     const int status = check.Run();
-    if (status != 0 && status != kNo && status != kComplete)
+    if (status != 0 && status != kAnswerNo && status != kAnswerComplete)
       throw Error("{} failed. Correct the cause above and run again", name_);
     return status;
   }
 
   void Execute(const Verdict& verdict) {
-    // Work that is resumed does not open again all that it has read.
+    // A resumed command does not reopen every file that it has read, so its file reports are kept.
     if (verdict.kind != Verdict::kUnfinished) fs::remove_all(StatePath(".files"));
     MakeDirectories(StatePath(".files"));
-    const std::optional<StepRecord> last = std::exchange(record_, Begun());
+    const std::optional<StepRecord> last = std::exchange(record_, NewRecord());
     EarlierOutputs earlier(work_, last);
-    const int answer = HoldsWork() ? AskToResume(verdict) : 0;
-    if (answer == kNo) earlier.SetAsideFolder(resume_dir_, record_->declared);
-    if (answer != kComplete && (verdict.kind != Verdict::kUnfinished || !options_.stdout_path.empty()))
+    const int answer = HasWorkToResume() ? AskToResume(verdict) : 0;
+    if (answer == kAnswerNo) earlier.SetAsideFolder(resume_dir_, record_->declared);
+    if (answer != kAnswerComplete && (verdict.kind != Verdict::kUnfinished || !options_.stdout_path.empty()))
       earlier.Clear(outputs_);
     record_->Write(StatePath(".step"));
-    for (const std::string& folder : Folders()) MakeDirectories(folder);
+    for (const std::string& folder : OutputFolders()) MakeDirectories(folder);
 
     const StepFiles files(work_, command_, outputs_, resume_dir_);
     const std::string log = work_.PathOf("log") / (name_ + ".log");
-    const int status = answer == kComplete ? 0 : RunWithLog(log);
+    const int status = answer == kAnswerComplete ? 0 : RunWithLog(log);
     earlier.Finish();
     const auto missing = std::ranges::find_if(
         options_.outputs, [&](const std::string& path) { return status == 0 && !fs::exists(path); });
     if ((status == 0 || status == options_.allowed_status) && missing == options_.outputs.end())
       record_->status = status;
-    // After a failure too, so that the next run knows which files it may clear.
+    // The files are recorded after a failure too, so that the next run knows which it may clear.
     files.Fill(StatePath(".files"), last, *record_);
     record_->Write(StatePath(".step"));
     if (missing != options_.outputs.end()) throw Error("{} did not write its output {}", name_, Quote(*missing));
@@ -282,22 +283,22 @@ class Step {
                   name_, status, log);
     }
     for (const std::string& output : options_.outputs) {
-      if (output.ends_with('/')) rmdir(output.c_str());  // If it is empty.
+      if (output.ends_with('/')) rmdir(output.c_str());  // Removes only an empty folder.
     }
     fs::remove_all(StatePath(".files"));
   }
 
   int RunWithLog(const std::string& log) const {
     MakeDirectories(work_.PathOf("log"));
-    std::string line = Line();
+    std::string line = ShellLine();
     std::ranges::replace(line, '\n', ' ');
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     std::ofstream(log, std::ios::app) << std::format("# {}\n# Started at {:%F %T} UTC\n", line, now);
     std::optional<Output> output;
     if (!options_.stdout_path.empty()) output.emplace(options_.stdout_path);
     const Stopwatch clock;
-    const int status = GuardedCommand{Launched(), output ? output->TemporaryPath() : "", log, StatePath(".files"),
-                                      options_.stop_by_usr1}
+    const int status = GuardedCommand{CommandWithLauncher(), output ? output->TemporaryPath() : "", log,
+                                      StatePath(".files"), options_.stop_by_usr1}
                            .Run();
     std::ofstream(log, std::ios::app) << Format("# Ended with status {} after {:.1f} s\n", status, clock.Seconds());
     if (output && status == 0) output->Commit();
@@ -308,7 +309,7 @@ class Step {
   WorkDir work_;
   std::string name_;
   std::vector<std::string> command_;
-  // These three by their names in the record.
+  // These three hold paths as WorkDir::NameOf gives them.
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
   std::string resume_dir_;

@@ -4,7 +4,6 @@
 #include <fstream>
 #include <set>
 
-#include "base/file.h"
 #include "base/file_report.h"
 #include "base/text.h"
 
@@ -25,11 +24,11 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, absent);
 }
 
-// Without the time that a new link or a change of mode moves too.
+// Drops a stamp's ctime, which a new hard link or a chmod also changes.
 std::string SizeAndTime(const std::string& stamp) { return stamp.substr(0, stamp.find('/')); }
 
 struct Reports {
-  std::map<std::string, std::set<std::string>> read;  // With the stamps that each had when it was opened.
+  std::map<std::string, std::set<std::string>> read;  // Each file's stamps at the times it was opened.
   std::set<std::string> written;
   std::string opaque_command;
 
@@ -61,15 +60,14 @@ std::string DescribeProgram(const WorkDir& work, const std::string& program) {
 StepFiles::StepFiles(const WorkDir& work, const std::vector<std::string>& command, std::vector<std::string> outputs,
                      std::string resume_dir)
     : work_(work), outputs_(std::move(outputs)), resume_dir_(std::move(resume_dir)) {
-  std::vector<std::string> paths;
-  for (const std::string& word : std::span(command).subspan(1))
-    std::ranges::move(PathsInWord(word), std::back_inserter(paths));
-  for (const std::string& path : paths) {
-    if (!IsFolder(path)) stamps_[work.NameOf(path)] = SizeAndTime(work.Stamp(work.NameOf(path)));
+  for (const std::string& word : std::span(command).subspan(1)) {
+    for (const std::string& path : PathsInWord(word)) {
+      if (!IsFolder(path)) stamps_[work.NameOf(path)] = SizeAndTime(work.Stamp(work.NameOf(path)));
+    }
   }
 }
 
-// Of what lies in the folder to resume from, only declared outputs count. A user may clear out the rest.
+// Whether a file is a declared output, step state or in the resume folder, whose undeclared files a user may delete.
 bool StepFiles::IsOwnFile(const std::string& name) const {
   return (!resume_dir_.empty() && IsWithin(name, resume_dir_)) || ("/" + name).find("/.state/") != std::string::npos ||
          std::ranges::any_of(outputs_, [&](const std::string& output) { return IsWithin(name, output); });
@@ -80,7 +78,7 @@ void StepFiles::Fill(const fs::path& reports_dir, const std::optional<StepRecord
   record.opaque_command = opaque_command;
   for (const auto& [name, before] : stamps_) {
     if (!IsFile(work_.PathOf(name))) continue;
-    // A file that was there and has changed may have been edited meanwhile. Only a second such run shows an output.
+    // An existing file that changed may be an input that a user edited. It is an output only if that happens twice.
     const bool was_written = last && (std::ranges::count(last->outputs, name, &FileState::path) > 0 ||
                                       std::ranges::count(last->inputs, FileState{name, kChangedWhileRead}) > 0);
     const bool is_input =
@@ -89,7 +87,7 @@ void StepFiles::Fill(const fs::path& reports_dir, const std::optional<StepRecord
   }
   std::erase_if(written, [&](const std::string& name) { return IsOwnFile(name); });
   for (const std::string& output : outputs_) {
-    for (const fs::path& file : FilesHeldBy(work_.PathOf(output))) written.insert(work_.NameOf(file));
+    for (const fs::path& file : FilesAtOrUnder(work_.PathOf(output))) written.insert(work_.NameOf(file));
   }
   for (const std::string& name : written) {
     if (IsFile(work_.PathOf(name))) record.outputs.push_back(work_.Describe(name, /*is_named=*/true));
@@ -99,7 +97,7 @@ void StepFiles::Fill(const fs::path& reports_dir, const std::optional<StepRecord
     if (written.contains(name) || IsOwnFile(name) || std::ranges::count(record.declared, name, &FileState::path) > 0)
       continue;
     const bool was_absent = stamps.contains(std::string(kAbsentStamp));
-    // What was read and is gone was a temporary file.
+    // A file that was read and no longer exists was temporary.
     if (!was_absent && !IsFile(work_.PathOf(name)) && !IsFolder(work_.PathOf(name))) continue;
     FileState file = work_.Describe(name, stamps_.contains(name));
     if (!stamps.contains(SizeAndTime(file.stamp)) && !stamps.contains(std::string(kLateStamp)))

@@ -10,16 +10,16 @@
 
 namespace timbre::recipe {
 
-// A script as "NAME=CHECKSUM", wherever it lies. A compiled program only by name, so that an upgrade redoes no work.
+// Identifies a script as "NAME=CHECKSUM", and a compiled program by name only, so that an upgrade redoes no work.
 std::string DescribeProgram(const WorkDir& work, const std::string& program);
 
 class StepFiles {
  public:
-  // Made before the command runs. `outputs` and `resume_dir` are as declared, by their names in the record.
+  // Construct before the command runs. `outputs` and `resume_dir` are the declared ones, as WorkDir::NameOf gives them.
   StepFiles(const WorkDir& work, const std::vector<std::string>& command, std::vector<std::string> outputs,
             std::string resume_dir);
 
-  // After it has run. Sets the record's inputs and outputs, from the tools' reports and the files that words name.
+  // Call after the command. Sets the record's inputs and outputs from the tools' reports and the command's words.
   void Fill(const fs::path& reports_dir, const std::optional<StepRecord>& last, StepRecord& record) const;
 
  private:
@@ -28,7 +28,7 @@ class StepFiles {
   const WorkDir& work_;
   std::vector<std::string> outputs_;
   std::string resume_dir_;
-  std::map<std::string, std::string> stamps_;  // Of each path that a word may stand for.
+  std::map<std::string, std::string> stamps_;  // The stamp, before the run, of each path that the command names.
 };
 
 }  // namespace timbre::recipe

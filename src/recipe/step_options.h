@@ -7,7 +7,7 @@
 
 namespace timbre::recipe {
 
-// Those of run-step. docs/run-step.md explains them.
+// The options of run-step. docs/run-step.md explains them.
 struct StepOptions {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

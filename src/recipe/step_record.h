@@ -1,4 +1,4 @@
-// What run-step keeps of a step. docs/formats.md describes the file.
+// run-step's record of a step: its command, exit status, inputs and outputs. docs/formats.md describes the file.
 #pragma once
 
 #include <optional>
@@ -11,17 +11,17 @@
 namespace timbre::recipe {
 
 struct StepRecord {
-  std::string root;                 // Where the work directory was.
-  std::vector<std::string> words;   // The command and its declared outputs, less what changes no result.
-  std::vector<FileState> declared;  // Inputs.
-  std::optional<int> status;        // None until the command has finished. The rest is known only then.
-  std::vector<FileState> inputs;    // The other ones.
-  std::vector<FileState> outputs;   // Files, and no folders.
-  std::string opaque_command;       // One that gave input and named no file, so that a change would not show.
+  std::string root;                 // The work directory's path when the record was written.
+  std::vector<std::string> words;   // The command, --in and --out, without words that change no result.
+  std::vector<FileState> declared;  // The inputs declared with --in.
+  std::optional<int> status;        // Unset until the command has finished. The fields below are set when it ends.
+  std::vector<FileState> inputs;    // The inputs that were detected, not declared.
+  std::vector<FileState> outputs;   // Files only, never folders.
+  std::string opaque_command;       // An input command that names no file, so that a change cannot be detected.
 
   bool operator==(const StepRecord&) const = default;
 
-  // Nothing if there is none, or if it is damaged.
+  // Returns nullopt if the file is missing or damaged.
   static std::optional<StepRecord> Read(const fs::path& path);
   void Write(const fs::path& path) const;
 };

@@ -39,19 +39,19 @@ void CheckChoices(const RecipeConfig& config) {
     throw Error("average-best needs average-last = 1");
 }
 
-// Training keeps the models that are to be averaged, where those are more than nnet-train keeps by default.
+// Raises keep-last and keep-best if averaging needs more models than nnet-train keeps by default.
 void KeepModels(const RecipeConfig& config, Settings& options) {
   for (const auto& [kind, usual] : {std::pair<std::string, int>("last", 10), {"best", 1}}) {
     const int64_t count = config.Number("average-" + kind);
     const std::string option = "keep-" + kind;
     if (count > usual) options.emplace(option, std::to_string(count));
-    // The last model alone is final.mdl.
+    // Averaging one last model needs none kept, since that is final.mdl.
     if (options.contains(option) && ParseNumber<int64_t>(options[option]) < count && (count > 1 || kind == "best"))
       throw Error("raise train.keep-{0} to average-{0}", kind);
   }
 }
 
-// Further training goes as the first does, but for what belongs to that one's schedule and objective.
+// Baseline and large-margin training inherit the train. keys, except those of the schedule and the objective.
 Words TrainingOptions(const std::string& group, const RecipeConfig& config, const RunOptions& run) {
   Settings options = config.Group(group);
   if (group == "train") KeepModels(config, options);
@@ -77,7 +77,7 @@ Words GroupOptions(const std::string& group, const std::string& tool, const Reci
                    const RunOptions& run) {
   if (tool == "nnet-train") return TrainingOptions(group, config, run);
   Settings options = Without(config.Group(group), "include");
-  // deploy.mdl extracts as stage 4 does.
+  // deploy.mdl must extract embeddings as stage 4 does.
   if (group == "deploy") {
     options.merge(Without(config.Group("extract"),
                           "normalize-length|detect-speech|window-.*|utt2spk|speaker-vectors|bad-list|verbose"));
@@ -103,7 +103,7 @@ Words SplitOptions(const RecipeConfig& config, const RunOptions& run) {
     if (config.Has(key)) options[key] = config.Text(key);
   }
   if (config.Text("egs") == "features") options["features"] = "data/features";
-  // The release before run-step could take "auto" for none. Another split would make that training stale.
+  // A legacy run may have resolved "auto" to no speakers. Another split would make its training stale.
   if (config.Text("calibration-speakers") == "auto" && fs::exists(run.StateFile("steps/" + run.exp + ".train.begun")) &&
       !fs::exists(run.StateFile(run.exp + ".calibrates")))
     options["calibration-speakers"] = "0";

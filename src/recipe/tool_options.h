@@ -1,4 +1,4 @@
-// From a recipe's config to the options of its tools.
+// Turns a recipe's config into the command-line options of its tools.
 #pragma once
 
 #include <map>
@@ -10,8 +10,8 @@
 
 namespace timbre::recipe {
 
-// The options for each group of keys, and under "channel", "split" and "front-end" those that other keys give.
-// `start_model` is empty if there is none. The tools check their options now, and not after hours of earlier stages.
+// The options for each group of keys, plus the derived groups "channel", "split" and "front-end". `start_model` may be
+// empty. Runs the tools to check their options now, not after hours of earlier stages.
 std::map<std::string, std::vector<std::string>> ToolOptions(const RecipeConfig& config, const RunOptions& run,
                                                             const std::string& start_model);
 
@@ -21,7 +21,7 @@ bool TrainsWith(const std::string& kind, const RecipeConfig& config, const RunOp
 // Whether deploy.mdl is to have LDA, PLDA or a cohort, which are fitted on the training speakers.
 bool DeploysBackend(const RecipeConfig& config);
 
-// Whether stage 4 scales embeddings to one length.
+// Whether stage 4 length-normalises the embeddings.
 bool ScalesEmbeddings(const RecipeConfig& config);
 
 }  // namespace timbre::recipe

@@ -9,7 +9,7 @@ namespace timbre::recipe {
 
 namespace {
 
-// As in "--margin=0.2 is now --margin=0.3; --seed=1 is new".
+// Returns a text such as "--margin=0.2 is now --margin=0.3; --seed=1 is new".
 std::string DescribeChange(std::vector<std::string> before, const std::vector<std::string>& after) {
   std::vector<std::string> added;
   for (const std::string& word : after) {
@@ -28,12 +28,12 @@ std::string DescribeChange(std::vector<std::string> before, const std::vector<st
   return changes.empty() ? "its words are in another order" : Join(changes, "; ");
 }
 
-// Empty if none of the files has changed.
-std::string FirstChange(const WorkDir& work, std::vector<FileState>& files, bool outside_may_go) {
+// Describes the first file that has changed; empty if none has.
+std::string FirstChange(const WorkDir& work, std::vector<FileState>& files, bool outside_may_be_missing) {
   for (FileState& file : files) {
     if (work.IsUnchanged(file)) continue;
     if (work.Stamp(file.path) != kAbsentStamp) return file.path + (file.stamp == kAbsentStamp ? " is new" : " changed");
-    if (!outside_may_go || WorkDir::IsInside(file.path)) return file.path + " is missing";
+    if (!outside_may_be_missing || WorkDir::IsInside(file.path)) return file.path + " is missing";
   }
   return {};
 }

@@ -1,4 +1,4 @@
-// Whether a step must run, and why.
+// Decides from its record whether a step must run, and says why.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ struct Verdict {
   std::string why;
   bool declared_input_changed = false;
 
-  // Renews the stamps in `record` of files that have only been touched. For an `earlier` step, the corpus may be gone.
+  // Updates `record`'s stamps of files that were only touched. An `earlier` step may lack outside inputs (the corpus).
   static Verdict Of(const WorkDir& work, StepRecord& record, const std::vector<std::string>& words, bool earlier);
 };
 

@@ -18,7 +18,7 @@ namespace timbre::recipe {
 
 namespace {
 
-// `ancestors` are the folders on the way here, to which a link may lead back.
+// `ancestors` are the folders above this one, and stop a symbolic link from making a cycle.
 void Walk(const fs::path& folder, std::set<fs::path> ancestors, const std::function<void(const fs::path&)>& visit) {
   std::error_code unreadable;
   if (!ancestors.insert(fs::canonical(folder, unreadable)).second) return;
@@ -57,7 +57,7 @@ void ForEachFileUnder(const fs::path& folder, const std::function<void(const fs:
   Walk(folder, {}, visit);
 }
 
-std::vector<fs::path> FilesHeldBy(const fs::path& path) {
+std::vector<fs::path> FilesAtOrUnder(const fs::path& path) {
   if (!fs::is_directory(path)) return fs::is_regular_file(path) ? std::vector{path} : std::vector<fs::path>();
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
@@ -93,16 +93,16 @@ std::vector<std::string> LinesOf(const fs::path& path) {
   return lines;
 }
 
-bool LockAlone(int file) {
-  constexpr double kPatienceSeconds = 3;
+bool LockExclusive(int file) {
+  constexpr double kTimeoutSeconds = 3;
   for (const Stopwatch clock; flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;) {
-    if (clock.Seconds() > kPatienceSeconds) return false;
+    if (clock.Seconds() > kTimeoutSeconds) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   return true;
 }
 
-void ShareLock(int file) { flock(file, LOCK_SH); }
+void LockShared(int file) { flock(file, LOCK_SH); }
 
 std::string WorkDir::NameOf(const std::string& path) const {
   std::string name = fs::absolute(path).lexically_normal();

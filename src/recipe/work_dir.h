@@ -1,4 +1,4 @@
-// The directory in which a recipe's steps run.
+// The directory in which a recipe's steps run: names its files, detects changes to them and sets old ones aside.
 #pragma once
 
 #include <functional>
@@ -9,32 +9,32 @@
 
 namespace timbre::recipe {
 
-// Whether `path` is `folder`, or lies under it. Both are taken as written.
+// Whether `path` is `folder` or lies under it. The paths are compared as text.
 bool IsWithin(const std::string& path, const std::string& folder);
 
-// Visits the files under `folder` in order, through links. It passes over hidden files, and over work directories.
+// Visits the files under `folder` in sorted order, following links. Skips hidden files and work directories.
 void ForEachFileUnder(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
 
-// What removing `path` would lose: the files at or under it, hidden ones too, but nothing behind a link within it.
-std::vector<fs::path> FilesHeldBy(const fs::path& path);
+// The files that removing `path` would lose: hidden ones too, but not empty lock files or those behind inner links.
+std::vector<fs::path> FilesAtOrUnder(const fs::path& path);
 
-// After a move, corrects the entries of the scp file `index` that lead under the folder `from`.
+// After a move, rewrites the paths in the scp file `index` that lie under `from` to lie under `to`.
 void RepointIndex(const fs::path& index, const std::string& from, const std::string& to);
 void RepointIndexesUnder(const fs::path& folder, const std::string& from, const std::string& to);
 
-// None if there is no such file.
+// Returns no lines if the file is missing.
 std::vector<std::string> LinesOf(const fs::path& path);
 
-// Waits long enough for the programs of a run that was just killed to end, and is false if another still holds the
-// lock. Where there are no locks, or `file` is no descriptor, these do nothing.
-bool LockAlone(int file);
-void ShareLock(int file);
+// LockExclusive waits 3 s, enough for a killed run's processes to exit, and returns false if the lock is still held.
+// Both do nothing if the file system has no locks, or if `file` is not a descriptor.
+bool LockExclusive(int file);
+void LockShared(int file);
 
 // A file or folder as it was at one moment.
 struct FileState {
   std::string path;      // Relative if it lies in the work directory.
-  std::string stamp;     // Stands for its size and times, or for those of all files under it.
-  std::string checksum;  // Of the content; empty if only the stamp is known.
+  std::string stamp;     // The file's size and times, or for a folder a hash of those of its files.
+  std::string checksum;  // A hash of the content; empty if only the stamp is known.
 
   bool operator==(const FileState&) const = default;
 };
@@ -46,7 +46,7 @@ class WorkDir {
   const fs::path& Root() const { return root_; }
   fs::path StepsDir() const { return root_ / ".state/steps"; }
 
-  // The name under which a record knows `path`, and the way back.
+  // Converts a path to its name in records, which is relative if it lies in the work directory, and back.
   std::string NameOf(const std::string& path) const;
   fs::path PathOf(const std::string& name) const { return root_ / name; }
   static bool IsInside(const std::string& name) { return !name.starts_with('/'); }
@@ -54,14 +54,14 @@ class WorkDir {
   std::string WithoutRoot(std::string text) const;
 
   std::string Stamp(const std::string& name) const;
-  // Files in the directory get a checksum too, and so do others if `is_named`. A corpus is too large for that.
+  // Adds a checksum for files in the work directory, and for others only if `is_named`: a corpus is too large to read.
   FileState Describe(const std::string& name, bool is_named = false) const;
-  // If only the stamp has changed, this renews it.
+  // If the stamp has changed but the content has not, updates the stamp in `file` and returns true.
   bool IsUnchanged(FileState& file) const;
 
   // The first of NAME.old-1, NAME.old-2 and so on that does not exist.
   std::string FreeOldName(const std::string& name) const;
-  // Moves a file or folder there, and returns its new name.
+  // Renames a file or folder to FreeOldName, and returns that name.
   std::string SetAside(const std::string& name) const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// A figure of some speakers' utterances, placed by t-SNE (van der Maaten and Hinton 2008) on their cosines.
+// An HTML scatter plot of some speakers' embeddings, by t-SNE (van der Maaten and Hinton 2008) on cosine distances.
 std::string DrawEmbeddingMap(const Embeddings& table, const Groups& speakers);
 
 }  // namespace timbre

@@ -30,11 +30,11 @@ figure > svg, section > svg { width: 100%; height: auto; }
 .key i { display: inline-block; width: .8em; height: .8em; margin-right: .3em; }
 )";
 
-double Share(const PlotAxis& axis, double value) {
+double FractionOfAxis(const PlotAxis& axis, double value) {
   return (axis.warp(value) - axis.warp(axis.low)) / (axis.warp(axis.high) - axis.warp(axis.low));
 }
 
-PlotAxis Completed(PlotAxis axis) {
+PlotAxis WithAxisDefaults(PlotAxis axis) {
   if (!(axis.high > axis.low)) axis.high = axis.low + std::max(1.0, std::abs(axis.low));
   if (axis.ticks.empty() && !axis.label.empty()) axis.ticks = RoundTicks(axis.low, axis.high);
   return axis;
@@ -53,7 +53,7 @@ std::string Escape(std::string_view text) {
 }
 
 std::string Colour(size_t number) {
-  // Okabe and Ito's, which readers with colour blindness can tell apart; then steps of the golden angle.
+  // Okabe and Ito's palette, which is safe for colour-blind readers, and then hues in steps of the golden angle.
   constexpr std::array kFirst = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
   return number < kFirst.size() ? kFirst[number] : Format("hsl({} 65% {}%)", number * 137 % 360, 28 + number % 3 * 16);
 }
@@ -98,11 +98,11 @@ std::vector<double> RoundTicks(double low, double high) {
   return ticks;
 }
 
-Plot::Plot(PlotAxis x, PlotAxis y) : x_(Completed(std::move(x))), y_(Completed(std::move(y))) {}
+Plot::Plot(PlotAxis x, PlotAxis y) : x_(WithAxisDefaults(std::move(x))), y_(WithAxisDefaults(std::move(y))) {}
 
 Point Plot::ToCanvas(Point point) const {
-  return {kWidth * std::clamp(Share(x_, point.x), -10.0, 10.0),
-          kHeight * (1 - std::clamp(Share(y_, point.y), -10.0, 10.0))};
+  return {kWidth * std::clamp(FractionOfAxis(x_, point.x), -10.0, 10.0),
+          kHeight * (1 - std::clamp(FractionOfAxis(y_, point.y), -10.0, 10.0))};
 }
 
 void Plot::Line(const std::vector<Point>& points, const std::string& colour, bool filled) {
@@ -129,12 +129,12 @@ std::string Plot::Figure(std::string_view caption, const std::string& legend) co
   for (const double tick : x_.ticks) {
     axes += Format(
         "<path d='M{0:.1f} 0V{1}' stroke='#e6e6e6'/><text x='{0:.1f}' y='{2}' text-anchor='middle'>{3:.4g}</text>",
-        kWidth * Share(x_, tick), kHeight, kHeight + 16, tick);
+        kWidth * FractionOfAxis(x_, tick), kHeight, kHeight + 16, tick);
   }
   for (const double tick : y_.ticks) {
     axes += Format(
         "<path d='M0 {0:.1f}H{1}' stroke='#e6e6e6'/><text x='-5' y='{0:.1f}' dy='4' text-anchor='end'>{2:.4g}</text>",
-        kHeight * (1 - Share(y_, tick)), kWidth, tick);
+        kHeight * (1 - FractionOfAxis(y_, tick)), kWidth, tick);
   }
   axes += Format("<text x='{}' y='{}' text-anchor='middle'>{}</text>", kWidth / 2, kHeight + 34, Escape(x_.label));
   axes += Format("<text transform='translate(-45 {}) rotate(-90)' text-anchor='middle'>{}</text>", kHeight / 2,

@@ -1,4 +1,4 @@
-// HTML pages that need no other file and no script.
+// Builds self-contained HTML pages, with tables and SVG plots but no scripts.
 #pragma once
 
 #include <functional>
@@ -10,13 +10,13 @@
 
 namespace timbre {
 
-// Any text as HTML that shows it, in an element or in a quoted attribute.
+// Escapes text for use in an HTML element or a quoted attribute.
 std::string Escape(std::string_view text);
 
-// A colour that differs from those of nearby numbers.
+// A CSS colour for a series. Nearby numbers get distinct colours.
 std::string Colour(size_t number);
 
-// These take text and give HTML.
+// These escape their text and return HTML.
 std::string Table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows);
 std::string Paragraph(std::string_view text);
 std::string Legend(const std::vector<std::string>& names);
@@ -28,7 +28,7 @@ struct PlotAxis {
   std::string label;
   double low = 0;
   double high = 1;
-  std::vector<double> ticks;  // If empty, round numbers.
+  std::vector<double> ticks;  // If empty, RoundTicks chooses them.
   std::function<double(double)> warp = [](double value) { return value; };
 };
 
@@ -45,7 +45,7 @@ class Plot {
   void Line(const std::vector<Point>& points, const std::string& colour, bool filled = false);
   void Dot(Point point, const std::string& colour, std::string_view hint);
 
-  // With a caption, and `legend`, which is HTML.
+  // Returns the plot as an HTML figure. `legend` is HTML.
   std::string Figure(std::string_view caption, const std::string& legend) const;
 
  private:

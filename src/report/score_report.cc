@@ -14,7 +14,7 @@ namespace timbre {
 
 namespace {
 
-// Error rates in percent, on the scale that makes Gaussian scores a straight line.
+// An axis of error rates in percent, on the probit scale, where Gaussian scores give a straight DET curve.
 PlotAxis ProbitAxis(const char* label, double lowest) {
   PlotAxis axis{label, lowest, 60, {0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40}, [](double percent) {
                   return boost::math::erf_inv(std::clamp(percent / 50 - 1, -1 + 1e-12, 1 - 1e-12));
@@ -23,7 +23,7 @@ PlotAxis ProbitAxis(const char* label, double lowest) {
   return axis;
 }
 
-// The corners, of sorted scores.
+// The corner points of the DET curve. `scores` must be sorted.
 std::vector<Point> DetCurve(const std::vector<LabelledScore>& scores, const Metrics& metrics) {
   std::vector<Point> curve = {{100, 0}};
   Point rates = curve[0];
@@ -64,7 +64,7 @@ std::string DrawHistograms(const std::string& name, const std::vector<LabelledSc
   return plot.Figure(name, Legend(legend));
 }
 
-// No utterance stands twice, since one bad recording would fill the table.
+// A table of the worst errors. No utterance appears twice, since one bad recording would fill the table.
 std::string ListWorst(const TrialList& list, const std::vector<LabelledScore>& scores, bool of_targets) {
   constexpr size_t kShown = 12;
   std::vector<size_t> order;

@@ -20,7 +20,7 @@ struct ReportOptions {
   void Register(Options& options);
 };
 
-// A page on the score files of one trial list, each named by its file's name. The worst errors are the last one's.
+// An HTML report on one trial list's score files: metrics, DET curves, histograms and the last file's worst errors.
 std::string MakeScoreReport(const ReportOptions& options, const std::string& trials_rxfilename,
                             const std::vector<std::string>& score_rxfilenames);
 

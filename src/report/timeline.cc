@@ -22,7 +22,7 @@ std::vector<std::string> RowOf(const std::string& name, const DiarizationErrors&
   return row;
 }
 
-// A lane for each speaker of the reference, which also holds the one found for it, and then for each other one found.
+// Draws a lane for each reference speaker and the hypothesis speaker mapped to it, then one for each unmapped speaker.
 std::string DrawTimeline(const ScoredRecording& recording) {
   double seconds = 1e-3;
   for (const auto* turns : {&recording.reference, &recording.hypothesis}) {

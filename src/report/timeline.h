@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// A page with the error rates, and for each recording the reference's turns above those that were found.
+// An HTML report on diarization: error rates, and a timeline of reference and hypothesis turns for each recording.
 std::string MakeTimelineReport(const std::string& title, const DerOptions& options, const ScoredRecordings& scored);
 
 }  // namespace timbre

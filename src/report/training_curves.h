@@ -4,7 +4,7 @@
 
 namespace timbre {
 
-// Figures of the log/train.csv that nnet-train writes.
+// HTML plots of the loss, accuracy, validation EER and learning rate in the log/train.csv that nnet-train writes.
 std::string DrawTrainingCurves(const std::string& rxfilename);
 
 }  // namespace timbre

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,7 +9,7 @@
 namespace timbre::search {
 
 struct Costs {
-  // Without the latency.
+  // Counts parameters and operations, but does not measure latency.
   static Costs Of(const Model& model);
 
   int64_t parameters = 0;
@@ -20,7 +19,7 @@ struct Costs {
   std::string Describe() const;
 };
 
-// The most that a network may cost. 0 is no limit.
+// Limits on a network's parameters, operations and latency. 0 is no limit.
 struct Budget {
   double max_parameters = 0;
   double max_operations = 0;
@@ -30,10 +29,10 @@ struct Budget {
   void Register(Options& options);
   bool IsSet() const { return max_parameters + max_operations + max_latency_ms > 0; }
   double LatencyOf(const Model& model) const { return MeasureLatency({&model}, latency)[0].network_ms; }
-  // The largest of the costs, each as a share of its limit. A latency that was not measured does not count.
-  double Load(const Costs& costs) const;
-  bool Allows(const Costs& costs) const { return Load(costs) <= 1; }
-  // Measures the latency only if that has a limit, and the other costs pass.
+  // The largest ratio of a cost to its limit. A latency that was not measured does not count.
+  double BudgetShare(const Costs& costs) const;
+  bool Allows(const Costs& costs) const { return BudgetShare(costs) <= 1; }
+  // Measures the latency only if it has a limit and the other costs are within theirs.
   Costs CostsOf(const Model& model) const;
 };
 

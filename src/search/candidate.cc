@@ -73,7 +73,7 @@ Candidate::Candidate(std::vector<Assignment> lines) : lines_(std::move(lines)) {
   }
 }
 
-Candidate Candidate::InFull() const {
+Candidate Candidate::WithFinalKeys() const {
   std::vector<Assignment> lines = lines_;
   for (Assignment key : KeysOfGroup(lines_, "final")) {
     key.name.insert(0, "train.");

@@ -10,31 +10,31 @@
 
 namespace timbre::search {
 
-// The lines of a space's config, less those that a later file overrides. Throws for a key of no known kind.
+// Reads a search space's config, without the lines that a later file overrides. Throws for an unknown key.
 std::vector<Assignment> ReadSpaceLines(const std::string& name);
 
-// The keys "GROUP.name" as "name".
+// Returns the keys "GROUP.name" of one group, renamed to "name".
 std::vector<Assignment> KeysOfGroup(const std::vector<Assignment>& lines, const std::string& group);
 
-// A point of a space: a network, and how to train it.
+// One point of a search space: a network, and how to train it.
 class Candidate {
  public:
   explicit Candidate(std::vector<Assignment> lines);
 
-  // The same, with its final. keys in place of the train. keys of those names.
-  Candidate InFull() const;
+  // Returns a copy whose final. keys replace the train. keys of the same names.
+  Candidate WithFinalKeys() const;
 
-  // In the keys of a recipe's config.
+  // The candidate in the format of a recipe's config.
   std::string Text() const;
-  // Null if the network is that of a model.
+  // Returns null if the candidate prunes an existing model (the key "from").
   std::unique_ptr<NetworkConfig> Network() const;
-  // Throws if its keys make no network.
+  // Throws if the keys describe no valid network.
   Model Build(int64_t seed) const;
-  // For nnet-train, with a share of the epochs.
+  // The train. keys as options of nnet-train, with num-epochs scaled by `share`.
   std::vector<std::string> TrainingFlags(double share) const;
-  // Those of the final. keys alone.
+  // The final. keys as options of nnet-train.
   std::vector<std::string> FinalFlags() const;
-  // With no tensors if it has none.
+  // Loads the teacher for distillation, or returns an empty model if there is none.
   Model Teacher() const;
 
  private:

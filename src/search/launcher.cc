@@ -18,9 +18,9 @@ namespace timbre::search {
 // The jobs inherit the lock, so those of a search that was just killed hold it until they have saved their work.
 Launcher::Launcher(std::filesystem::path dir, std::string command, int threads)
     : dir_(std::move(dir)), command_(std::move(command)), threads_(threads) {
-  constexpr double kPatienceSeconds = 10;
+  constexpr double kTimeoutSeconds = 10;
   MakeDirectories(dir_);
-  for (const Stopwatch clock; clock.Seconds() < kPatienceSeconds;) {
+  for (const Stopwatch clock; clock.Seconds() < kTimeoutSeconds;) {
     if (std::optional<Descriptor> lock = OpenLocked(dir_ / ".lock")) {
       lock_ = std::move(*lock);
       return;

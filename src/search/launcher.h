@@ -8,15 +8,14 @@
 
 namespace timbre::search {
 
-// Holds a search's directory, and runs its trials as the jobs of a recipe's launcher.
+// Locks a search's directory, and runs its trials as the jobs of a recipe's launcher, such as run_slurm.sh.
 class Launcher {
  public:
   // Throws if another search writes `dir`.
   Launcher(std::filesystem::path dir, std::string command, int threads);
 
-  // A tool of this build.
+  // The path of a tool that lies beside the running program.
   static std::string Tool(const std::string& name);
-  // Throws if nnet-train does not take them.
   static void CheckTrainingFlags(const std::vector<std::string>& flags);
 
   // Runs train.sh in each of these folders of the directory, and waits. The jobs stop if this process dies.

@@ -41,15 +41,15 @@ class Supernet {
     return dimensions;
   }
 
-  SpacePoint Likeliest() const {
+  SpacePoint MostLikelyPath() const {
     SpacePoint path;
     for (size_t i = 0; i < blocks_.size(); ++i)
       path.push_back(static_cast<int>(std::ranges::max_element(Weights(i)) - Weights(i).begin()));
     return path;
   }
 
-  // Minus the logarithm of a path's chance, but for a constant.
-  double Surprise(const SpacePoint& path) const {
+  // A path's negative log probability under DARTS's weights, up to a constant.
+  double NegativeLogProbability(const SpacePoint& path) const {
     double sum = 0;
     for (size_t i = 0; i < path.size(); ++i) sum -= Weights(i)[path[i]];
     return sum;
@@ -88,7 +88,7 @@ class Supernet {
   std::string config_;
   const Model& model_;
   SupernetOptions options_;
-  std::vector<std::string> blocks_;  // What their layers' names start with.
+  std::vector<std::string> blocks_;  // The prefix of each searchable block's layer names.
 };
 
 double EerOf(const Model& model, const DataDir& data, const PathOptions& options) {
@@ -117,24 +117,27 @@ PlainNetwork ExportPath(const std::string& config, const Model& supernet, const 
   std::optional<DataDir> valid;
   if (!options.valid_data.empty()) valid = DataDir::Read(options.valid_data, InputKind::kAuto);
   if (!valid && !net.HasWeights()) throw UsageError("a FairNAS supernet needs --valid-data to rank its paths");
-  const Arena arena{
-      .dimensions = net.Dimensions(),
-      .starts = net.HasWeights() ? std::vector(1, net.Likeliest()) : std::vector<SpacePoint>(),
-      .load = [&](const SpacePoint& path) { return options.budget.Load(options.budget.CostsOf(net.At(path).model)); },
-      .run =
-          [&](const std::vector<Trial*>& round) {
-            for (Trial* trial : round) {
-              const Model model = net.At(trial->point).model;
-              trial->score = {valid ? EerOf(model, *valid, options) : net.Surprise(trial->point),
-                              static_cast<double>(Costs::Of(model).operations)};
-            }
-          }};
+  const Arena problem{.dimensions = net.Dimensions(),
+                      .starts = net.HasWeights() ? std::vector(1, net.MostLikelyPath()) : std::vector<SpacePoint>(),
+                      .load =
+                          [&](const SpacePoint& path) {
+                            return options.budget.BudgetShare(options.budget.CostsOf(net.At(path).model));
+                          },
+                      .run =
+                          [&](const std::vector<Trial*>& round) {
+                            for (Trial* trial : round) {
+                              const Model model = net.At(trial->point).model;
+                              trial->score = {
+                                  valid ? EerOf(model, *valid, options) : net.NegativeLogProbability(trial->point),
+                                  static_cast<double>(Costs::Of(model).operations)};
+                            }
+                          }};
   const std::vector<Trial> trials =
-      RunStrategy({.strategy = Strategy::kEvolution, .num_trials = options.num_paths, .seed = options.seed}, arena);
+      RunStrategy({.strategy = Strategy::kEvolution, .num_trials = options.num_paths, .seed = options.seed}, problem);
   if (trials.empty()) throw Error("no path was found within the budget. Raise it");
   const Trial& best = *Ranking(trials)[0];
   std::vector<std::string> names;
-  for (const int choice : best.point) names.push_back(arena.dimensions[0].values[choice]);
+  for (const int choice : best.point) names.push_back(problem.dimensions[0].values[choice]);
   PlainNetwork plain = net.At(best.point);
   Log("the best of {} paths is {}: {}{}", trials.size(), Join(names, " "), Costs::Of(plain.model).Describe(),
       valid ? Format("; EER {:.2f}% with the supernet's weights", best.score->eer) : "");

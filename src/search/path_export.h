@@ -1,4 +1,4 @@
-// From a trained supernet to one plain network.
+// Picks one path through a trained supernet, and exports it as an ordinary network.
 #pragma once
 
 #include <cstdint>
@@ -21,11 +21,11 @@ struct PathOptions {
 
 struct PlainNetwork {
   std::string config;
-  Model model;  // With the supernet's weights.
+  Model model;  // Inherits the supernet's weights.
 };
 
-// The best path within the budget: by the EER on validation data if there are any, and else by DARTS's weights.
-// `config` is what `supernet` was made from.
+// Exports the best path within the budget, ranked by EER if there are validation data and else by DARTS's weights.
+// `config` is the network config that `supernet` was made from.
 PlainNetwork ExportPath(const std::string& config, const Model& supernet, const PathOptions& options);
 
 }  // namespace timbre::search

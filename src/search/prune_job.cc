@@ -7,7 +7,7 @@ namespace timbre::search {
 
 namespace {
 
-Survivors LargestWithin(const Pruner& pruner, PruneOptions options, const Budget& budget) {
+Survivors LargestWithinBudget(const Pruner& pruner, PruneOptions options, const Budget& budget) {
   constexpr int kHalvings = 10;
   std::map<Survivors, Costs> known;
   const auto fits = [&](double keep) {
@@ -32,7 +32,7 @@ Survivors LargestWithin(const Pruner& pruner, PruneOptions options, const Budget
   return pruner.Choose(options);
 }
 
-void NameWholeLayers(const ChannelMap& map) {
+void LogUnprunedLayers(const ChannelMap& map) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const ChannelGroup& group : map.groups) {
     if (group.kept_whole_for.empty()) continue;
@@ -68,9 +68,9 @@ Model Prune(const Model& model, const PruneJobOptions& options) {
   if (!options.mask.empty()) {
     survivors = pruner.ReadMask(options.mask);
   } else {
-    NameWholeLayers(pruner.Map());
-    survivors =
-        options.budget.IsSet() ? LargestWithin(pruner, options.prune, options.budget) : pruner.Choose(options.prune);
+    LogUnprunedLayers(pruner.Map());
+    survivors = options.budget.IsSet() ? LargestWithinBudget(pruner, options.prune, options.budget)
+                                       : pruner.Choose(options.prune);
   }
   Model pruned = pruner.Apply(survivors, options.prune.time_stride);
   if (!options.write_mask.empty()) pruner.WriteMask(survivors, options.write_mask);

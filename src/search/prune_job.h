@@ -21,7 +21,7 @@ struct PruneJobOptions {
   void Check(const Options& given) const;
 };
 
-// With a budget, it keeps the largest share that fits. Logs what is gained.
+// Prunes a model's channels, and logs the costs before and after. With a budget, keeps the largest share that fits.
 Model Prune(const Model& model, const PruneJobOptions& options);
 
 }  // namespace timbre::search

@@ -50,11 +50,11 @@ std::vector<SpacePoint> ReadEarlierPoints(const std::string& dir_or_table, const
 }
 
 std::string ParetoPage(const std::vector<Trial>& trials, const std::string& cost_label) {
-  constexpr double kRoom = 1.05;
+  constexpr double kHeadroom = 1.05;
   Point highest{1e-9, 1e-9};
   for (const Trial* trial : Ranking(trials))
     highest = {std::max(highest.x, trial->score->cost), std::max(highest.y, trial->score->eer)};
-  Plot plot({cost_label, 0, kRoom * highest.x}, {"validation EER (%)", 0, kRoom * highest.y});
+  Plot plot({cost_label, 0, kHeadroom * highest.x}, {"validation EER (%)", 0, kHeadroom * highest.y});
   const std::vector<const Trial*> front = ParetoFront(trials);
   std::vector<Point> line;
   std::vector<std::vector<std::string>> rows;

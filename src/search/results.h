@@ -1,4 +1,4 @@
-// A search's tables and its plot.
+// Writes and reads a search's table of results, and plots its Pareto front.
 #pragma once
 
 #include <string>
@@ -12,11 +12,11 @@ namespace timbre::search {
 struct ResultRow {
   std::string name;
   SpacePoint point;
-  TrialRecord record;  // With its rungs so far.
-  int rank = 0;        // From 1; 0 if it has none.
+  TrialRecord record;  // Holds the rungs trained so far.
+  int rank = 0;        // Counts from 1; 0 if the trial is not ranked.
 };
 
-// results.csv.
+// Returns the text of results.csv or pareto.csv.
 std::string ResultsTable(const std::vector<Dimension>& dimensions, const std::vector<ResultRow>& rows);
 
 // The ranked points of an earlier search, the best first, with -1 for a value that this space lacks.

@@ -24,13 +24,13 @@ class Searcher {
   void Run() {
     if (trains_finals_)
       Launcher::CheckTrainingFlags(CandidateAt(SpacePoint(space_.Dimensions().size()), 1).FinalFlags());
-    const Arena arena{.dimensions = space_.Dimensions(),
-                      .starts = options_.from.empty() ? std::vector<SpacePoint>()
-                                                      : ReadEarlierPoints(options_.from, space_.Dimensions()),
-                      .load = [&](const SpacePoint& point) { return runner_.Load(CandidateAt(point, 0)); },
-                      .run = [&](const std::vector<Trial*>& round) { RunRound(round); },
-                      .wants_front = !options_.budget.IsSet() && options_.strategy.max_eer == 0};
-    if (RunStrategy(options_.strategy, arena).empty())
+    const Arena problem{.dimensions = space_.Dimensions(),
+                        .starts = options_.from.empty() ? std::vector<SpacePoint>()
+                                                        : ReadEarlierPoints(options_.from, space_.Dimensions()),
+                        .load = [&](const SpacePoint& point) { return runner_.BudgetShare(CandidateAt(point, 0)); },
+                        .run = [&](const std::vector<Trial*>& round) { RunRound(round); },
+                        .breeds_from_pareto_front = !options_.budget.IsSet() && options_.strategy.max_eer == 0};
+    if (RunStrategy(options_.strategy, problem).empty())
       throw Error("no network of the space was found within the budget. Raise the budget, or add smaller networks");
     WriteResults();
     std::vector<const Trial*> best = Ranking(trials_, options_.strategy.max_eer);
@@ -38,7 +38,7 @@ class Searcher {
     if (options_.strategy.max_eer > 0 && best[0]->score->eer > options_.strategy.max_eer)
       Warn("no trial reached --max-eer, so the one with the lowest EER is chosen");
     best.resize(std::min<size_t>(best.size(), options_.num_finals));
-    Choose(trains_finals_ ? TrainFinals(best) : rows_[best[0]->number - 1]);
+    LinkChosen(trains_finals_ ? TrainFinals(best) : rows_[best[0]->number - 1]);
   }
 
  private:
@@ -68,7 +68,7 @@ class Searcher {
       trials_[trial.number - 1] = trial;
       rows_[trial.number - 1] = {jobs[i].name, trial.point, records[i]};
     }
-    // While it only retraces its steps, the tables of the last run say more.
+    // While a rerun only replays stored trials, the tables of the last run are more complete.
     if (runner_.HasTrained()) WriteResults();
   }
 
@@ -83,11 +83,11 @@ class Searcher {
     WriteWholeFile(dir_ / "pareto.html", ParetoPage(trials_, kLabels[static_cast<size_t>(options_.cost)]));
   }
 
-  // Returns the best of them.
+  // Trains the chosen trials again with the final. keys, and returns the best result.
   ResultRow TrainFinals(const std::vector<const Trial*>& chosen) {
     std::vector<TrialJob> jobs;
     for (const Trial* trial : chosen)
-      jobs.push_back({Format("final-{}", trial->number), CandidateAt(trial->point, trial->number).InFull()});
+      jobs.push_back({Format("final-{}", trial->number), CandidateAt(trial->point, trial->number).WithFinalKeys()});
     std::vector<Trial> finals;
     for (const TrialRecord& record : runner_.Run(jobs, /*remember_failures=*/false)) {
       const size_t i = finals.size();
@@ -100,7 +100,7 @@ class Searcher {
     return rows_[ranking[0]->number - 1];
   }
 
-  void Choose(const ResultRow& row) const {
+  void LinkChosen(const ResultRow& row) const {
     fs::remove(dir_ / ".chosen");
     fs::create_directory_symlink(row.name, dir_ / ".chosen");
     fs::rename(dir_ / ".chosen", dir_ / "chosen");
@@ -114,7 +114,7 @@ class Searcher {
   fs::path dir_;
   TrialRunner runner_;
   std::vector<Trial> trials_;
-  std::vector<ResultRow> rows_;  // Of the trials, and then of the finals.
+  std::vector<ResultRow> rows_;  // The trials' rows, followed by those of the final trainings.
 };
 
 }  // namespace

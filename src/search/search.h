@@ -24,10 +24,10 @@ struct SearchOptions {
   void Register(Options& options);
 };
 
-// The options that were `given`, over the space's search. keys.
+// Merges the space's search. keys with the options `given` on the command line, which win.
 SearchOptions LayerSearchOptions(const Options& given, const std::vector<Assignment>& space_lines);
 
-// Goes on from whatever `exp_dir` holds. docs/compression.md says what it leaves there.
+// Runs or resumes a search over architectures and hyperparameters. docs/compression.md describes `exp_dir`.
 void Search(const SearchOptions& options, const std::vector<Assignment>& space_lines, const std::string& data_dir,
             const std::string& exp_dir);
 

@@ -9,8 +9,8 @@ namespace {
 constexpr int kMaxValues = 10'000;
 constexpr int kValuesWithoutStep = 33;
 
-// "LOW..HIGH", and perhaps "log" or "step N".
-std::vector<std::string> Range(std::string_view text) {
+// Lists the values of "LOW..HIGH", which "log" or "step N" may follow.
+std::vector<std::string> ParseRange(std::string_view text) {
   const size_t dots = text.find("..");
   const std::vector<std::string_view> rest = Split(text.substr(dots + 2));
   const std::string how = rest.size() > 1 ? Lowercase(rest[1]) : "";
@@ -41,7 +41,7 @@ Dimension ParseDimension(std::string_view text) {
   if (text.find('|') == std::string_view::npos) {
     if (text.find("..") == std::string_view::npos)
       throw Error("{} in braces is no choice such as {{16|32}}, range such as {{1..4}}, or placeholder", Quote(text));
-    return {.values = Range(text), .is_range = true};
+    return {.values = ParseRange(text), .is_range = true};
   }
   Dimension dimension;
   for (const std::string_view value : Split(text, "|")) {

@@ -8,17 +8,17 @@
 
 namespace timbre::search {
 
-// One pair of braces in a space's config.
+// One searched setting, written as a pair of braces in the space's config.
 struct Dimension {
-  std::string name;  // Its key, and its number if the key has several.
+  std::string name;  // The config key, with an index if the key has several dimensions.
   std::vector<std::string> values;
-  bool is_range = false;  // Whether neighbours are alike.
+  bool is_range = false;  // Whether the values are ordered, so that neighbours are similar.
 };
 
-// The number of a value in each dimension.
+// For each dimension, the index of the chosen value.
 using SpacePoint = std::vector<int>;
 
-// A config whose values may hold choices, as in {16|32}, {8..64 step 8} and {0.001..0.1 log}.
+// A search space: a config whose values may hold choices, as in {16|32}, {8..64 step 8} and {0.001..0.1 log}.
 class Space {
  public:
   // Braces around one of the `placeholders` are left for At to fill.

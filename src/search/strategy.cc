@@ -10,20 +10,20 @@ namespace timbre::search {
 
 namespace {
 
-class Strategist {
+class StrategyRunner {
  public:
-  Strategist(const StrategyOptions& options, const Arena& arena)
-      : options_(options), arena_(arena), random_(options.seed, "search") {}
+  StrategyRunner(const StrategyOptions& options, const Arena& problem)
+      : options_(options), problem_(problem), random_(options.seed, "search") {}
 
   std::vector<Trial> Run() {
     const bool evolves = options_.strategy == Strategy::kEvolution;
     const int first_round = evolves ? std::min(options_.population, options_.num_trials) : options_.num_trials;
-    for (const SpacePoint& start : arena_.starts) {
-      if (2 * std::ssize(trials_) < first_round) Offer(Fill(start));
+    for (const SpacePoint& start : problem_.starts) {
+      if (2 * std::ssize(trials_) < first_round) TryPoint(Fill(start));
     }
     Add(first_round, [&] { return Draw(); });
     if (options_.strategy == Strategy::kHalving) {
-      Halve();
+      RunHalving();
     } else {
       RunFrom(0);
     }
@@ -34,7 +34,7 @@ class Strategist {
   }
 
  private:
-  int Size(size_t dimension) const { return static_cast<int>(arena_.dimensions[dimension].values.size()); }
+  int Size(size_t dimension) const { return static_cast<int>(problem_.dimensions[dimension].values.size()); }
 
   SpacePoint Fill(SpacePoint point) {
     for (size_t i = 0; i < point.size(); ++i) {
@@ -43,14 +43,14 @@ class Strategist {
     return point;
   }
 
-  SpacePoint Draw() { return Fill(SpacePoint(arena_.dimensions.size(), -1)); }
+  SpacePoint Draw() { return Fill(SpacePoint(problem_.dimensions.size(), -1)); }
 
-  // Changes one dimension, and with falling chances more. In a range, small moves are the likeliest.
+  // Mutates one dimension, and with falling probability more. In a range, small moves are the likeliest.
   SpacePoint Mutate(SpacePoint point) {
     constexpr double kChanceOfAnother = 0.3;
     for (bool more = !point.empty(); more; more = random_.Uniform() < kChanceOfAnother) {
       const size_t i = random_.Below(std::ssize(point));
-      if (arena_.dimensions[i].is_range) {
+      if (problem_.dimensions[i].is_range) {
         const auto move = static_cast<int>(std::pow(1 + Size(i) / 2.0, random_.Uniform()));
         point[i] = std::clamp(point[i] + (random_.Below(2) == 0 ? move : -move), 0, Size(i) - 1);
       } else {
@@ -60,16 +60,15 @@ class Strategist {
     return point;
   }
 
-  // Makes a trial of a point that is new and within the budget. Returns its load, or 0 if it is not new.
-  double Offer(const SpacePoint& point) {
+  // Adds a trial if the point is new and within the budget. Returns its share of the budget, or 0 if it is not new.
+  double TryPoint(const SpacePoint& point) {
     if (!seen_.insert(point).second) return 0;
-    const double load = arena_.load(point);
+    const double load = problem_.load(point);
     if (load <= 1) trials_.push_back({.number = static_cast<int>(trials_.size()) + 1, .point = point});
     return load;
   }
 
-  // A tight budget leaves too few points for chance to find, so after some refusals every other try steps downhill
-  // from the cheapest of them.
+  // Random draws rarely fit a tight budget, so after some refusals every other try mutates the cheapest refused point.
   bool AddOne(const std::function<SpacePoint()>& propose) {
     constexpr int kMostTries = 20'000;
     constexpr size_t kMostRefusals = 1000;
@@ -79,12 +78,12 @@ class Strategist {
     for (int i = 0; i < kMostTries && refused.size() < kMostRefusals && trials_.size() == before; ++i) {
       const bool descends = refused.size() >= kRefusalsBeforeDescent && i % 2 == 0;
       const SpacePoint point = descends ? Mutate(refused.begin()->second) : propose();
-      if (const double load = Offer(point); load > 1) refused.emplace(load, point);
+      if (const double load = TryPoint(point); load > 1) refused.emplace(load, point);
     }
     return trials_.size() > before;
   }
 
-  // Until there are `total` trials, or no more are found.
+  // Adds trials until there are `total`, or no more are found.
   void Add(int64_t total, const std::function<SpacePoint()>& propose) {
     while (std::ssize(trials_) < total && AddOne(propose)) continue;
   }
@@ -92,7 +91,7 @@ class Strategist {
   void RunFrom(size_t first) {
     std::vector<Trial*> round;
     for (size_t i = first; i < trials_.size(); ++i) round.push_back(&trials_[i]);
-    if (!round.empty()) arena_.run(round);
+    if (!round.empty()) problem_.run(round);
   }
 
   std::vector<SpacePoint> Parents() const {
@@ -100,7 +99,7 @@ class Strategist {
     best.resize(std::min<size_t>(best.size(), (options_.population + 3) / 4));
     std::vector<SpacePoint> parents;
     for (const Trial* trial : best) parents.push_back(trial->point);
-    if (arena_.wants_front) {
+    if (problem_.breeds_from_pareto_front) {
       for (const Trial* trial : ParetoFront(trials_)) parents.push_back(trial->point);
     }
     return parents;
@@ -117,8 +116,8 @@ class Strategist {
     }
   }
 
-  // Jamieson and Talwalkar 2016.
-  void Halve() {
+  // Successive halving (Jamieson and Talwalkar 2016).
+  void RunHalving() {
     const int factor = options_.halving_factor;
     int last_rung = 0;
     for (size_t left = trials_.size() / factor; left > 0; left /= factor) ++last_rung;
@@ -129,7 +128,7 @@ class Strategist {
         trial->rung = rung;
         trial->share = std::pow(factor, rung - last_rung);
       }
-      arena_.run(round);
+      problem_.run(round);
       const size_t promoted = (round.size() + factor - 1) / factor;
       round.clear();
       for (const Trial* trial : Ranking(trials_, options_.max_eer)) {
@@ -139,7 +138,7 @@ class Strategist {
   }
 
   const StrategyOptions& options_;
-  const Arena& arena_;
+  const Arena& problem_;
   Random random_;
   std::set<SpacePoint> seen_;
   std::vector<Trial> trials_;
@@ -167,8 +166,8 @@ void StrategyOptions::Register(Options& options) {
   options.Add("seed", &seed, "Seed of the search, and of each trial's weights and training");
 }
 
-std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& arena) {
-  return Strategist(options, arena).Run();
+std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& problem) {
+  return StrategyRunner(options, problem).Run();
 }
 
 std::vector<const Trial*> Ranking(const std::vector<Trial>& trials, double max_eer) {

@@ -1,5 +1,5 @@
-// How a search chooses its trials. Its course follows from the seed and the scores alone, so one that is run again
-// with remembered scores retraces its steps.
+// Chooses a search's trials by random search, evolution or successive halving. The choices depend only on the seed and
+// the scores, so a rerun with stored scores repeats them.
 #pragma once
 
 #include <cstdint>
@@ -30,32 +30,33 @@ struct TrialScore {
 };
 
 struct Trial {
-  int number = 0;  // From 1.
+  int number = 0;  // Counts from 1.
   SpacePoint point;
-  int rung = 0;                     // How often halving has promoted it.
-  double share = 1;                 // Of its epochs.
-  std::optional<TrialScore> score;  // None if it failed.
+  int rung = 0;                     // How many times halving has promoted the trial.
+  double share = 1;                 // The share of the full epochs to train for.
+  std::optional<TrialScore> score;  // Unset if the trial failed.
 };
 
+// The space to search, and the callbacks that cost and train its points.
 struct Arena {
   std::vector<Dimension> dimensions;
-  // To try first. A value of -1 is drawn.
+  // Points to try first. A value of -1 is drawn at random.
   std::vector<SpacePoint> starts;
-  // A point's cost as a share of the budget. Above 1, it makes no trial.
+  // A point's cost as a share of the budget. A point above 1 is not tried.
   std::function<double(const SpacePoint&)> load = [](const SpacePoint&) { return 0; };
-  // Sets the scores of a round of trials, which may run side by side.
+  // Sets the scores of a round of trials, which may run in parallel.
   std::function<void(const std::vector<Trial*>&)> run;
   // Whether evolution also breeds from the cheaper trials on the Pareto front.
-  bool wants_front = false;
+  bool breeds_from_pareto_front = false;
 };
 
 // Ends early if it finds no more new points within the budget.
-std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& arena);
+std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& problem);
 
-// Those that did not fail, the best first: by rung, then by cost among those that reach `max_eer`, then by EER.
+// The trials that did not fail, best first: by rung, then by cost among those that reach `max_eer`, then by EER.
 std::vector<const Trial*> Ranking(const std::vector<Trial>& trials, double max_eer = 0);
 
-// Those that no other equals or beats in both EER and cost, the cheapest first.
+// The trials that no other equals or beats in both EER and cost, cheapest first.
 std::vector<const Trial*> ParetoFront(const std::vector<Trial>& trials);
 
 }  // namespace timbre::search

@@ -61,7 +61,7 @@ void TrialDir::Prepare(const Candidate& candidate, const Model& model, const std
   MakeDirectories(dir_ / "log");
   Save();
   fs::remove(dir_ / ".status");
-  // The command has all the settings.
+  // The command line holds all the settings, so no stored ones may apply.
   fs::remove(dir_ / "train.conf");
   if (const auto network = candidate.Network()) WriteWholeFile(dir_ / "nnet.config", network->Text());
   model.ToFile().Write(dir_ / "init.mdl");

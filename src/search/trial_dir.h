@@ -11,14 +11,14 @@
 namespace timbre::search {
 
 struct TrialOutcome {
-  std::optional<double> eer;  // The best on validation.
+  std::optional<double> eer;  // The lowest validation EER; unset if the trial failed.
   double epochs = 0;
   std::string error;
 };
 
 // What metrics.json holds.
 struct TrialRecord {
-  std::string task;  // A hash of all that decides the outcomes.
+  std::string task;  // A hash of everything that decides the outcomes: config, data, seed and models.
   Costs costs;
   std::vector<TrialOutcome> rungs;
 };
@@ -29,16 +29,15 @@ class TrialDir {
   // Throws if the directory holds work on another task.
   TrialDir(std::filesystem::path dir, const std::string& task);
 
-  const std::filesystem::path& Path() const { return dir_; }
   const TrialRecord& Record() const { return record_; }
 
   void SetCosts(const Costs& costs) { record_.costs = costs; }
   void WriteConfig(const Candidate& candidate) const;
-  // Writes its network's config and its first model, and train.sh, which runs `command`.
+  // Writes the network's config, the initial model and train.sh, which runs `command`.
   void Prepare(const Candidate& candidate, const Model& model, const std::vector<std::string>& command);
-  // The exit status that its job left.
+  // The exit status of the trial's job; nullopt if the job left none.
   std::optional<int> Status() const;
-  // Once the job has ended.
+  // Call after the job has ended.
   TrialOutcome ReadOutcome() const;
   void Add(const TrialOutcome& outcome);
 

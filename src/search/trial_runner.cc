@@ -33,12 +33,12 @@ void HoldOut(const std::string& data_dir, int64_t count, const std::string& trai
   held_out.Write(valid);
 }
 
-// A stop is no verdict on a trial, and nor is a launcher that runs nothing.
-void RequireRealEnds(const std::vector<const TrialDir*>& launched) {
-  constexpr int kSignalled = 128;
+// Throws if a job was stopped by a signal or none ran, since neither should be recorded as a failed trial.
+void RequireJobsFinished(const std::vector<const TrialDir*>& launched) {
+  constexpr int kSignalStatusBase = 128;
   const auto has_status = [](const TrialDir* dir) { return dir->Status().has_value(); };
   const auto was_stopped = [](const TrialDir* dir) {
-    return dir->Status() == kSignalled + SIGTERM || dir->Status() == kSignalled + SIGINT;
+    return dir->Status() == kSignalStatusBase + SIGTERM || dir->Status() == kSignalStatusBase + SIGINT;
   };
   if (std::ranges::none_of(launched, has_status) || std::ranges::any_of(launched, was_stopped))
     throw Error("the trials' jobs were stopped, or could not run. The same command goes on from there");
@@ -62,7 +62,7 @@ TrialRunner::TrialRunner(const SearchOptions& options, const std::string& data_d
              valid.Fingerprint());
 }
 
-// A latency differs a little each time, so a search that is run again must find the first one.
+// Latencies are cached on disk: a measurement differs each time, and a rerun must make the same choices.
 Costs TrialRunner::CostsOf(const Model& model) const {
   Costs costs = Costs::Of(model);
   const Budget& budget = options_.budget;
@@ -77,7 +77,7 @@ Costs TrialRunner::CostsOf(const Model& model) const {
   return costs;
 }
 
-double TrialRunner::Load(const Candidate& candidate) const {
+double TrialRunner::BudgetShare(const Candidate& candidate) const {
   if (!options_.budget.IsSet()) return 0;
   Model model;
   try {
@@ -85,7 +85,7 @@ double TrialRunner::Load(const Candidate& candidate) const {
   } catch (const Error&) {
     return 0;
   }
-  return options_.budget.Load(CostsOf(model));
+  return options_.budget.BudgetShare(CostsOf(model));
 }
 
 void TrialRunner::WarnOfKnownSpeakers(const Model& model) const {
@@ -128,7 +128,7 @@ std::pair<TrialDir, std::optional<TrialOutcome>> TrialRunner::Open(const TrialJo
   }
   WarnOfKnownSpeakers(model);
   WarnOfKnownSpeakers(teacher);
-  // Halving's rungs are one task, known by the share of its first.
+  // All rungs of a trial are one task, identified by the first rung's share of the epochs.
   const double first_share = job.share / std::pow(options_.strategy.halving_factor, job.rung);
   const std::string task = Format("{}{} {} {:.6g} {} {}", job.candidate.Text(), data_fingerprints_,
                                   options_.strategy.seed, first_share, IdentityOf(model), IdentityOf(teacher));
@@ -153,7 +153,7 @@ std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs, boo
   if (!names.empty()) {
     Log("training {} trials; the log of the first is {}", names.size(), (dir_ / names[0] / "log/train.log").string());
     launcher_.Run(names);
-    RequireRealEnds(launched);
+    RequireJobsFinished(launched);
     has_trained_ = true;
   }
   for (auto& [dir, outcome] : trials) {

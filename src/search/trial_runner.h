@@ -18,16 +18,16 @@ struct TrialJob {
   double share = 1;
 };
 
-// Measures and trains a search's candidates, and remembers both in its directory.
+// Measures the costs of a search's candidates and trains them. Stores both results in the search's directory.
 class TrialRunner {
  public:
   // Holds out speakers to validate on, unless the options give some.
   TrialRunner(const SearchOptions& options, const std::string& data_dir, const std::string& exp_dir);
 
-  // Its share of the budget; 0 for one that makes no network, so that it is recorded as a failed trial.
-  double Load(const Candidate& candidate) const;
+  // The candidate's share of the budget; 0 if it cannot be built, so that it is recorded as a failed trial.
+  double BudgetShare(const Candidate& candidate) const;
 
-  // The record of each, up to its rung. Throws, and records nothing, if the fault seems to be the search's own.
+  // Returns each job's record up to its rung. Throws, recording nothing, if jobs were stopped or none has succeeded.
   std::vector<TrialRecord> Run(const std::vector<TrialJob>& jobs, bool remember_failures);
   bool HasTrained() const { return has_trained_; }
 
@@ -35,7 +35,7 @@ class TrialRunner {
   Costs CostsOf(const Model& model) const;
   void WarnOfKnownSpeakers(const Model& model) const;
   std::vector<std::string> Command(const TrialJob& job) const;
-  // With its outcome, if that needs no job.
+  // Prepares a trial's directory. Also returns the outcome if that is already stored, or if the setup failed.
   std::pair<TrialDir, std::optional<TrialOutcome>> Open(const TrialJob& job) const;
 
   const SearchOptions& options_;

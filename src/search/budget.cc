@@ -19,7 +19,7 @@ void Budget::Register(Options& options) {
   latency.Register(options);
 }
 
-double Budget::BudgetShare(const Costs& costs) const {
+double Budget::Usage(const Costs& costs) const {
   const auto share = [](auto cost, double limit) { return limit > 0 ? static_cast<double>(cost) / limit : 0; };
   return std::max({share(costs.parameters, max_parameters), share(costs.operations, max_operations),
                    share(costs.latency_ms.value_or(0), max_latency_ms)});

@@ -30,8 +30,8 @@ struct Budget {
   bool IsSet() const { return max_parameters + max_operations + max_latency_ms > 0; }
   double LatencyOf(const Model& model) const { return MeasureLatency({&model}, latency)[0].network_ms; }
   // The largest ratio of a cost to its limit. A latency that was not measured does not count.
-  double BudgetShare(const Costs& costs) const;
-  bool Allows(const Costs& costs) const { return BudgetShare(costs) <= 1; }
+  double Usage(const Costs& costs) const;
+  bool Allows(const Costs& costs) const { return Usage(costs) <= 1; }
   // Measures the latency only if it has a limit and the other costs are within theirs.
   Costs CostsOf(const Model& model) const;
 };

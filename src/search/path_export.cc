@@ -117,21 +117,17 @@ PlainNetwork ExportPath(const std::string& config, const Model& supernet, const 
   std::optional<DataDir> valid;
   if (!options.valid_data.empty()) valid = DataDir::Read(options.valid_data, InputKind::kAuto);
   if (!valid && !net.HasWeights()) throw UsageError("a FairNAS supernet needs --valid-data to rank its paths");
-  const Arena problem{.dimensions = net.Dimensions(),
-                      .starts = net.HasWeights() ? std::vector(1, net.MostLikelyPath()) : std::vector<SpacePoint>(),
-                      .load =
-                          [&](const SpacePoint& path) {
-                            return options.budget.BudgetShare(options.budget.CostsOf(net.At(path).model));
-                          },
-                      .run =
-                          [&](const std::vector<Trial*>& round) {
-                            for (Trial* trial : round) {
-                              const Model model = net.At(trial->point).model;
-                              trial->score = {
-                                  valid ? EerOf(model, *valid, options) : net.NegativeLogProbability(trial->point),
-                                  static_cast<double>(Costs::Of(model).operations)};
-                            }
-                          }};
+  Arena problem{.dimensions = net.Dimensions()};
+  if (net.HasWeights()) problem.starts.push_back(net.MostLikelyPath());
+  const Budget& budget = options.budget;
+  problem.load = [&](const SpacePoint& path) { return budget.Usage(budget.CostsOf(net.At(path).model)); };
+  problem.run = [&](const std::vector<Trial*>& round) {
+    for (Trial* trial : round) {
+      const Model model = net.At(trial->point).model;
+      trial->score = {valid ? EerOf(model, *valid, options) : net.NegativeLogProbability(trial->point),
+                      static_cast<double>(Costs::Of(model).operations)};
+    }
+  };
   const std::vector<Trial> trials =
       RunStrategy({.strategy = Strategy::kEvolution, .num_trials = options.num_paths, .seed = options.seed}, problem);
   if (trials.empty()) throw Error("no path was found within the budget. Raise it");

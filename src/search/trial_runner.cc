@@ -85,7 +85,7 @@ double TrialRunner::BudgetShare(const Candidate& candidate) const {
   } catch (const Error&) {
     return 0;
   }
-  return options_.budget.BudgetShare(CostsOf(model));
+  return options_.budget.Usage(CostsOf(model));
 }
 
 void TrialRunner::WarnOfKnownSpeakers(const Model& model) const {

@@ -16,7 +16,7 @@ namespace {
 
 thread_local std::string last_error;
 
-// No exception may reach C.
+// Catches exceptions, which must not reach C, and keeps the message. A null pointer in `required` is an error.
 template <class Result, class Function>
 Result Guarded(Result on_failure, std::initializer_list<const void*> required, Function function) {
   try {
@@ -28,15 +28,17 @@ Result Guarded(Result on_failure, std::initializer_list<const void*> required, F
   }
 }
 
-int Give(const std::vector<float>& embedding, float* destination) {
-  std::ranges::copy(embedding, destination);
-  return 0;
+// Runs `function` as Guarded does. Returns 0 on success and -1 on failure.
+int StatusOf(std::initializer_list<const void*> required, const auto& function) {
+  return Guarded(-1, required, [&] {
+    function();
+    return 0;
+  });
 }
 
-int Give(const timbre::Verdict& verdict, double* score, int* decision) {
+void CopyOut(const timbre::Verdict& verdict, double* score, int* decision) {
   *score = verdict.score;
   *decision = verdict.accepted ? static_cast<int>(*verdict.accepted) : -1;
-  return 0;
 }
 
 }  // namespace
@@ -71,30 +73,27 @@ double timbre_sample_rate(const TimbreModel* model) {
 }
 
 int timbre_embed(const TimbreModel* model, const float* samples, size_t count, double rate, float* embedding) {
-  return Guarded(-1, {model, samples, embedding},
-                 [&] { return Give(model->Embed({samples, count}, rate), embedding); });
+  return StatusOf({model, samples, embedding},
+                  [&] { std::ranges::copy(model->Embed({samples, count}, rate), embedding); });
 }
 
 int timbre_embed_file(const TimbreModel* model, const char* path, float* embedding) {
-  return Guarded(-1, {model, path, embedding}, [&] { return Give(model->EmbedFile(path), embedding); });
+  return StatusOf({model, path, embedding}, [&] { std::ranges::copy(model->EmbedFile(path), embedding); });
 }
 
 int timbre_score(const float* a, const float* b, size_t dim, double* score) {
-  return Guarded(-1, {a, b, score}, [&] {
-    *score = timbre::Score({a, dim}, {b, dim});
-    return 0;
-  });
+  return StatusOf({a, b, score}, [&] { *score = timbre::Score({a, dim}, {b, dim}); });
 }
 
 int timbre_verify_files(const TimbreModel* model, const char* a, const char* b, double* score, int* decision) {
-  return Guarded(-1, {model, a, b, score, decision}, [&] { return Give(model->VerifyFiles(a, b), score, decision); });
+  return StatusOf({model, a, b, score, decision}, [&] { CopyOut(model->VerifyFiles(a, b), score, decision); });
 }
 
 int timbre_compare(const TimbreModel* model, const float* a, double a_seconds, const float* b, double b_seconds,
                    double* score, int* decision) {
-  return Guarded(-1, {model, a, b, score, decision}, [&] {
+  return StatusOf({model, a, b, score, decision}, [&] {
     const size_t dim = model->Dim();
-    return Give(model->Compare({a, dim}, a_seconds, {b, dim}, b_seconds), score, decision);
+    CopyOut(model->Compare({a, dim}, a_seconds, {b, dim}, b_seconds), score, decision);
   });
 }
 
@@ -105,17 +104,12 @@ TimbreStream* timbre_stream_new(const TimbreModel* model, double rate) {
 void timbre_stream_free(TimbreStream* stream) { delete stream; }
 
 int timbre_stream_accept(TimbreStream* stream, const float* samples, size_t count) {
-  return Guarded(-1, {stream, count > 0 ? static_cast<const void*>(samples) : stream}, [&] {
-    stream->Accept({samples, count});
-    return 0;
-  });
+  return StatusOf({stream, count > 0 ? static_cast<const void*>(samples) : stream},
+                  [&] { stream->Accept({samples, count}); });
 }
 
 int timbre_stream_finish(TimbreStream* stream) {
-  return Guarded(-1, {stream}, [&] {
-    stream->Finish();
-    return 0;
-  });
+  return StatusOf({stream}, [&] { stream->Finish(); });
 }
 
 int timbre_stream_ready(const TimbreStream* stream) {
@@ -123,6 +117,6 @@ int timbre_stream_ready(const TimbreStream* stream) {
 }
 
 int timbre_stream_embedding(TimbreStream* stream, float* embedding) {
-  return Guarded(-1, {stream, embedding}, [&] { return Give(stream->Embedding(), embedding); });
+  return StatusOf({stream, embedding}, [&] { std::ranges::copy(stream->Embedding(), embedding); });
 }
 // NOLINTEND(readability-identifier-naming)

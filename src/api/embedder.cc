@@ -22,7 +22,7 @@ struct EmbedderOptions {
     if (verbose != Verbosity()) SetVerbosity(verbose);
   }
 
-  Vector Finished(const Vector& embedding) const { return normalize_length ? UnitLength(embedding) : embedding; }
+  Vector MaybeNormalize(const Vector& embedding) const { return normalize_length ? UnitLength(embedding) : embedding; }
 };
 
 namespace {
@@ -32,7 +32,7 @@ Verdict Decide(const Verifier& verifier, const Voiceprint& a, const Voiceprint& 
   return {decision.score, decision.Accepted()};
 }
 
-Vector OnOurScale(std::span<const float> samples) {
+Vector ToInt16Scale(std::span<const float> samples) {
   Vector scaled(samples.size());
   std::ranges::transform(samples, scaled.begin(), [](float sample) { return sample * kInt16FullScale; });
   RequireSaneSamples(scaled);
@@ -41,7 +41,7 @@ Vector OnOurScale(std::span<const float> samples) {
 
 Wave WaveOf(std::span<const float> samples, double rate) {
   RequireUsableRate(rate);
-  return {OnOurScale(samples), rate};
+  return {ToInt16Scale(samples), rate};
 }
 
 }  // namespace
@@ -49,10 +49,10 @@ Wave WaveOf(std::span<const float> samples, double rate) {
 struct Embedder::State {
   EmbedderOptions options;
   Verifier verifier;
-  SelectionOptions selection;  // For embeddings alone, as nnet-extract-xvector makes them.
+  SelectionOptions selection;  // For Embed and EmbedFile, which match nnet-extract-xvector.
 
   State(const Model& model, EmbedderOptions given)
-      : options(std::move(given)), verifier(model, options.verifier), selection(verifier.Choices().selection) {
+      : options(std::move(given)), verifier(model, options.verifier), selection(verifier.EffectiveOptions().selection) {
     selection.detect_speech = options.verifier.selection.detect_speech.value_or(WasDeployedOnSpeech(model));
     selection.min_speech_seconds = 0;
   }
@@ -68,14 +68,15 @@ double Embedder::SampleRate() const { return state_->verifier.Network().Features
 
 std::vector<float> Embedder::Embed(std::span<const float> samples, double rate) const {
   const Extractor& network = state_->verifier.Network();
-  return state_->options.Finished(PendingUtterance(network, state_->selection, WaveOf(samples, rate)).Finish(network));
+  return state_->options.MaybeNormalize(
+      PendingUtterance(network, state_->selection, WaveOf(samples, rate)).Finish(network));
 }
 
 std::vector<float> Embedder::EmbedFile(const std::string& path) const {
   Input input = Input::OpenFile(path);
   const AudioSource source = Codec<AudioSource>::Read(input);
   const Extractor& network = state_->verifier.Network();
-  return state_->options.Finished(WithContext(input.Name(), [&] {
+  return state_->options.MaybeNormalize(WithContext(input.Name(), [&] {
     return PendingUtterance(network, state_->selection, {}, source, state_->options.verifier.channels).Finish(network);
   }));
 }
@@ -110,7 +111,7 @@ struct EmbeddingStream::State {
 
 EmbeddingStream::EmbeddingStream(const Embedder& embedder, double rate) {
   RequireUsableRate(rate);
-  if (embedder.state_->verifier.Choices().selection.vad)
+  if (embedder.state_->verifier.EffectiveOptions().selection.vad)
     throw Error("--vad needs a whole utterance, so it cannot stream");
   state_ = std::make_unique<State>(embedder, rate);
 }
@@ -119,12 +120,12 @@ EmbeddingStream::EmbeddingStream(EmbeddingStream&&) noexcept = default;
 EmbeddingStream& EmbeddingStream::operator=(EmbeddingStream&&) noexcept = default;
 EmbeddingStream::~EmbeddingStream() = default;
 
-void EmbeddingStream::Accept(std::span<const float> samples) { state_->stream.Accept(OnOurScale(samples)); }
+void EmbeddingStream::Accept(std::span<const float> samples) { state_->stream.Accept(ToInt16Scale(samples)); }
 void EmbeddingStream::Finish() { state_->stream.Finish(); }
 bool EmbeddingStream::Ready() const { return state_->stream.HasEmbedding(); }
 
 std::vector<float> EmbeddingStream::Embedding() {
-  return state_->embedder.state_->options.Finished(state_->stream.Embedding());
+  return state_->embedder.state_->options.MaybeNormalize(state_->stream.Embedding());
 }
 
 const char* Version() { return TIMBRE_VERSION; }

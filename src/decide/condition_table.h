@@ -14,8 +14,8 @@ struct ConditionTableOptions {
   void Register(Options& options);
 };
 
-// A Markdown table of the error rates of a model from nnet-deploy on all pairs in `data_dir`, with a row for each
-// condition. A pair that gets no decision counts as rejected.
+// Returns a Markdown table of a deployed model's error rates on all pairs in `data_dir`, with a row for each simulated
+// recording condition. A pair that gets no decision counts as rejected.
 std::string MakeConditionTable(const Model& model, const ConditionTableOptions& options, const std::string& data_dir);
 
 }  // namespace timbre

@@ -1,7 +1,6 @@
 #include "decide/conditions.h"
 
 #include <array>
-#include <cmath>
 
 #include "audio/codecs.h"
 #include "audio/effects.h"
@@ -16,7 +15,7 @@ Wave MiddleSecond(const Wave& wave) {
   return {{first, first + count}, wave.rate};
 }
 
-// With 10 s of noise before and after, 40 dB below the recording.
+// Adds 10 s of noise before and after the recording, 40 dB below its level.
 Wave Padded(const Wave& wave, Random& random) {
   const auto padding = static_cast<int64_t>(10 * wave.rate);
   Vector samples = ColouredNoise(2 * padding, random);

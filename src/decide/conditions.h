@@ -1,4 +1,4 @@
-// What can happen to a recording on its way to a decision.
+// Simulated recording conditions, such as codecs, reverberation and noise, for fitting and testing thresholds.
 #pragma once
 
 #include <string_view>
@@ -10,7 +10,6 @@ namespace timbre {
 
 enum class Condition { kAsIs, kMuLaw, kGsm, kMp3, kRoom, kNoise, kOneSecond, kPadded, kNoisyCall };
 
-// For tables and messages.
 std::string_view NameOf(Condition condition);
 
 Wave Degrade(Wave wave, Condition condition, Random& random);

@@ -13,13 +13,13 @@ namespace timbre {
 
 namespace {
 
-constexpr double kUsualRate = 0.01;
+constexpr double kDefaultFalseAcceptRate = 0.01;
 constexpr std::array kChannels = {Condition::kMuLaw, Condition::kGsm, Condition::kMp3, Condition::kRoom,
                                   Condition::kNoise};
 constexpr std::array kDegradations = {Condition::kMuLaw, Condition::kGsm,       Condition::kMp3,      Condition::kRoom,
                                       Condition::kNoise, Condition::kOneSecond, Condition::kNoisyCall};
 
-void RequireStrangers(const Model& model, const DataDir& train, const DataDir& held_out) {
+void RequireUnseenSpeakers(const Model& model, const DataDir& train, const DataDir& held_out) {
   const std::set<std::string> labels(model.labels.begin(), model.labels.end());
   std::vector<std::string> known;
   std::ranges::copy_if(held_out.speakers, std::back_inserter(known), [&](const std::string& speaker) {
@@ -34,35 +34,35 @@ void RequireStrangers(const Model& model, const DataDir& train, const DataDir& h
 
 struct TrialCounts {
   double targets = 0;
-  double others = 0;
+  double nontargets = 0;
   int64_t speakers = 0;
 };
 
-// The most that `data` can give.
+// Counts all pairs of utterances, which is the most trials that `data` can give.
 TrialCounts CountTrials(const DataDir& data) {
   TrialCounts counts{.speakers = std::ssize(data.speakers)};
   std::vector<double> earlier(data.speakers.size());
   for (const Utterance& utterance : data.utterances) counts.targets += earlier[utterance.speaker]++;
   const auto size = static_cast<double>(data.utterances.size());
-  counts.others = size * (size - 1) / 2 - counts.targets;
+  counts.nontargets = size * (size - 1) / 2 - counts.targets;
   return counts;
 }
 
-TrialCounts CountTrials(const Copies& copies, const TrialPairs& pairs) {
+TrialCounts CountTrials(const ConditionEmbeddings& copies, const TrialPairs& pairs) {
   TrialCounts counts{.speakers = copies.speakers.Size()};
   for (const TrialPair& pair : pairs) {
     if (copies.rows[pair.first] >= 0 && copies.rows[pair.second] >= 0)
-      ++(pair.is_target ? counts.targets : counts.others);
+      ++(pair.is_target ? counts.targets : counts.nontargets);
   }
   return counts;
 }
 
-// A rate needs enough errors to be counted, and at least one pair of speakers to make them.
-void RequireSupport(double rate, const TrialCounts& counts) {
-  const auto [targets, others, speakers] = counts;
-  const double lowest = std::max(kErrorsToTrust / others, 2.0 / static_cast<double>(speakers * (speakers - 1)));
-  const std::string what =
-      Format("{} target and {} non-target trials of {} held-out speakers cannot support", targets, others, speakers);
+// Measuring a false-accept rate takes 30 expected errors among the trials, and one among the pairs of speakers.
+void RequireEnoughTrials(double rate, const TrialCounts& counts) {
+  const auto [targets, nontargets, speakers] = counts;
+  const double lowest = std::max(kErrorsToTrust / nontargets, 2.0 / static_cast<double>(speakers * (speakers - 1)));
+  const std::string what = Format("{} target and {} non-target trials of {} held-out speakers cannot support", targets,
+                                  nontargets, speakers);
   if (targets < kErrorsToTrust || lowest >= 0.5)
     throw TooFewError("{} a threshold. Hold out more speakers, with more utterances", what);
   if (rate >= lowest * (1 - 1e-9)) return;
@@ -72,16 +72,16 @@ void RequireSupport(double rate, const TrialCounts& counts) {
       what, rate, std::ceil(kErrorsToTrust / rate), std::ceil(0.5 + std::sqrt(0.25 + 2 / rate)), lowest * 1.05);
 }
 
-// Whether audio from elsewhere is likely to move all of the network's embeddings one way, which makes their cosines
-// high. A network that has heard few voices does that, and so does one that a room or some noise already moves far.
-bool IsBrittle(int64_t num_labels, const SpeakerSample& sample) {
+// Whether out-of-domain audio is likely to shift all embeddings in one direction, which raises their cosines. That
+// happens to a network trained on few speakers, or to one whose embeddings reverberation or noise already shift far.
+bool IsSensitiveToDomain(int64_t num_labels, const SpeakerSample& sample) {
   constexpr int64_t kManyLabels = 1000;
   constexpr double kFarShift = 0.3;
   return (num_labels > 0 && num_labels < kManyLabels) ||
          std::max(CommonShift(sample, Condition::kRoom), CommonShift(sample, Condition::kNoise)) > kFarShift;
 }
 
-// A shift that two embeddings share leaves their distance as it was. Rooms and noise are left to the `cosine`.
+// A shift that two embeddings share does not change their distance. The `cosine` chain covers reverberation and noise.
 ScoringChain FitDistanceGuard(const SpeakerSample& sample, const ThresholdFitter& fitter, const ScoringChain& cosine) {
   ScoringChain guard{.scorer = {{.matrix = cosine.scorer.projection.matrix}},
                      .wideband_detector = cosine.wideband_detector,
@@ -95,20 +95,20 @@ ScoringChain FitDistanceGuard(const SpeakerSample& sample, const ThresholdFitter
   return guard;
 }
 
-// A chain that keeps its rate on audio unlike the sample.
+// Fits a chain, with its guards, so that the false-accept rate also holds on audio unlike the sample.
 ScoringChain FitGuardedChain(const SpeakerSample& sample, const ThresholdFitter& fitter,
                              std::optional<ScoringChain> backend, const std::vector<std::string>& qualities,
-                             bool is_brittle) {
+                             bool is_domain_sensitive) {
   ScoringChain cosine = FitPlainCosine(sample, kChannels);
   cosine.wideband_detector = FitWidebandDetector(sample);
   fitter.Calibrate(qualities, cosine);
   fitter.SetThreshold(kDegradations, cosine);
-  if (is_brittle) {
+  if (is_domain_sensitive) {
     Log("unfamiliar audio may sway this network, so the distance between embeddings gets a threshold too");
     cosine.guard = std::make_shared<const ScoringChain>(FitDistanceGuard(sample, fitter, cosine));
   }
   if (!backend) return cosine;
-  // What a back end learned holds only near its training speakers, so plain cosine must agree.
+  // A trained back end is reliable only on audio like its training data, so plain cosine must also accept a trial.
   backend->wideband_detector = cosine.wideband_detector;
   fitter.Calibrate(qualities, *backend);
   fitter.SetThreshold(kDegradations, *backend);
@@ -125,12 +125,12 @@ void LogErrorRates(const ScoringChain& chain, const SpeakerSample& sample, const
   }
   trials.Sort();
   const OperatingPoint point = PointAtThreshold(trials.scores, *chain.threshold);
-  const Intervals likely = Bootstrap(trials, {}, *chain.threshold, 200, 0, num_threads);
+  const Intervals intervals = Bootstrap(trials, {}, *chain.threshold, 200, 0, num_threads);
   Log("threshold {:.4f}. On the {} held-out speakers, with 95% intervals: false accepts {:.2f}% ({:.2f} to {:.2f}), "
       "misses {:.2f}% ({:.2f} to {:.2f})",
-      *chain.threshold, likely.num_speakers, 100 * point.false_accept_rate, 100 * likely.false_accept_rate.low,
-      100 * likely.false_accept_rate.high, 100 * point.miss_rate, 100 * likely.miss_rate.low,
-      100 * likely.miss_rate.high);
+      *chain.threshold, intervals.num_speakers, 100 * point.false_accept_rate, 100 * intervals.false_accept_rate.low,
+      100 * intervals.false_accept_rate.high, 100 * point.miss_rate, 100 * intervals.miss_rate.low,
+      100 * intervals.miss_rate.high);
 }
 
 std::string TeacherOf(const std::string& name, int64_t dim) {
@@ -171,18 +171,18 @@ void DeploymentOptions::Register(Options& options) {
 
 Model Deploy(Model model, const DeploymentOptions& options, const std::string& train_dir,
              const std::string& held_out_dir) {
-  const double rate = options.false_accept_rate.value_or(kUsualRate);
+  const double rate = options.false_accept_rate.value_or(kDefaultFalseAcceptRate);
   if (rate <= 0 || rate >= 1) throw UsageError("--false-accept-rate is a share between 0 and 1, such as 0.01 for 1%");
   if (options.verifier.selection.detect_speech == false)
     throw UsageError("a threshold is fitted on detected speech. Remove --detect-speech=false");
   if (options.backend.cohort_size == 0 && std::ranges::count(options.qualities, QualityNames()[kCohortMean]) > 0)
     throw UsageError("--qualities=cohort-mean needs a cohort. Add --cohort-size=-1");
-  if (options.backend.IsAskedFor() && train_dir.empty())
+  if (options.backend.IsEnabled() && train_dir.empty())
     throw UsageError("LDA, PLDA and a cohort need a data directory of training speakers, before the held-out one");
   const DataDir train = train_dir.empty() ? DataDir() : DataDir::Read(train_dir, InputKind::kAuto);
   const DataDir held_out = DataDir::Read(held_out_dir, InputKind::kAuto);
-  if (!options.same_names) RequireStrangers(model, train, held_out);
-  RequireSupport(rate, CountTrials(held_out));
+  if (!options.same_names) RequireUnseenSpeakers(model, train, held_out);
+  RequireEnoughTrials(rate, CountTrials(held_out));
   const std::optional<StoredChain> earlier = StoredChain::Of(model);
   const int64_t num_labels = earlier ? earlier->training_speakers : std::ssize(model.labels);
   if (earlier && num_labels > 0 && !options.same_names) {
@@ -199,7 +199,7 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
 
   const int threads = options.job.num_threads;
   std::optional<ScoringChain> backend;
-  if (options.backend.IsAskedFor()) {
+  if (options.backend.IsEnabled()) {
     const SpeakerSample known = options.train_vectors.empty()
                                     ? SpeakerSample::Embed(verifier, train, {options.train_utterances}, options.job)
                                     : SpeakerSample::Read(verifier, train, options.train_vectors);
@@ -207,22 +207,23 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   }
   const std::span<const Condition> conditions =
       std::span(kDegradations).first(options.matched_audio ? 0 : kDegradations.size());
-  const SpeakerSample strangers = SpeakerSample::Embed(
+  const SpeakerSample unseen = SpeakerSample::Embed(
       verifier, held_out, {options.held_out_utterances, conditions, options.copied_utterances}, options.job);
-  const TrialPairs pairs = strangers.AllPairs();
-  RequireSupport(rate, CountTrials(strangers.AsIs(), pairs));
+  const TrialPairs pairs = unseen.AllPairs();
+  RequireEnoughTrials(rate, CountTrials(unseen.AsIs(), pairs));
 
-  const ThresholdFitter fitter(strangers, pairs, rate, threads);
+  const ThresholdFitter fitter(unseen, pairs, rate, threads);
   ScoringChain chain = backend.value_or(ScoringChain::Cosine());
   if (options.matched_audio) {
     fitter.Calibrate(options.qualities, chain);
     fitter.SetThreshold({}, chain);
   } else {
-    chain = FitGuardedChain(strangers, fitter, std::move(backend), options.qualities, IsBrittle(num_labels, strangers));
+    chain =
+        FitGuardedChain(unseen, fitter, std::move(backend), options.qualities, IsSensitiveToDomain(num_labels, unseen));
   }
-  chain.usual_length = strangers.AsIs().prints.PrepareFor(ScoringChain::Cosine()).MeanLength();
+  chain.usual_length = unseen.AsIs().prints.PrepareFor(ScoringChain::Cosine()).MeanLength();
   chain.origin = verifier.EmbeddingOrigin();
-  LogErrorRates(chain, strangers, pairs, threads);
+  LogErrorRates(chain, unseen, pairs, threads);
   model.graph.SetOutputs(chain.origin->extraction.at("position"), model.graph.TrainingPosition());
   StoredChain{std::move(chain), rate, num_labels}.AttachTo(model);
   return model;

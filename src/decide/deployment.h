@@ -25,8 +25,8 @@ struct DeploymentOptions {
   void Register(Options& options);
 };
 
-// The network without its classifier, with a scoring chain that is fitted on all pairs in `held_out_dir`, as they are
-// and degraded. Only a trained back end needs a `train_dir`, which may otherwise be empty.
+// The job of nnet-deploy. Returns the model without its classifier, and with a scoring chain and threshold fitted on
+// all pairs in `held_out_dir`, clean and degraded. `train_dir` may be empty unless a back end is to be trained.
 Model Deploy(Model model, const DeploymentOptions& options, const std::string& train_dir,
              const std::string& held_out_dir);
 

@@ -17,26 +17,25 @@ Gallery FromFile(Safetensors file) {
   const Tensor& embeddings = file.tensors["embeddings"];
   const Vector& seconds = file.tensors["seconds"].values;
   Vector& bandwidths = file.tensors["bandwidths"].values;
-  ReadVersionedJson(file.metadata["gallery"], kGalleryVersionKey, kGalleryVersion, "a gallery",
-                    [&](const json::value& root) {
-                      gallery.origin.weights = root.at("fingerprint").as_string();
-                      gallery.origin.extraction = json::value_to<Settings>(root.at("extraction"));
-                      const json::array& entries = root.at("utterances").as_array();
-                      if (root.at(kGalleryVersionKey) == 1) {
-                        bandwidths.resize(entries.size());
-                      } else {
-                        gallery.origin.graph = root.at("graph").as_string();
-                      }
-                      if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) ||
-                          seconds.size() != entries.size() || bandwidths.size() != entries.size())
-                        throw Error("it is damaged: its embeddings do not fit its names");
-                      const Matrix rows(embeddings.shape[0], embeddings.shape[1], embeddings.values);
-                      for (int64_t row = 0; row < rows.Rows(); ++row) {
-                        const auto [speaker, key] = json::value_to<std::pair<std::string, std::string>>(entries[row]);
-                        gallery.speakers[speaker][key] = {
-                            {rows.Row(row).begin(), rows.Row(row).end()}, seconds[row], bandwidths[row]};
-                      }
-                    });
+  const auto use = [&](const json::value& root) {
+    gallery.origin.weights = root.at("fingerprint").as_string();
+    gallery.origin.extraction = json::value_to<Settings>(root.at("extraction"));
+    const json::array& entries = root.at("utterances").as_array();
+    if (root.at(kGalleryVersionKey) == 1) {
+      bandwidths.resize(entries.size());
+    } else {
+      gallery.origin.graph = root.at("graph").as_string();
+    }
+    if (embeddings.shape.size() != 2 || embeddings.shape[0] != std::ssize(entries) ||
+        seconds.size() != entries.size() || bandwidths.size() != entries.size())
+      throw Error("it is damaged: its embeddings do not fit its names");
+    const Matrix rows(embeddings.shape[0], embeddings.shape[1], embeddings.values);
+    for (int64_t row = 0; row < rows.Rows(); ++row) {
+      const auto [speaker, key] = json::value_to<std::pair<std::string, std::string>>(entries[row]);
+      gallery.speakers[speaker][key] = {{rows.Row(row).begin(), rows.Row(row).end()}, seconds[row], bandwidths[row]};
+    }
+  };
+  ReadVersionedJson(file.metadata["gallery"], kGalleryVersionKey, kGalleryVersion, "a gallery", use);
   return gallery;
 }
 
@@ -93,8 +92,8 @@ void Gallery::RequireModel(const Verifier& verifier, bool of_windows) const {
   }
 }
 
-Identifier::Identifier(const Verifier& verifier, const std::string& gallery_rxfilename, std::optional<double> threshold,
-                       int num_threads, bool of_windows)
+SpeakerIdentifier::SpeakerIdentifier(const Verifier& verifier, const std::string& gallery_rxfilename,
+                                     std::optional<double> threshold, int num_threads, bool of_windows)
     : verifier_(verifier), threshold_(threshold.value_or(INFINITY)), threshold_is_given_(threshold.has_value()) {
   const Gallery gallery = Gallery::Read(gallery_rxfilename);
   WithContext(gallery_rxfilename, [&] { gallery.RequireModel(verifier, of_windows); });
@@ -112,14 +111,15 @@ Identifier::Identifier(const Verifier& verifier, const std::string& gallery_rxfi
   enrolled_ = all.PrepareFor(verifier.Chain(), &speakers_, num_threads);
   if (threshold) return;
   if (verifier.HasChain()) {
-    // A stranger gets a try at each speaker, so each needs that many times the odds.
+    // An impostor is compared with all N speakers, so a match needs N times the likelihood ratio.
     threshold_ = *verifier.Chain().threshold + std::log(static_cast<double>(speakers_.Size()));
   } else {
     Warn("the model has no threshold, so nobody gets a name. Use a model from nnet-deploy, or give a threshold");
   }
 }
 
-std::vector<Identifier::Match> Identifier::Matches(const std::string& key, const Voiceprint& print) const {
+std::vector<SpeakerIdentifier::Match> SpeakerIdentifier::Matches(const std::string& key,
+                                                                 const Voiceprint& print) const {
   const ScoringChain& chain = verifier_.Chain();
   Voiceprints one;
   one.Add(key, print);
@@ -132,7 +132,8 @@ std::vector<Identifier::Match> Identifier::Matches(const std::string& key, const
     if (!holds && score >= threshold_) uncovered = chain.BandOfTrial(enrolled_, speaker, tested, 0);
     matches.push_back({score, holds && score >= threshold_});
   }
-  if (uncovered) Warn("{} is not named after a speaker that it matches: {}", Quote(key), DescribeUncovered(*uncovered));
+  if (uncovered)
+    Warn("{} is not named after a speaker that it matches: {}", Quote(key), DescribeUncalibratedBand(*uncovered));
   return matches;
 }
 

@@ -1,4 +1,4 @@
-// Enrolled speakers. docs/formats.md describes the file.
+// A gallery of enrolled speakers, and identification against it. docs/formats.md describes the file.
 #pragma once
 
 #include <map>
@@ -12,7 +12,7 @@ namespace timbre {
 
 inline constexpr std::string_view kUnknownSpeaker = "unknown";
 
-// It holds embeddings as the network gives them, so a new scoring chain needs no new enrolment.
+// A gallery holds the network's raw embeddings, so a new scoring chain needs no new enrolment.
 struct Gallery {
   Origin origin;
   std::map<std::string, std::map<std::string, Voiceprint>> speakers;  // By name and utterance.
@@ -21,26 +21,26 @@ struct Gallery {
   // A new file is readable by its owner alone.
   void Write(const std::string& wxfilename) const;
 
-  // Throws unless `verifier` has the gallery's own network, or its declared student, and extracts in the same way.
-  // Windows are all speech, so for them voice activity does not count.
+  // Throws unless `verifier` has the gallery's network, or a declared student of it, and the same extraction options.
+  // Diarization windows are all speech, so with `of_windows` the VAD options are not compared.
   void RequireModel(const Verifier& verifier, bool of_windows = false) const;
 };
 
-// A gallery that is ready to be searched. Thread-safe.
-class Identifier {
+// Scores a voiceprint against every speaker of a gallery. Thread-safe.
+class SpeakerIdentifier {
  public:
-  // Without a `threshold`, the chain gives one; and with no chain, nobody is named.
-  Identifier(const Verifier& verifier, const std::string& gallery_rxfilename, std::optional<double> threshold,
-             int num_threads, bool of_windows = false);
+  // Without a `threshold`, the model's scoring chain supplies one. With no chain either, no match is accepted.
+  SpeakerIdentifier(const Verifier& verifier, const std::string& gallery_rxfilename, std::optional<double> threshold,
+                    int num_threads, bool of_windows = false);
 
   const std::vector<std::string>& Speakers() const { return speakers_.names.Keys(); }
   struct Match {
     double score;
-    bool may_name;  // The score reaches the threshold, and the threshold holds for this audio.
+    bool is_accepted;  // The score reaches the threshold, and the threshold is valid for this audio.
   };
-  // One for each speaker.
+  // Returns one match for each of Speakers().
   std::vector<Match> Matches(const std::string& key, const Voiceprint& print) const;
-  // A best score below this is nobody's.
+  // A voice whose best score is below the threshold is an unknown speaker.
   double Threshold() const { return threshold_; }
 
  private:

@@ -13,7 +13,7 @@ namespace timbre {
 
 namespace {
 
-// Two changes at once would each lose the other's.
+// Without the lock, one of two concurrent jobs would overwrite the other's changes.
 Descriptor LockGallery(const std::string& path) {
   const fs::path file = fs::weakly_canonical(path);
   std::optional<Descriptor> lock = OpenLocked(file.parent_path() / Format(".{}.lock", file.filename().string()));
@@ -21,13 +21,13 @@ Descriptor LockGallery(const std::string& path) {
   return std::move(*lock);
 }
 
-// True if the two differ only by rounding. A stored embedding has no length to compare.
+// True if the two voiceprints differ only by rounding. A stored embedding has no duration to compare.
 bool IsSameAudio(const Voiceprint& a, const Voiceprint& b) {
   return (std::abs(a.seconds - b.seconds) < 1e-2 || a.seconds == 0 || b.seconds == 0) &&
          Dot(UnitLength(a.embedding), UnitLength(b.embedding)) > 0.999;
 }
 
-// One word, so that a line of identify-speaker splits at its spaces.
+// Joins the name's words with '_', so that a line of identify-speaker can be split at its spaces.
 std::string StoredName(std::string_view typed) {
   std::string name;
   for (const std::string_view word : Split(typed)) name += Format("{}{}", name.empty() ? "" : "_", word);
@@ -42,14 +42,14 @@ class Enrolment {
   explicit Enrolment(Gallery& gallery) : gallery_(gallery) {
     for (const auto& [name, prints] : gallery.speakers) {
       spellings_.Add(name);
-      for (const auto& [key, print] : prints) owners_[key].push_back(name);
+      for (const auto& [key, print] : prints) speakers_of_key_[key].push_back(name);
     }
   }
 
-  // An earlier utterance of that key is replaced only if it is the same audio.
+  // An earlier utterance with the same key is replaced only if it is the same audio.
   void Add(const std::string& name, const std::string& key, const Voiceprint& print) {
     if (!gallery_.speakers.contains(name)) spellings_.RequireOne(name);
-    TakeFromOthers(name, key, print);
+    RemoveFromOtherSpeakers(name, key, print);
     std::map<std::string, Voiceprint>& prints = gallery_.speakers[name];
     std::string place = key;
     for (int copy = 2; prints.contains(place) && !IsSameAudio(prints[place], print); ++copy)
@@ -60,9 +60,9 @@ class Enrolment {
   std::string Describe() const { return Format("added {} utterances and replaced {}", added_, replaced_); }
 
  private:
-  // An utterance that comes again under another name was mislabelled before.
-  void TakeFromOthers(const std::string& name, const std::string& key, const Voiceprint& print) {
-    std::erase_if(owners_[key], [&](const std::string& other) {
+  // An utterance that is enrolled again under another name is taken to have been mislabelled before.
+  void RemoveFromOtherSpeakers(const std::string& name, const std::string& key, const Voiceprint& print) {
+    std::erase_if(speakers_of_key_[key], [&](const std::string& other) {
       std::map<std::string, Voiceprint>& prints = gallery_.speakers.at(other);
       if (other == name || !IsSameAudio(prints.at(key), print)) return false;
       Warn("{} was enrolled as {}, and is now {}", Quote(key), Quote(other), Quote(name));
@@ -74,7 +74,7 @@ class Enrolment {
 
   Gallery& gallery_;
   Spellings spellings_;
-  std::unordered_map<std::string, std::vector<std::string>> owners_;  // Of each key that the gallery had before.
+  std::unordered_map<std::string, std::vector<std::string>> speakers_of_key_;  // As before this job.
   int64_t added_ = 0;
   int64_t replaced_ = 0;
 };
@@ -102,7 +102,7 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
 
   const Descriptor lock = LockGallery(gallery_path);
   const Verifier verifier(model, options.verifier, options.job.num_threads);
-  verifier.Chain();
+  verifier.Chain();  // Throws if the options do not fit the scoring chain.
   const Origin& origin = verifier.EmbeddingOrigin();
   Gallery gallery = fs::exists(gallery_path) ? Gallery::Read(gallery_path) : Gallery{origin};
   WithContext(gallery_path, [&] { gallery.RequireModel(verifier); });
@@ -112,10 +112,8 @@ void Enroll(const Model& model, const EnrolmentOptions& options, const std::stri
   ForEachVoiceprint(verifier, options, speech, [&](const std::string& key, const Voiceprint& print) {
     if (utt2spk && !utt2spk->Has(key))
       throw Error("{} has no line for {}. Add one", Quote(utt2spk->Name()), Quote(key));
-    enrolment.Add(StoredName(utt2spk                   ? utt2spk->Find(key)->value
-                             : options.speaker.empty() ? key
-                                                       : options.speaker),
-                  key, print);
+    const std::string& unlisted_name = options.speaker.empty() ? key : options.speaker;
+    enrolment.Add(StoredName(utt2spk ? utt2spk->Find(key)->value : unlisted_name), key, print);
   });
   gallery.Write(gallery_path);
   Log("{}. {} has {} speakers", enrolment.Describe(), gallery_path, gallery.speakers.size());
@@ -150,18 +148,18 @@ void IdentificationOptions::Register(Options& options) {
 void Identify(const Model& model, const IdentificationOptions& options, const std::string& gallery_rxfilename,
               const std::string& speech, const std::string& wxfilename) {
   const Verifier verifier(model, options.verifier, options.job.num_threads);
-  const Identifier identifier(verifier, gallery_rxfilename, options.threshold, options.job.num_threads);
+  const SpeakerIdentifier identifier(verifier, gallery_rxfilename, options.threshold, options.job.num_threads);
   const std::vector<std::string>& names = identifier.Speakers();
   // With no scores, a line looks like one of utt2spk.
   Output output(wxfilename, {"a list of identified speakers",
                              options.top == 0 ? R"([^\x00- ]+ [^\x00- /]+( \S+ -?\d+\.\d{4})*\n)"
                                               : R"([^\x00- ]+ (unknown|[^\x00- ]+( \S+ -?\d+\.\d{4})+)\n)"});
   const auto identify = [&](const std::string& key, const Voiceprint& print) {
-    const std::vector<Identifier::Match> matches = identifier.Matches(key, print);
+    const std::vector<SpeakerIdentifier::Match> matches = identifier.Matches(key, print);
     std::vector<size_t> order(matches.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return matches[i].score; });
-    output.Write(Format("{} {}", key, matches[order[0]].may_name ? names[order[0]] : kUnknownSpeaker));
+    output.Write(Format("{} {}", key, matches[order[0]].is_accepted ? names[order[0]] : kUnknownSpeaker));
     order.resize(std::min<size_t>(options.top, order.size()));
     for (const size_t i : order) output.Write(Format(" {} {:.4f}", names[i], matches[i].score));
     output.Write("\n");

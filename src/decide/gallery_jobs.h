@@ -1,3 +1,4 @@
+// The jobs of enroll-speakers and identify-speaker: changing a gallery, listing it, and searching it.
 #pragma once
 
 #include <optional>
@@ -15,11 +16,11 @@ struct EnrolmentOptions : VoiceprintOptions {
   void Register(Options& options);
 };
 
-// Adds to the gallery if there is one. An utterance that it has is replaced.
+// Creates the gallery, or adds to it. An utterance that is already enrolled is replaced.
 void Enroll(const Model& model, const EnrolmentOptions& options, const std::string& speech,
             const std::string& gallery_path);
 void RemoveSpeakers(const std::vector<std::string>& names, const std::string& gallery_path);
-// A line for each speaker: its name, its utterances' number and their seconds.
+// Returns a line for each speaker: its name, its number of utterances, and their total seconds.
 std::string ListSpeakers(const std::string& gallery_rxfilename);
 
 struct IdentificationOptions : VoiceprintOptions {

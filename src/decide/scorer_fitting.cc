@@ -13,12 +13,12 @@ namespace timbre {
 namespace {
 
 constexpr int64_t kSmallestCohort = 20;
-constexpr int64_t kUsualCohort = 6000;
+constexpr int64_t kDefaultCohort = 6000;
 
 Dense UnitRows(const Voiceprints& prints) { return View(prints.Rows()).cast<double>().rowwise().normalized(); }
 
 DenseRow MeanShift(const SpeakerSample& sample, Condition condition) {
-  const Copies& copies = sample.copies.at(condition);
+  const ConditionEmbeddings& copies = sample.copies.at(condition);
   const Dense clean = UnitRows(sample.AsIs().prints);
   const Dense degraded = UnitRows(copies.prints);
   DenseRow shift = DenseRow::Zero(clean.cols());
@@ -29,7 +29,7 @@ DenseRow MeanShift(const SpeakerSample& sample, Condition condition) {
   return shift;
 }
 
-// Made-up voices with the mean and the covariance of `rows`. Each mixes many of them, so that none stands for a person.
+// Draws synthetic embeddings with the mean and covariance of `rows`. Each mixes many rows, so none is a real person's.
 Matrix DrawCohort(const Matrix& rows, int64_t size) {
   constexpr int64_t kMostMixed = 500;
   const Dense all = View(rows).cast<double>();
@@ -44,7 +44,7 @@ Matrix DrawCohort(const Matrix& rows, int64_t size) {
           (random.Below(2) == 0 ? 1 : -1) * (all.row((first + i * rows.Rows() / mixed) % rows.Rows()) - mean);
     cohort.row(member) = mean + cohort.row(member) / std::sqrt(static_cast<double>(mixed));
   }
-  return Stored<float>(cohort);
+  return ToMatrix<float>(cohort);
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void BackendOptions::Register(Options& options) {
   options.Add("cohort-top", &cohort_top, "How many of the nearest count; 0 for all", {0});
 }
 
-ScoringChain FitBackend(const Copies& train, const BackendOptions& options, int num_threads) {
+ScoringChain FitBackend(const ConditionEmbeddings& train, const BackendOptions& options, int num_threads) {
   const Matrix raw = train.prints.Rows();
   ScoringChain chain;
   Projection& projection = chain.scorer.projection;
@@ -72,16 +72,16 @@ ScoringChain FitBackend(const Copies& train, const BackendOptions& options, int 
   const Matrix rows = projection.Apply(raw, train.prints.keys, num_threads);
   if (options.scoring == Scoring::kPlda) chain.scorer.plda = TrainPlda(rows, train.speakers, {}, num_threads);
 
-  // PLDA would take a speaker's mean for one utterance, and stretch it.
-  const Matrix voices = chain.scorer.plda ? rows : GroupMeans(rows, train.speakers);
-  const int64_t wanted = options.cohort_size >= 0 ? options.cohort_size : chain.scorer.plda ? 0 : kUsualCohort;
-  const int64_t size = std::min(wanted, voices.Rows());
+  // PLDA would treat a speaker's mean as one utterance, and scale it up in length normalisation.
+  const Matrix members = chain.scorer.plda ? rows : GroupMeans(rows, train.speakers);
+  const int64_t wanted = options.cohort_size >= 0 ? options.cohort_size : chain.scorer.plda ? 0 : kDefaultCohort;
+  const int64_t size = std::min(wanted, members.Rows());
   if (std::min(size, train.speakers.Size()) < kSmallestCohort) {
     if (wanted > 0)
       Warn("a cohort of {} is too small, so the scores are not normalised", std::min(size, train.speakers.Size()));
     return chain;
   }
-  chain.cohort = DrawCohort(voices, size);
+  chain.cohort = DrawCohort(members, size);
   chain.cohort_top = std::min(options.cohort_top, size);
   return chain;
 }
@@ -89,17 +89,18 @@ ScoringChain FitBackend(const Copies& train, const BackendOptions& options, int 
 ScoringChain FitPlainCosine(const SpeakerSample& sample, std::span<const Condition> channels) {
   const int64_t dim = sample.AsIs().prints.Rows().Cols();
   Dense kept = Dense::Identity(dim, dim);
-  // A short embedding cannot spare a direction for each.
+  // A low-dimensional embedding cannot spare a direction for every channel.
   for (const Condition channel : channels.first(std::min<size_t>(channels.size(), dim / 4))) {
     const Dense direction = RowProducts(MeanShift(sample, channel), kept).normalized();
     kept -= ColumnProducts(direction, direction);
   }
-  return {{{.matrix = Stored<float>(kept), .length = Length::kOne}}};
+  return {{{.matrix = ToMatrix<float>(kept), .length = Length::kOne}}};
 }
 
 double CommonShift(const SpeakerSample& sample, Condition condition) { return MeanShift(sample, condition).norm(); }
 
-Calibration::Measure FitLengthPenalty(const Copies& copies, const Projection& projection, double weight_of_score) {
+Calibration::Measure FitLengthPenalty(const ConditionEmbeddings& copies, const Projection& projection,
+                                      double weight_of_score) {
   const Matrix rows = projection.Apply(copies.prints.Rows(), copies.prints.keys);
   const Matrix means = GroupMeans(rows, copies.speakers);
   double squares = 0;
@@ -111,7 +112,7 @@ Calibration::Measure FitLengthPenalty(const Copies& copies, const Projection& pr
   std::vector<double> seconds = copies.prints.seconds;
   std::ranges::sort(seconds);
   const double usual = LogDuration(seconds[seconds.size() / 2]);
-  // All of the variance within a speaker is taken to be gone at eight times the usual length.
+  // The within-speaker variance is assumed to vanish at eight times the median duration.
   const double range = std::log(8.0);
   const double weight = -weight_of_score * variance / 2 / range;
   return {kLogDuration, usual, usual + range, weight, weight};
@@ -128,7 +129,7 @@ Vector FitWidebandDetector(const SpeakerSample& sample) {
     }
   }
   if (std::min(wide.Size(), narrow.Size()) < kSmallestCohort) return {};
-  // Fisher's discriminant, with the covariance pulled towards a sphere so that it holds for other speakers.
+  // Fisher's discriminant, with the covariance shrunk towards the identity so that it generalises to other speakers.
   const std::array<Dense, 2> rows = {UnitRows(wide), UnitRows(narrow)};
   const int64_t dim = rows[0].cols();
   Dense covariance = Dense::Zero(dim, dim);
@@ -138,7 +139,7 @@ Vector FitWidebandDetector(const SpeakerSample& sample) {
   }
   covariance.diagonal().array() += covariance.trace() / static_cast<double>(dim) + 1e-12;
   const Dense weights = RowProducts(rows[0].colwise().mean() - rows[1].colwise().mean(), Inverse(covariance));
-  // Halfway between the classes, or further from telephone speech if more than 1% of that would pass for wideband.
+  // The boundary lies halfway between the classes, or higher if over 1% of telephone speech would pass as wideband.
   const Dense sums = RowProducts(weights, rows[1]);
   std::vector<double> sorted(sums.data(), sums.data() + sums.size());
   std::ranges::sort(sorted);

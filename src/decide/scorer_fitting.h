@@ -1,4 +1,4 @@
-// The parts of a scoring chain that come before its calibration.
+// Fits the parts of a scoring chain that come before its calibration: the projection, PLDA and the cohort.
 #pragma once
 
 #include "decide/speaker_sample.h"
@@ -7,7 +7,7 @@ namespace timbre {
 
 enum class Scoring { kCosine, kPlda };
 
-// A back end that is trained on speakers. It helps on audio like theirs.
+// Options of a back end that is trained on labelled speakers. Such a back end helps on audio like its training data.
 struct BackendOptions {
   Scoring scoring = Scoring::kCosine;
   int lda_dim = 0;
@@ -15,23 +15,24 @@ struct BackendOptions {
   int64_t cohort_top = 300;
 
   void Register(Options& options);
-  bool IsAskedFor() const { return scoring == Scoring::kPlda || lda_dim > 0 || cohort_size != 0; }
+  bool IsEnabled() const { return scoring == Scoring::kPlda || lda_dim > 0 || cohort_size != 0; }
 };
 
-ScoringChain FitBackend(const Copies& train, const BackendOptions& options, int num_threads);
+ScoringChain FitBackend(const ConditionEmbeddings& train, const BackendOptions& options, int num_threads);
 
-// Cosine, without the directions in which the sample's `channels` move its embeddings. It subtracts no mean, since any
-// two recordings from elsewhere would share their distance from that mean, and so seem alike.
+// Fits cosine scoring that projects out the directions in which `channels` shift the sample's embeddings. No mean is
+// subtracted, since any two out-of-domain recordings would share an offset from that mean, and so seem alike.
 ScoringChain FitPlainCosine(const SpeakerSample& sample, std::span<const Condition> channels);
 
-// How far `condition` moves all unit-length embeddings of the sample in one direction.
+// Returns the length of the mean shift that `condition` causes in the sample's unit-length embeddings.
 double CommonShift(const SpeakerSample& sample, Condition condition);
 
-// For a chain that scores by distance. A longer recording has a less noisy embedding, which lies nearer to those of
-// impostors too. The measure takes that gain away from recordings longer than the sample's usual ones.
-Calibration::Measure FitLengthPenalty(const Copies& copies, const Projection& projection, double weight_of_score);
+// Fits a duration term for a chain that scores by distance. A longer recording has a less noisy embedding, which also
+// lies nearer to impostors. The term cancels that gain for recordings longer than the sample's median.
+Calibration::Measure FitLengthPenalty(const ConditionEmbeddings& copies, const Projection& projection,
+                                      double weight_of_score);
 
-// For ScoringChain::wideband_detector. Empty unless the sample has both wideband and telephone speech.
+// Fits ScoringChain::wideband_detector. The result is empty unless the sample has both wideband and telephone speech.
 Vector FitWidebandDetector(const SpeakerSample& sample);
 
 }  // namespace timbre

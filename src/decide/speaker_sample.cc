@@ -4,10 +4,9 @@
 #include <filesystem>
 
 #include "audio/resample.h"
-#include "backend/vectors/cosine.h"
 #include "base/log.h"
 #include "base/random.h"
-#include "feat/feature_job.h"
+#include "table/dot.h"
 
 namespace timbre {
 
@@ -38,7 +37,7 @@ std::map<Condition, std::optional<Voiceprint>> EmbedCopies(const Verifier& verif
   for (const Condition condition : conditions) prints[condition] = std::nullopt;
   if (!is_copied || conditions.empty() || !prints[Condition::kAsIs]) return prints;
   if (!std::holds_alternative<AudioSource>(speech)) throw Error("it holds features, where audio is needed");
-  Decoder decoder(std::get<AudioSource>(speech), verifier.Choices().channels);
+  Decoder decoder(std::get<AudioSource>(speech), verifier.EffectiveOptions().channels);
   const auto count = std::min(decoder.NumSamples(), static_cast<int64_t>(kMostCopiedSeconds * decoder.Rate()));
   const Wave wave =
       Resample(decoder.Read((decoder.NumSamples() - count) / 2, count), verifier.Network().Features().sample_frequency);
@@ -56,8 +55,8 @@ void CheckUsable(const Verifier& verifier, const DataDir& data) {
   if (data.holds_features) CheckStoredFeatures({true, data.path + "/feats.scp"}, verifier.Network().Features());
 }
 
-// In rounds, each of which takes four utterances of every speaker, so that too many speakers still leave some pairs.
-std::vector<const Utterance*> Choose(const DataDir& data, int64_t count) {
+// Takes four utterances of each speaker per round, so that target pairs remain even with very many speakers.
+std::vector<const Utterance*> ChooseUtterances(const DataDir& data, int64_t count) {
   std::vector<const Utterance*> order;
   for (const Utterance& utterance : data.utterances) order.push_back(&utterance);
   if (std::ssize(order) <= count) return order;
@@ -73,7 +72,8 @@ std::vector<const Utterance*> Choose(const DataDir& data, int64_t count) {
   return order;
 }
 
-// By utt2session, else by folder, else by file: the first by which most speakers have several. Otherwise by utterance.
+// Returns each utterance's session: from utt2session, its folder or its file, whichever first gives most speakers
+// several sessions. Failing that, each utterance is a session.
 std::vector<std::string> SessionsOf(const SpeakerSample& sample) {
   const std::string path = sample.data->path + "/utt2session";
   const Script listed = std::filesystem::exists(path) ? Script(path) : Script::Empty(path);
@@ -104,7 +104,7 @@ std::vector<std::string> SessionsOf(const SpeakerSample& sample) {
 void SpeakerSample::Add(const Utterance& utterance, const std::map<Condition, std::optional<Voiceprint>>& prints) {
   utterances.push_back(&utterance);
   for (const auto& [condition, print] : prints) {
-    Copies& own = copies[condition];
+    ConditionEmbeddings& own = copies[condition];
     own.rows.push_back(print ? static_cast<int32_t>(own.prints.Size()) : -1);
     if (!print) continue;
     own.speakers.Add(data->speakers[utterance.speaker], own.prints.Size());
@@ -118,8 +118,9 @@ SpeakerSample SpeakerSample::Embed(const Verifier& verifier, const DataDir& data
   if (data.holds_features && !size.conditions.empty())
     throw Error("{} has no wav.scp. Degraded copies are made of the audio, so features will not do", Quote(data.path));
   SpeakerSample sample{&data};
-  const std::vector<const Utterance*> chosen = Choose(data, size.utterances);
-  const std::vector<const Utterance*> copied = Choose(data, std::min(size.copied_utterances, size.utterances));
+  const std::vector<const Utterance*> chosen = ChooseUtterances(data, size.utterances);
+  const std::vector<const Utterance*> copied =
+      ChooseUtterances(data, std::min(size.copied_utterances, size.utterances));
   TableJob job(options, {.rxfilename = data.path}, std::ssize(chosen));
   for (const Utterance* utterance : chosen) {
     job.Add(utterance->key, data.path, [&, utterance] {
@@ -152,18 +153,18 @@ SpeakerSample SpeakerSample::Read(const Verifier& verifier, const DataDir& data,
       sample.Add(utterance, {{Condition::kAsIs, Voiceprint{{table.rows.Row(row).begin(), table.rows.Row(row).end()}}}});
   }
   if (sample.utterances.empty()) throw Error("--train-vectors has no utterance of {}", Quote(data.path));
-  // An archive may have no record of its network, so the first embedding is made again, with and without detection.
+  // An archive may not record its network, so the first embedding is recomputed, with and without speech detection.
   const Utterance& first = *sample.utterances[0];
   const std::span<const float> given = table.rows.Row(table.keys.Find(first.key));
   const auto is_given = [&](bool detect_speech) {
-    SelectionOptions selection = verifier.Choices().selection;
+    SelectionOptions selection = verifier.EffectiveOptions().selection;
     selection.detect_speech = detect_speech;
     Vector difference =
-        PendingUtterance(verifier.Network(), selection, first.key, Load(first), verifier.Choices().channels)
+        PendingUtterance(verifier.Network(), selection, first.key, Load(first), verifier.EffectiveOptions().channels)
             .Finish(verifier.Network());
     if (given.size() != difference.size()) return false;
     std::ranges::transform(difference, given, difference.begin(), std::minus());
-    // Another precision stays well within this.
+    // Embeddings computed in another precision stay well within this tolerance.
     return Dot(difference, difference) <= 0.005 * Dot(given, given);
   };
   if (!WithContext("--train-vectors: " + Quote(first.key), [&] { return is_given(false) || is_given(true); }))

@@ -10,7 +10,7 @@
 
 namespace timbre {
 
-// Two utterances of a sample.
+// A trial, as the indices of two utterances in a SpeakerSample.
 struct TrialPair {
   int32_t first;
   int32_t second;
@@ -18,33 +18,33 @@ struct TrialPair {
 };
 using TrialPairs = std::vector<TrialPair>;
 
-// The utterances of a sample in one condition.
-struct Copies {
+// The embeddings of a sample's utterances in one recording condition.
+struct ConditionEmbeddings {
   Voiceprints prints;
-  std::vector<int32_t> rows;  // In `prints`, of each utterance; -1 if it was not copied, or has too little speech.
-  Groups speakers;            // Of `prints`.
+  std::vector<int32_t> rows;  // Each utterance's row in `prints`; -1 if not copied, or with too little speech.
+  Groups speakers;            // Groups the rows of `prints`.
 };
 
 struct SampleSize {
   int64_t utterances = 0;
-  std::span<const Condition> conditions;  // Beside Condition::kAsIs.
+  std::span<const Condition> conditions;  // The degraded conditions, in addition to Condition::kAsIs.
   int64_t copied_utterances = 0;
 };
 
-// Embedded utterances of a data directory, which must outlive it.
+// A sample of a data directory's utterances, embedded clean and as degraded copies. The DataDir must outlive it.
 struct SpeakerSample {
   const DataDir* data;
   std::vector<const Utterance*> utterances;
-  std::map<Condition, Copies> copies;
+  std::map<Condition, ConditionEmbeddings> copies;
 
-  // At most so many utterances, and as many of each speaker as that allows.
+  // Embeds at most `size.utterances` utterances, spread evenly over the speakers.
   static SpeakerSample Embed(const Verifier& verifier, const DataDir& data, const SampleSize& size,
                              const JobOptions& options);
-  // Without durations. Throws unless they are what `verifier` makes of the utterances.
+  // Reads stored embeddings, which have no durations. Throws unless `verifier` reproduces the first of them.
   static SpeakerSample Read(const Verifier& verifier, const DataDir& data, const std::string& rspecifier);
 
-  const Copies& AsIs() const { return copies.at(Condition::kAsIs); }
-  // Where most speakers have several sessions, pairs within one are left out, since they are too easy.
+  const ConditionEmbeddings& AsIs() const { return copies.at(Condition::kAsIs); }
+  // If most speakers have several sessions, target pairs within a session are left out, since they are too easy.
   TrialPairs AllPairs() const;
 
  private:
@@ -61,7 +61,7 @@ struct ScoredTrial {
   const Qualities* second;
 };
 
-// Scores a sample's pairs with a chain. Both must outlive it.
+// Scores a sample's pairs with a chain. The chain and the sample must outlive the scorer.
 class SampleScorer {
  public:
   SampleScorer(const ScoringChain& chain, const SpeakerSample& sample, int num_threads);

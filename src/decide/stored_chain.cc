@@ -20,7 +20,7 @@ Tensor TensorOf(const std::vector<Real>& values) {
   return {{std::ssize(values)}, {values.begin(), values.end()}};
 }
 
-// Empty if it is absent.
+// Returns an empty vector if the tensor is absent.
 template <class Real>
 std::vector<Real> ValuesIn(const TensorMap& tensors, const std::string& name) {
   if (!tensors.contains(name)) return {};
@@ -35,7 +35,7 @@ BasicMatrix<Real> MatrixIn(const TensorMap& tensors, const std::string& name) {
   return {shape[0], shape[1], ValuesIn<Real>(tensors, name)};
 }
 
-// `prefix` starts the names of its tensors.
+// The names of the chain's tensors start with `prefix`.
 ScoringChain ReadChain(const json::value& root, int version, const TensorMap& tensors, const std::string& prefix) {
   ScoringChain chain;
   chain.scorer.projection = {ValuesIn<float>(tensors, prefix + "mean"), MatrixIn<float>(tensors, prefix + "transform"),
@@ -111,7 +111,7 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
     if (const json::value* count = root.as_object().if_contains("training_speakers"))
       stored.training_speakers = count->to_number<int64_t>();
     if (version > 1) return;
-    // It was fitted on no degraded copies, so it holds only for the whole band of its front end.
+    // A version 1 chain was fitted without degraded copies, so it is valid only for its front end's full bandwidth.
     if (model.front_end.features.sample_frequency > 8000) chain.margins[kNarrow].reset();
     chain.margins[kMuffled].reset();
     if (FirstMention("chain 1"))

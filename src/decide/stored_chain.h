@@ -1,4 +1,4 @@
-// The scoring chain as a model file holds it. docs/formats.md describes it.
+// Reads and writes the scoring chain in a model file. docs/formats.md describes the format.
 #pragma once
 
 #include <optional>
@@ -11,9 +11,9 @@ namespace timbre {
 struct StoredChain {
   ScoringChain chain;
   double false_accept_rate = 0;
-  int64_t training_speakers = 0;  // How many labels the network had, which a deployed model does not keep.
+  int64_t training_speakers = 0;  // The network's number of labels, since a deployed model drops their names.
 
-  // Nothing for a model that has none. Throws if it was fitted to other weights.
+  // Returns nothing if the model has no chain. Throws if the chain was fitted to other weights.
   static std::optional<StoredChain> Of(const Model& model);
   void AttachTo(Model& model) const;
 };

@@ -10,7 +10,7 @@ namespace {
 
 using BandThresholds = std::array<std::optional<double>, kNumBands>;
 
-// Raises the threshold of each band that holds a quarter of the impostors among `trials`, until it keeps to `rate`.
+// For each band with at least a quarter of the non-target trials, raises the threshold until the band meets `rate`.
 void RaiseThresholds(const std::vector<ScoredTrial>& trials, double rate, int num_threads, BandThresholds& thresholds) {
   std::array<SpeakerTrials, kNumBands> impostors;
   size_t total = 0;

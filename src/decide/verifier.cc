@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "backend/vectors/cosine.h"
 #include "base/json.h"
+#include "table/dot.h"
 
 namespace timbre {
 
@@ -11,12 +11,12 @@ void VerifierOptions::Register(Options& options) {
   extractor.Register(options);
   options.Add("detect-speech", &selection.detect_speech,
               "Embed only detected speech; false is for a model with no threshold, and audio that is all speech");
-  Options voice;
-  selection.RegisterVoice(voice);
-  for (Options::Option option : voice.All()) {
+  Options vad_options;
+  selection.RegisterVad(vad_options);
+  for (Options::Option option : vad_options.All()) {
     option.set = [this, set = option.set](std::string_view text) {
       set(text);
-      voice_is_given = true;
+      vad_is_given = true;
     };
     options.Add(std::move(option));
   }
@@ -40,10 +40,10 @@ Verifier::Verifier(const Model& model, VerifierOptions options, int num_threads)
   SelectionOptions& selection = options_.selection;
   const bool detects = selection.detect_speech.value_or(true);
   if (std::optional<StoredChain> stored = StoredChain::Of(model)) stored_ = std::move(*stored);
-  if (HasChain() && !options_.voice_is_given) {
-    Settings voice = stored_.chain.origin->extraction;
-    voice.erase("position");
-    selection = FromSettings<SelectionOptions>(voice);
+  if (HasChain() && !options_.vad_is_given) {
+    Settings vad_options = stored_.chain.origin->extraction;
+    vad_options.erase("position");
+    selection = FromSettings<SelectionOptions>(vad_options);
   }
   selection.detect_speech = detects;
   selection.min_speech_seconds = kMinSpeechSeconds;
@@ -67,8 +67,8 @@ Voiceprint Verifier::Embed(const std::string& key, Speech speech) const {
     throw Error(
         "a model with a threshold decides on detected speech, which stored features cannot show. Give the audio");
   SelectionOptions selection = options_.selection;
-  // The detector needs a pause to compare speech with, which a segment under a second seldom has. Where no rate is
-  // promised, whoever cut such a segment is trusted.
+  // The speech detector needs a pause to compare speech with, which a segment under a second seldom has. A model with
+  // no chain promises no false-accept rate, so such a segment is trusted to be speech.
   if (const auto* audio = std::get_if<AudioSource>(&speech); audio != nullptr && !HasChain()) {
     const Excerpt& segment = audio->excerpt;
     if (segment.end_seconds >= 0 && segment.end_seconds - segment.start_seconds < 1) selection.detect_speech = false;
@@ -102,17 +102,16 @@ Decision Verifier::Decide(const Voiceprint& a, const Voiceprint& b, std::optiona
   Decision decision{chain.Score(side, 0, side, 1), HasChain(), threshold};
   if (threshold || !HasChain()) return decision;
   if (!chain.ThresholdHolds(side, 0, side, 1))
-    throw Error("no decision: {}", DescribeUncovered(chain.BandOfTrial(side, 0, side, 1)));
+    throw Error("no decision: {}", DescribeUncalibratedBand(chain.BandOfTrial(side, 0, side, 1)));
   decision.threshold = chain.threshold;
   decision.false_accept_rate = stored_.false_accept_rate;
   return decision;
 }
 
-std::string DescribeUncovered(Band band) {
+std::string DescribeUncalibratedBand(Band band) {
   return Format(
       "the speech on both sides has nothing above {} kHz, and the model's threshold is not known to hold for such "
-      "audio. "
-      "Run nnet-deploy on recordings like these",
+      "audio. Run nnet-deploy on recordings like these",
       kBandTopsHz.at(band) / 1000);
 }
 

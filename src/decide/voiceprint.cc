@@ -12,11 +12,11 @@ void Voiceprints::Add(const std::string& key, const Voiceprint& print) {
 }
 
 PreparedEmbeddings Voiceprints::PrepareFor(const ScoringChain& chain, const Groups* speakers, int num_threads) const {
-  ScoringChain::Extras extras{.speakers = speakers, .seconds = seconds, .bandwidths_hz = bandwidths_hz};
-  // An unknown length counts as long, since long recordings need the highest score.
+  ScoringChain::RowMetadata metadata{.speakers = speakers, .seconds = seconds, .bandwidths_hz = bandwidths_hz};
+  // An unknown duration counts as long, since long recordings need the highest score to be accepted.
   constexpr double kLongSeconds = 3600;
-  std::ranges::replace(extras.seconds, 0.0, kLongSeconds);
-  return chain.Prepare(Rows(), keys, extras, num_threads);
+  std::ranges::replace(metadata.seconds, 0.0, kLongSeconds);
+  return chain.Prepare(Rows(), keys, metadata, num_threads);
 }
 
 }  // namespace timbre

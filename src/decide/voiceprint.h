@@ -7,14 +7,14 @@
 
 namespace timbre {
 
-// What is kept of an utterance.
+// An utterance's embedding, with the duration and the bandwidth that scoring also needs.
 struct Voiceprint {
   Vector embedding;
-  double seconds = 0;       // Of speech; 0 if that is unknown.
-  double bandwidth_hz = 0;  // 0 if it is unknown.
+  double seconds = 0;       // The duration of the speech; 0 if unknown.
+  double bandwidth_hz = 0;  // 0 if unknown.
 };
 
-// A row each.
+// Many voiceprints, whose embeddings are the rows of one matrix.
 struct Voiceprints {
   std::vector<std::string> keys;
   std::vector<double> seconds;
@@ -24,7 +24,7 @@ struct Voiceprints {
   void Add(const std::string& key, const Voiceprint& print);
   int64_t Size() const { return std::ssize(keys); }
   Matrix Rows() const { return {Size(), keys.empty() ? 0 : std::ssize(values) / Size(), values}; }
-  // With `speakers`, a point for each of them.
+  // With `speakers`, each speaker's rows are averaged into one point.
   PreparedEmbeddings PrepareFor(const ScoringChain& chain, const Groups* speakers = nullptr, int num_threads = 1) const;
 };
 

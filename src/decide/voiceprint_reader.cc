@@ -1,20 +1,14 @@
 #include "decide/voiceprint_reader.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/tool.h"
 #include "corpus/names.h"
 #include "corpus/utterance_reader.h"
-#include "feat/feature_job.h"
 
 namespace timbre {
 
-namespace {
-
 using SpeechOrEmbedding = std::variant<AudioSource, Matrix, Vector>;
-
-}  // namespace
 
 template <>
 struct Codec<SpeechOrEmbedding> {

@@ -1,3 +1,4 @@
+// Reads voiceprints from a table of audio, features or embeddings, from a data directory, or from one recording.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,6 @@
 
 namespace timbre {
 
-// `speech` below is a table of audio, features or embeddings, a data directory, or one recording.
 struct VoiceprintOptions {
   VerifierOptions verifier;
   JobOptions job;
@@ -19,8 +19,8 @@ struct VoiceprintOptions {
 
 bool IsDirectory(const std::string& name);
 
-// Calls `use(key, voiceprint)` in order. An item of a table with too little speech is a bad item, or if `skip` is set,
-// goes to `skip(key, reason)`.
+// Calls `use(key, voiceprint)` for each item of `speech`, in order. A table's item with too little speech is a bad
+// item, or goes to `skip(key, reason)` if that is set.
 void ForEachVoiceprint(const Verifier& verifier, const VoiceprintOptions& options, std::string speech,
                        const std::function<void(const std::string&, const Voiceprint&)>& use,
                        const std::function<void(const std::string&, const std::string&)>& skip = {});

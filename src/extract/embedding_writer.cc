@@ -46,10 +46,7 @@ void EmbeddingWriter::Write(const Embedding& embedding) {
   npy_ ? npy_->Write(embedding.key, values) : table_->Write(embedding.key, values);
   if (!speakers_) return;
   WithContext(Quote(embedding.key), [&] { RequireSpeaker(embedding.key); });
-  auto& [sum, count] = sums_[std::string(speakers_->Find(embedding.key)->value)];
-  sum.resize(values.size());
-  std::ranges::transform(sum, values, sum.begin(), std::plus());
-  ++count;
+  sums_[std::string(speakers_->Find(embedding.key)->value)].Add(values);
 }
 
 void EmbeddingWriter::WarnOfSpeakersWithoutVector() const {
@@ -66,11 +63,7 @@ void EmbeddingWriter::Commit(const Origin& origin) {
   if (means_) {
     WarnOfSpeakersWithoutVector();
     means_->Expect(std::ssize(sums_));
-    for (const auto& [speaker, total] : sums_) {
-      Embedding mean{speaker};
-      for (const double sum : total.first) mean.values.push_back(static_cast<float>(sum / total.second));
-      means_->Write(mean);
-    }
+    for (const auto& [speaker, sum] : sums_) means_->Write({speaker, sum.Mean()});
     means_->Commit(origin);
   }
   npy_ ? npy_->Commit() : table_->Commit(origin);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backend/vectors/embeddings.h"
 #include "extract/utterance.h"
 #include "table/npy_writer.h"
 #include "table/writer.h"
@@ -16,7 +17,7 @@ struct EmbeddingWriterOptions {
   void Register(Options& options);
 };
 
-// Writes embeddings to a table or to "npy:FILE,KEYS", and the mean of each speaker's to another.
+// Writes embeddings to a table or to "npy:FILE,KEYS", and optionally each speaker's mean to a second output.
 class EmbeddingWriter {
  public:
   EmbeddingWriter(const std::string& wspecifier, const EmbeddingWriterOptions& options);
@@ -26,7 +27,7 @@ class EmbeddingWriter {
   // Throws if means are wanted and the utterance has no speaker. Thread-safe.
   void RequireSpeaker(const std::string& key) const;
 
-  // A File() must first be told how many will come.
+  // Announces the number of embeddings. Must come before Write if File() is not empty.
   void Expect(int64_t count);
   void Write(const Embedding& embedding);
   void Commit(const Origin& origin);
@@ -39,7 +40,7 @@ class EmbeddingWriter {
   std::unique_ptr<NpyWriter> npy_;
   std::unique_ptr<Script> speakers_;
   std::unique_ptr<EmbeddingWriter> means_;
-  std::map<std::string, std::pair<std::vector<double>, int64_t>> sums_;
+  std::map<std::string, VectorSum> sums_;  // By speaker.
 };
 
 }  // namespace timbre

@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-// The driver loads in a moment, and LibTorch takes seconds.
+// Probes for the CUDA driver, which loads in a moment, while LibTorch takes seconds.
 bool MayHaveGpu() { return TIMBRE_TORCH_HAS_CUDA && dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace timbre {
 
 namespace {
 
-Settings DecidingSettings(const ExtractionJobOptions& options) {
+Settings OutputAffectingSettings(const ExtractionJobOptions& options) {
   Settings settings = SettingsOf(options.extractor);
   for (const char* name : {"batch-size", "device", "precision"}) settings.erase(name);
   settings.merge(SettingsOf(options.selection));
@@ -19,13 +19,13 @@ Settings DecidingSettings(const ExtractionJobOptions& options) {
   return settings;
 }
 
-// Of all that decides an item's embeddings, but for rounding. Defaults are left out, so that a later release with more
-// options goes on from the same journal.
+// Hashes the model, the executor and the options that change the embeddings by more than rounding. Defaults are left
+// out, so that a later release with more options can resume from the same journal.
 uint64_t Fingerprint(const Model& model, const ExtractionJobOptions& options, const Extractor& extractor) {
   const std::string executor = extractor.Network().Describe();
   uint64_t hash = StableHash(executor.substr(0, executor.find(" (")), FingerprintOf(model));
-  const Settings defaults = DecidingSettings({});
-  for (const auto& [name, value] : DecidingSettings(options)) {
+  const Settings defaults = OutputAffectingSettings({});
+  for (const auto& [name, value] : OutputAffectingSettings(options)) {
     if (value != defaults.at(name)) hash = StableHash(Format("{}={}\n", name, value), hash);
   }
   return hash;
@@ -58,7 +58,7 @@ class Extraction {
       job.Add(item->key, item->where, [this, identity, key = item->key, load = std::move(item->load)] {
         return Compute(identity, key, load());
       });
-      // The journal passes over what was bad. If it still is, the journal's next item may follow.
+      // The journal omits bad items. If this item fails again, the journal's next item may still match.
       if (!resuming) continue;
       job.Wait();
       Flush();
@@ -82,7 +82,7 @@ class Extraction {
     // The engine gains nothing from batches, so it runs here, on the item's own thread.
     if (extractor_.Engine() != nullptr) PendingUtterance::RunWaiting(extractor_, {&utterance, 1}, 1);
     return [this, identity, was_stored, utterance = std::move(utterance)]() mutable {
-      // Features made another way spoil the whole job, not one item, so they are checked on delivery.
+      // Features made with other options spoil the whole job, not one item, so they are checked on delivery.
       if (was_stored && !std::exchange(features_checked_, true))
         CheckStoredFeatures(reader_.Specifier(), extractor_.Features());
       constexpr int64_t kMostWaitingFrames = 200'000;

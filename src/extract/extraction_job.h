@@ -18,8 +18,8 @@ struct ExtractionJobOptions {
   void Register(Options& options);
 };
 
-// Writes an embedding for each item of a table of audio or features, in the table's order.
-// With a file as the output, it goes on where a job like it stopped.
+// Writes an embedding for each item of a table of audio or features, in the table's order. If the output is a file, the
+// job resumes where an interrupted job with the same model and options stopped.
 void ExtractTable(const Model& model, ExtractionJobOptions options, const std::string& rspecifier,
                   const std::string& wspecifier);
 

@@ -13,7 +13,7 @@ namespace timbre {
 
 namespace {
 
-// How many of the first `pieces` make a batch: within the limits, and with at most a fifth of any one padded.
+// Returns how many leading `pieces` make a batch within the limits, with no piece more than a fifth padding.
 size_t BatchSize(std::span<const Matrix* const> pieces, int64_t max_items, int64_t max_frames) {
   const int64_t longest = pieces[0]->Rows();
   const int64_t most = std::min({std::ssize(pieces), max_items, max_frames / longest});
@@ -48,7 +48,7 @@ Extractor::Extractor(const Model& model, ExtractorOptions options, int num_threa
     : options_(std::move(options)),
       front_end_options_(model.front_end),
       front_end_(model.front_end.features),
-      // One frame is all zeros once its mean is removed, whoever spoke.
+      // A single frame is all zeros after mean normalisation, whoever spoke.
       min_frames_(std::max<int64_t>(model.graph.MinFrames(), 2)),
       dim_(model.graph.PositionDim(options_.position)),
       executor_(
@@ -81,7 +81,7 @@ std::vector<FrameSpan> Extractor::PiecesOf(int64_t frames) const {
 }
 
 std::vector<Vector> Extractor::Embed(const std::vector<Matrix>& pieces, int num_threads) const {
-  // A core is fastest on batches that stay near its cache; a GPU needs large ones.
+  // A CPU core is fastest on batches that nearly fit its cache; a GPU needs large batches.
   const int64_t max_frames = FrameLimit(executor_->OnGpu() ? 64000 : 2000);
   const auto turn = executor_->OnGpu() ? std::unique_lock(*gpu_) : std::unique_lock<std::mutex>();
   std::vector<const Matrix*> longest_first;

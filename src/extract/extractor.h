@@ -22,7 +22,7 @@ struct ExtractorOptions {
   ExecutorKind executor = ExecutorKind::kAuto;
 
   void Register(Options& options);
-  // Only the position, and where and how the network computes.
+  // Registers only the position, the device, the precision and the executor.
   void RegisterNetwork(Options& options);
 };
 
@@ -31,21 +31,21 @@ struct FrameSpan {
   int64_t count;
 };
 
-// As in digital silence. False for a single frame.
+// True if all frames are equal, as in digital silence. False for a single frame.
 bool EveryFrameIsTheSame(const Matrix& features);
 
 // Throws if an utterance has fewer frames than the network needs.
 void RequireFrames(int64_t frames, int64_t needed);
 
-// A model's network and front end, ready to give embeddings. PendingUtterance makes its input. Thread-safe.
+// Computes embeddings with a model's network and front end. PendingUtterance prepares its input. Thread-safe.
 class Extractor {
  public:
-  // `num_threads` pack the weights. Throws for a position that keeps its frames.
+  // Packs the weights on `num_threads` threads. Throws if the position has a vector per frame, not an embedding.
   Extractor(const Model& model, ExtractorOptions options, int num_threads = 1);
 
   const FeatureOptions& Features() const { return front_end_options_.features; }
-  const FrontEnd& Front() const { return front_end_; }
-  Normalization Normalizes() const { return front_end_options_.normalization; }
+  const FrontEnd& FeatureFrontEnd() const { return front_end_; }
+  Normalization FeatureNormalization() const { return front_end_options_.normalization; }
   const ExtractorOptions& Settings() const { return options_; }
   const Executor& Network() const { return *executor_; }
   // Null if LibTorch runs the network.
@@ -53,13 +53,13 @@ class Extractor {
   int64_t Dim() const { return dim_; }
 
   int64_t MinFrames() const { return min_frames_; }
-  // A limit that is meant for frames of features, in this model's frames, which may be single samples.
+  // Converts a limit in feature frames to this model's frames, which are single samples for a waveform model.
   int64_t FrameLimit(int64_t frames) const { return Features().IsWaveform() ? 160 * frames : frames; }
-  // The whole, or the even pieces of a long utterance.
+  // Returns the whole utterance as one piece, or splits a long utterance evenly.
   std::vector<FrameSpan> PiecesOf(int64_t frames) const;
 
-  // An embedding for each piece of normalised features. Pieces of like length run together, in batches that do not
-  // depend on `num_threads`.
+  // Returns an embedding for each piece of normalised features. Pieces of similar length run together, in batches that
+  // do not depend on `num_threads`.
   std::vector<Vector> Embed(const std::vector<Matrix>& pieces, int num_threads) const;
 
  private:

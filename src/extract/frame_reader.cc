@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 
 #include "feat/feature_stream.h"
 
@@ -10,21 +9,17 @@ namespace timbre {
 
 namespace {
 
-// The features of some audio, a block at a time.
-class Blocks {
+// Computes the features of some audio, a block at a time.
+class FeatureBlockReader {
  public:
-  Blocks(const FrontEnd& front_end, FrameReader::Samples samples, int64_t num_samples, double rate, uint64_t seed,
-         int64_t block)
-      : stream_(std::make_shared<FeatureStream>(front_end, rate, seed)),
-        samples_(std::move(samples)),
-        num_samples_(num_samples),
-        block_(block) {}
+  FeatureBlockReader(const FrontEnd& front_end, const AudioView& audio, uint64_t seed, int64_t block)
+      : stream_(std::make_shared<FeatureStream>(front_end, audio.rate, seed)), audio_(audio), block_(block) {}
 
-  bool AtEnd() const { return position_ == num_samples_; }
+  bool AtEnd() const { return position_ == audio_.num_samples; }
 
   Matrix Next() {
     if (AtEnd()) throw Error("the audio ends before its last frame");
-    const Vector samples = samples_(position_, std::min(block_, num_samples_ - position_));
+    const Vector samples = audio_.read(position_, std::min(block_, audio_.num_samples - position_));
     if (position_ == 0) first_sample_ = samples[0];
     position_ += std::ssize(samples);
     constant_ = constant_ && std::ranges::count(samples, first_sample_) == std::ssize(samples);
@@ -36,15 +31,14 @@ class Blocks {
 
  private:
   std::shared_ptr<FeatureStream> stream_;
-  FrameReader::Samples samples_;
-  int64_t num_samples_;
+  AudioView audio_;
   int64_t block_;
   int64_t position_ = 0;
   float first_sample_ = 0;
   bool constant_ = true;
 };
 
-// The log energy that compute-vad takes from MFCCs, on the frames of `features`.
+// Returns options for the log energy that compute-vad takes from MFCCs, with the framing of `features`.
 FeatureOptions EnergyOptions(const FeatureOptions& features) {
   return {.sample_frequency = features.sample_frequency,
           .frame_length_ms = features.frame_length_ms,
@@ -54,7 +48,7 @@ FeatureOptions EnergyOptions(const FeatureOptions& features) {
           .use_energy = true};
 }
 
-Vector VoicedFrames(Blocks blocks, const VadOptions& options) {
+Vector VoicedFrames(FeatureBlockReader blocks, const VadOptions& options) {
   Vector energy;
   while (!blocks.AtEnd()) {
     const Matrix block = blocks.Next();
@@ -63,16 +57,17 @@ Vector VoicedFrames(Blocks blocks, const VadOptions& options) {
   return DetectVoice({std::ssize(energy), 1, energy}, options);
 }
 
-// Gives what `samples` gives, and notes in `changes` each span of `shift` samples that is not constant.
-FrameReader::Samples Watched(FrameReader::Samples samples, double shift, std::shared_ptr<std::vector<bool>> changes) {
-  return [samples = std::move(samples), shift, changes = std::move(changes)](int64_t first, int64_t count) {
-    Vector block = samples(first, count);
+// Wraps `audio` so that each read marks in `changes` every span of `shift` samples that is not constant.
+AudioView TrackChanges(AudioView audio, double shift, std::shared_ptr<std::vector<bool>> changes) {
+  audio.read = [read = audio.read, shift, changes = std::move(changes)](int64_t first, int64_t count) {
+    Vector block = read(first, count);
     changes->resize(static_cast<size_t>((first + count) / shift) + 1);
     for (int64_t i = 1; i < count; ++i) {
       if (block[i] != block[i - 1]) (*changes)[static_cast<size_t>((first + i - 1) / shift)] = true;
     }
     return block;
   };
+  return audio;
 }
 
 }  // namespace
@@ -80,26 +75,26 @@ FrameReader::Samples Watched(FrameReader::Samples samples, double shift, std::sh
 FrameReader::FrameReader(Matrix features)
     : num_frames_(features.Rows()), dim_(features.Cols()), held_(features.Values().begin(), features.Values().end()) {}
 
-FrameReader::FrameReader(const FrontEnd& front_end, const Samples& samples, int64_t num_samples, double rate,
-                         uint64_t dither_seed, double block_seconds, const std::optional<VadOptions>& vad) {
+FrameReader::FrameReader(const FrontEnd& front_end, const AudioView& audio, uint64_t dither_seed, double block_seconds,
+                         const std::optional<VadOptions>& vad) {
   const FeatureOptions& options = front_end.Tables().options;
-  const int64_t resampled = std::llround(num_samples * double{options.sample_frequency} / rate);
+  const int64_t resampled = std::llround(audio.num_samples * double{options.sample_frequency} / audio.rate);
   RequireAFrame(options, resampled);
   num_frames_ = options.NumFrames(resampled);
   dim_ = options.Dim();
-  const auto block = static_cast<int64_t>(std::clamp<double>(block_seconds * rate, 1, num_samples));
+  const auto block = static_cast<int64_t>(std::clamp<double>(block_seconds * audio.rate, 1, audio.num_samples));
   Vector voiced;
   if (vad) {
     if (options.IsWaveform()) throw Error("--vad drops frames, and this model reads a waveform. Use --detect-speech");
     const FrontEnd energy(EnergyOptions(options));
-    voiced = VoicedFrames({energy, samples, num_samples, rate, 0, block}, *vad);
+    voiced = VoicedFrames({energy, audio, 0, block}, *vad);
     voiced.resize(num_frames_);
     num_frames_ = std::ranges::count(voiced, 1);
     if (num_frames_ == 0) throw Error("no speech: no frame is voiced");
   }
   if (!vad && options.dither != 0) changes_ = std::make_shared<std::vector<bool>>();
-  const Samples source = changes_ ? Watched(samples, rate * options.FrameShiftMs() / 1000, changes_) : samples;
-  next_block_ = [blocks = Blocks(front_end, source, num_samples, rate, dither_seed, block), voiced = std::move(voiced),
+  const AudioView source = changes_ ? TrackChanges(audio, audio.rate * options.FrameShiftMs() / 1000, changes_) : audio;
+  next_block_ = [blocks = FeatureBlockReader(front_end, source, dither_seed, block), voiced = std::move(voiced),
                  next = int64_t{0}]() mutable {
     Matrix frames = blocks.Next();
     if (voiced.empty()) return frames;

@@ -4,28 +4,25 @@
 #include <memory>
 #include <optional>
 
-#include "audio/decoder.h"
+#include "audio/view.h"
 #include "feat/front_end.h"
 #include "feat/vad.h"
 
 namespace timbre {
 
-// An utterance's unnormalised features, read from first to last without holding them all.
+// Reads an utterance's unnormalised features from first to last, without holding them all in memory.
 class FrameReader {
  public:
   explicit FrameReader(Matrix features);
 
-  // Gives `count` samples from `first` on.
-  using Samples = std::function<Vector(int64_t first, int64_t count)>;
-  // Takes audio in blocks of at most `block_seconds`. With `vad` it reads the audio twice, and gives only voiced
-  // frames.
-  FrameReader(const FrontEnd& front_end, const Samples& samples, int64_t num_samples, double rate, uint64_t dither_seed,
-              double block_seconds, const std::optional<VadOptions>& vad);
+  // Reads blocks of at most `block_seconds`. With `vad`, reads the audio twice, and gives only voiced frames.
+  FrameReader(const FrontEnd& front_end, const AudioView& audio, uint64_t dither_seed, double block_seconds,
+              const std::optional<VadOptions>& vad);
 
   int64_t NumFrames() const { return num_frames_; }
-  // `first` may not be lower than in the call before.
+  // `first` may not be lower than in the previous call.
   Matrix Read(int64_t first, int64_t count);
-  // Whether frames that were read are dither on constant samples.
+  // Whether these frames, which must have been read, hold only dither on constant samples.
   bool IsOnlyDither(int64_t first, int64_t count) const;
 
  private:

@@ -23,7 +23,7 @@ Embedding ReadEmbedding(Input& archive) {
   return {*key, Codec<Vector>::Read(archive)};
 }
 
-// Empty unless a whole one comes.
+// Returns an empty string unless a whole line follows.
 std::string ReadLine(Input& input) {
   constexpr size_t kLongest = 100;
   const std::string_view text = input.Peek(kLongest);
@@ -85,7 +85,7 @@ void Journal::BeginWriting() {
   if (journal_bytes_ == 0) journal_->Write(header_);
 }
 
-// Neither file is synced: after a crash, the checksums tell how much of them holds.
+// Neither file is synced: after a crash, the checksums show how much of them is intact.
 void Journal::Append(uint64_t item, const std::vector<Embedding>& embeddings) {
   BeginWriting();
   uint64_t checksum = item;

@@ -7,20 +7,20 @@
 
 namespace timbre {
 
-// Keeps a job's embeddings in the archive NAME.partial as they come, and in NAME.journal which items they are from.
-// docs/formats.md describes both. The caller holds the lock on NAME.
+// Lets an interrupted extraction resume. Appends embeddings to the archive NAME.partial, and their items' identities to
+// NAME.journal. docs/formats.md describes both files. The caller holds the lock on NAME.
 class Journal {
  public:
-  // `job` stands for the model and the options. What another job left is discarded.
+  // `job` is a hash of the model and the options. Files left by a job with another hash are discarded.
   Journal(const std::string& name, uint64_t job);
   // Removes the files if they hold nothing.
   ~Journal();
 
   // Whether an earlier run left more items.
   bool HasMore() const { return next_.has_value(); }
-  // Takes the next of them, if it is this one.
+  // If `item` is the earlier run's next item, keeps its stored embeddings and returns true.
   bool Skip(uint64_t item);
-  // Discards those that were not taken.
+  // The first call discards the earlier run's items that Skip has not kept.
   void Append(uint64_t item, const std::vector<Embedding>& embeddings);
 
   int64_t NumVectors() const { return num_vectors_; }
@@ -33,7 +33,7 @@ class Journal {
     int64_t vectors;
   };
 
-  // Nothing if the next is absent, cut short or damaged.
+  // Returns nothing if the next record is absent, cut short or damaged.
   std::optional<Record> ReadRecord();
   void BeginWriting();
 
@@ -43,7 +43,7 @@ class Journal {
   std::optional<Input> old_archive_;
   std::optional<Input> old_journal_;
   std::optional<Record> next_;
-  int64_t archive_bytes_ = 0;  // Of the items that were taken.
+  int64_t archive_bytes_ = 0;  // Up to the end of the last item that Skip kept.
   int64_t journal_bytes_ = 0;
   int64_t num_skipped_ = 0;
   int64_t num_vectors_ = 0;

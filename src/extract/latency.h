@@ -15,17 +15,17 @@ struct LatencyOptions {
   void Register(Options& options);
 };
 
-// For one utterance, on one core.
+// The time that a model takes to embed one utterance on one CPU core.
 struct Latency {
   double network_ms = 0;
-  double total_ms = 0;  // With the features.
+  double total_ms = 0;  // Includes feature extraction.
 };
 
-// The quickest of many runs, since other work can only add time. The models take turns, so that all meet the same load.
+// Returns the fastest of many runs, since other work can only add time. Models take turns, so all meet the same load.
 std::vector<Latency> MeasureLatency(const std::vector<const Model*>& models, const LatencyOptions& options,
                                     double seconds_each = 0.3);
 
-// What nnet-time prints.
+// Returns the text that nnet-time prints.
 std::string DescribeLatency(const std::vector<std::string>& names, const LatencyOptions& options);
 
 }  // namespace timbre

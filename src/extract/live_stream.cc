@@ -14,7 +14,7 @@ std::unique_ptr<engine::LiveNetwork> NetworkOf(const Extractor& extractor) {
   auto network = std::make_unique<engine::LiveNetwork>(*extractor.Engine());
   if (extractor.Features().convention == Convention::kSpeechBrain)
     throw Error("this model cannot stream: SpeechBrain's filter banks depend on the whole utterance");
-  if (extractor.Features().IsWaveform() && extractor.Normalizes() != Normalization::kNone)
+  if (extractor.Features().IsWaveform() && extractor.FeatureNormalization() != Normalization::kNone)
     throw Error("this model cannot stream: it normalises the waveform over the whole utterance");
   return network;
 }
@@ -22,7 +22,9 @@ std::unique_ptr<engine::LiveNetwork> NetworkOf(const Extractor& extractor) {
 }  // namespace
 
 LiveStream::LiveStream(const Extractor& extractor, double rate)
-    : extractor_(extractor), network_(NetworkOf(extractor)), features_(extractor.Front(), rate, DitherSeed({})) {}
+    : extractor_(extractor),
+      network_(NetworkOf(extractor)),
+      features_(extractor.FeatureFrontEnd(), rate, DitherSeed({})) {}
 
 LiveStream::~LiveStream() = default;
 
@@ -45,8 +47,8 @@ void LiveStream::Finish() {
 }
 
 Matrix LiveStream::NormalizedRecent() const {
-  if (extractor_.Normalizes() == Normalization::kNone) return recent_;
-  return SlidingCmvn(recent_, {.normalize_variance = extractor_.Normalizes() != Normalization::kMean});
+  if (extractor_.FeatureNormalization() == Normalization::kNone) return recent_;
+  return SlidingCmvn(recent_, {.normalize_variance = extractor_.FeatureNormalization() != Normalization::kMean});
 }
 
 void LiveStream::TakeFrames() {

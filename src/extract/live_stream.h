@@ -11,21 +11,21 @@ namespace engine {
 class LiveNetwork;
 }
 
-// The embedding of all audio so far, while more comes. In place of a whole utterance's normalisation it uses that of
-// apply-cmvn-sliding with its defaults: over the last 600 frames, and at first over 100.
+// Streams audio through a network, and gives the embedding of all audio so far. Whole-utterance normalisation is
+// replaced by the defaults of apply-cmvn-sliding: over the last 600 frames, and at the start over 100.
 class LiveStream {
  public:
   // Throws for a network that cannot stream, naming the operation.
   LiveStream(const Extractor& extractor, double rate);
   ~LiveStream();
 
-  // On the scale of a Wave.
+  // The samples are on the 16-bit scale, as in a Wave.
   void Accept(std::span<const float> samples);
-  // Says that no more come, which completes the last frames.
+  // Marks the end of the audio, which completes the last frames.
   void Finish();
 
   int64_t NumFrames() const { return num_frames_; }
-  // Whether there are enough frames, and not all the same.
+  // Whether there are enough frames, and they are not all the same.
   bool HasEmbedding() const { return num_frames_ >= extractor_.MinFrames() && varies_; }
   Vector Embedding();
 
@@ -36,11 +36,11 @@ class LiveStream {
   const Extractor& extractor_;
   std::unique_ptr<engine::LiveNetwork> network_;
   FeatureStream features_;
-  Matrix recent_;  // Unnormalised.
+  Matrix recent_;  // The latest frames, before normalisation.
   int64_t num_frames_ = 0;
-  int64_t num_passed_ = 0;  // To the network.
+  int64_t num_passed_ = 0;  // The frames passed to the network so far.
   std::optional<float> first_sample_;
-  bool samples_vary_ = false;  // Dither hides that from the features.
+  bool samples_vary_ = false;  // Checked on the samples, since dither makes the features of silence vary.
   bool varies_ = false;
   bool finished_ = false;
 };

@@ -19,13 +19,14 @@ constexpr double kUsualSeconds = 4;
 constexpr size_t kHoldOutEvery = 4;
 constexpr double kLeastSpeechShare = 0.2;
 
-struct Middle {
+struct MiddleExcerpt {
   Matrix features;
-  bool has_speech = true;  // Stored features are taken on trust.
+  bool has_speech = true;  // Stored features are assumed to be speech.
 };
 
-// The middle of an utterance, so that no long recording takes the whole budget.
-Middle MiddleOf(const Extractor& extractor, const std::string& key, Speech speech, const ChannelOptions& channels) {
+// Takes only the middle of an utterance, so that no long recording uses the whole budget of seconds.
+MiddleExcerpt MiddleOf(const Extractor& extractor, const std::string& key, Speech speech,
+                       const ChannelOptions& channels) {
   if (const auto* features = std::get_if<Matrix>(&speech)) {
     const auto count =
         std::min<int64_t>(features->Rows(), kMostSecondsEach * 1000 / extractor.Features().FrameShiftMs());
@@ -39,7 +40,7 @@ Middle MiddleOf(const Extractor& extractor, const std::string& key, Speech speec
           SpeechIn(AudioView::Of(wave)).Seconds() >= kLeastSpeechShare * wave.Seconds()};
 }
 
-// Spread over a list whose length is known, since lists are sorted by speaker.
+// Spreads the sample over the whole list if its length is known, since lists are sorted by speaker.
 std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions& options,
                            const std::string& rspecifier) {
   UtteranceReader<Speech> reader(rspecifier, options.utterances.segments);
@@ -58,7 +59,7 @@ std::vector<Matrix> Sample(const Extractor& extractor, const QuantizationOptions
       const bool was_stored = std::holds_alternative<Matrix>(speech);
       return [&, was_stored, middle = MiddleOf(extractor, item->key, std::move(speech), options.utterances.channels)] {
         if (was_stored && sample.empty()) CheckStoredFeatures(reader.Specifier(), extractor.Features());
-        // Ranges from noise would not fit speech, and a check on more noise would not show it.
+        // Activation ranges from noise would not fit speech, and a check on more noise would not show that.
         if (!middle.has_speech) {
           ++without_speech;
           return;

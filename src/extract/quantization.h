@@ -15,8 +15,8 @@ struct QuantizationOptions {
   void Register(Options& options);
 };
 
-// Gives `model` its calibration for int8 from a table of audio or features. The log says how well int8 then agrees with
-// fp32, on a quarter of the utterances that calibration does not see.
+// Calibrates `model` for int8 inference on a table of audio or features. A quarter of the sampled utterances are held
+// out, and the log says how well int8 agrees with fp32 on them.
 void Quantize(Model& model, const QuantizationOptions& options, const std::string& rspecifier);
 
 }  // namespace timbre

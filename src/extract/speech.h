@@ -7,7 +7,7 @@
 
 namespace timbre {
 
-// An item of a table that may hold audio or features. Its content tells which.
+// A table's item that is either audio or features. The reader tells which from the content.
 using Speech = std::variant<AudioSource, Matrix>;
 
 template <>

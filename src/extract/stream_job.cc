@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "audio/decoder.h"
+#include "audio/wave.h"
 #include "base/log.h"
 #include "extract/live_stream.h"
 #include "extract/utterance.h"
@@ -16,41 +16,41 @@ namespace timbre {
 
 namespace {
 
-// Live audio cannot be had again, so a file keeps the embeddings so far after an error or a signal to stop.
+// Live audio cannot be replayed, so an output file keeps the embeddings so far after an error or a signal to stop.
 class LiveWriter {
  public:
-  // After any command has started, since it would inherit the blocked signals.
+  // Must be constructed after any input command has started, since the command would inherit the blocked signals.
   LiveWriter(const std::string& wspecifier, Origin origin) : writer_(wspecifier), origin_(std::move(origin)) {
     if (writer_.ArchiveFile().empty()) return;
     sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals_, signal);
-    // Under nohup a closed terminal stops nothing.
+    // Under nohup SIGHUP is ignored, and must stay ignored.
     if (struct sigaction hang_up{}; sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
       sigaddset(&signals_, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     watcher_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
   }
-  ~LiveWriter() { Keep(); }
+  ~LiveWriter() { CommitPartial(); }
 
   void Write(const std::string& key, const Vector& embedding) {
     const std::scoped_lock lock(mutex_);
-    worth_keeping_ = false;
+    has_uncommitted_ = false;
     writer_.Write(key, embedding);
     writer_.Flush();
-    worth_keeping_ = !writer_.ArchiveFile().empty();
+    has_uncommitted_ = !writer_.ArchiveFile().empty();
   }
 
   void Commit() {
     const std::scoped_lock lock(mutex_);
-    worth_keeping_ = false;
+    has_uncommitted_ = false;
     writer_.Commit(origin_);
   }
 
  private:
-  void Keep() {
+  void CommitPartial() {
     const std::scoped_lock lock(mutex_);
     try {
-      if (worth_keeping_) Commit();
+      if (has_uncommitted_) Commit();
     } catch (const Error& error) {
       Warn("{}", error.what());
     }
@@ -62,7 +62,7 @@ class LiveWriter {
       const int signal = sigtimedwait(&signals_, nullptr, &kPause);
       if (signal < 0) continue;
       const std::scoped_lock lock(mutex_);
-      Keep();
+      CommitPartial();
       std::_Exit(128 + signal);
     }
   }
@@ -70,7 +70,7 @@ class LiveWriter {
   TableWriter writer_;
   Origin origin_;
   std::recursive_mutex mutex_;
-  bool worth_keeping_ = false;
+  bool has_uncommitted_ = false;
   sigset_t signals_{};
   std::jthread watcher_;
 };

@@ -12,7 +12,7 @@ struct StreamJobOptions {
   void Register(Options& options);
 };
 
-// Reads raw 16-bit samples, and at each interval and at the end writes the embedding of all so far.
+// Reads raw 16-bit samples, and writes the embedding of all audio so far at each interval and at the end.
 void ExtractLive(const Model& model, const StreamJobOptions& options, const std::string& rxfilename,
                  const std::string& wspecifier);
 

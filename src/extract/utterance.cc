@@ -11,7 +11,7 @@ namespace timbre {
 
 namespace {
 
-// Whole utterances of usual length may wait; a long recording goes through the network as it is decoded.
+// Utterances of usual length may wait for a batch. A long recording goes through the network as it is decoded.
 constexpr int64_t kMostWaitingFrames = 20'000;
 
 int64_t FramesIn(double seconds, const Extractor& extractor) {
@@ -23,7 +23,7 @@ int64_t ShiftFrames(const SelectionOptions& options, const Extractor& extractor)
                   extractor);
 }
 
-// The last ends with the utterance, so that all have one length.
+// The last window ends with the utterance, so that all windows have the same length.
 std::vector<FrameSpan> Windows(int64_t frames, int64_t length, int64_t shift) {
   std::vector<FrameSpan> windows;
   for (int64_t first = 0; first + length < frames; first += shift) windows.push_back({first, length});
@@ -33,16 +33,16 @@ std::vector<FrameSpan> Windows(int64_t frames, int64_t length, int64_t shift) {
 
 }  // namespace
 
-void SelectionOptions::RegisterVoice(Options& options) {
+void SelectionOptions::RegisterVad(Options& options) {
   options.Add("vad", &vad, "Embed only the frames of audio that compute-vad would call voiced");
-  voice.Register(options);
+  vad_options.Register(options);
 }
 
 void SelectionOptions::Register(Options& options) {
   constexpr double kLongest = 1e6;
   options.Add("detect-speech", &detect_speech,
               "Embed only the speech that detect-speech finds in audio; auto does so for a model from nnet-deploy");
-  RegisterVoice(options);
+  RegisterVad(options);
   options.Add("window-seconds", &window_seconds,
               "If not 0, an embedding for each window of this length, as KEY-FIRST-END in frames", {0, kLongest});
   options.Add("window-shift-seconds", &window_shift_seconds, "From one window to the next; 0 for half a window",
@@ -50,9 +50,9 @@ void SelectionOptions::Register(Options& options) {
 }
 
 Origin OriginOf(const Model& model, const std::string& position, SelectionOptions selection) {
-  Options voice;
-  selection.RegisterVoice(voice);
-  Settings extraction = selection.vad ? voice.Values() : Settings{{"vad", "false"}};
+  Options vad_options;
+  selection.RegisterVad(vad_options);
+  Settings extraction = selection.vad ? vad_options.Values() : Settings{{"vad", "false"}};
   extraction["position"] = position.empty() ? model.graph.DefaultPosition() : position;
   if (selection.detect_speech == true) extraction["detect-speech"] = "true";
   return {IdentityOf(model), IdentityOf(model.graph, extraction["position"]), model.teacher, extraction};
@@ -64,7 +64,8 @@ bool WasDeployedOnSpeech(const Model& model) {
 }
 
 void SelectionOptions::Validate(const Extractor& extractor) const {
-  if (!vad && SettingsOf(voice) != SettingsOf(VadOptions())) Warn("the --vad- options do nothing without --vad=true");
+  if (!vad && SettingsOf(vad_options) != SettingsOf(VadOptions()))
+    Warn("the --vad- options do nothing without --vad=true");
   if (window_seconds == 0 && window_shift_seconds > 0)
     throw UsageError("--window-shift-seconds needs --window-seconds");
   if (window_seconds == 0) return;
@@ -115,12 +116,12 @@ void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOpti
     bandwidth_hz_ = std::min<double>(spectrum.bandwidth_hz, features.sample_frequency / 2);
   }
   seconds_ = audio.Seconds();
-  // One block where the result may be one piece, since some features depend on their whole block.
+  // Audio that may become a single piece is read as one block, since some features depend on their whole block.
   const ExtractorOptions& settings = extractor.Settings();
   const double block_seconds = seconds_ <= settings.max_seconds + 1 ? INFINITY : settings.piece_seconds;
   Cut(extractor, options, key,
-      FrameReader(extractor.Front(), audio.read, audio.num_samples, audio.rate, DitherSeed(key), block_seconds,
-                  options.vad ? std::optional(options.voice) : std::nullopt));
+      FrameReader(extractor.FeatureFrontEnd(), audio, DitherSeed(key), block_seconds,
+                  options.vad ? std::optional(options.vad_options) : std::nullopt));
 }
 
 void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
@@ -134,7 +135,7 @@ void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& o
   for (const auto& [first, count] : spans) {
     Matrix features = frames.Read(first, count);
     if (EveryFrameIsTheSame(features) || frames.IsOnlyDither(first, count)) continue;
-    Normalize(features, extractor.Normalizes());
+    Normalize(features, extractor.FeatureNormalization());
     pieces_.push_back({windowed ? Format("{}-{:08}-{:08}", key, first, first + count) : key, count});
     waiting_.push_back(std::move(features));
     waiting_frames_ += count;

@@ -1,7 +1,7 @@
 #include "backend/evaluation/all_pairs.h"
 
 #include "backend/evaluation/metrics.h"
-#include "backend/vectors/cosine.h"
+#include "table/dot.h"
 
 namespace timbre {
 

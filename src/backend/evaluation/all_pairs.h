@@ -12,7 +12,7 @@ struct Embedded {
   Vector unit;
 };
 
-// In percent, by cosine.
+// Returns the equal error rate, in percent, of cosine scoring on all pairs of the unit-length embeddings.
 double EerOverPairs(const std::vector<Embedded>& items);
 
 }  // namespace timbre

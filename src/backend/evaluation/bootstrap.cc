@@ -12,15 +12,16 @@ namespace timbre {
 
 namespace {
 
-// The trials among one draw of speakers. It may lack a kind.
-std::vector<LabelledScore> Draw(const SpeakerTrials& trials, const std::vector<int32_t>& speakers, Random& random) {
-  std::vector<float> times(speakers.back() + 1);
-  for (size_t i = 0; i < speakers.size(); ++i) ++times[speakers[random.Below(std::ssize(speakers))]];
+// Weights the trials by one resampling of the speakers. The result may lack targets or non-targets.
+std::vector<LabelledScore> ResampleSpeakers(const SpeakerTrials& trials, const std::vector<int32_t>& speakers,
+                                            Random& random) {
+  std::vector<float> draw_counts(speakers.back() + 1);
+  for (size_t i = 0; i < speakers.size(); ++i) ++draw_counts[speakers[random.Below(std::ssize(speakers))]];
   std::vector<LabelledScore> drawn;
   drawn.reserve(trials.scores.size());
   for (size_t i = 0; i < trials.scores.size(); ++i) {
     const auto [a, b] = trials.speakers[i];
-    const float weight = a == b ? times[a] : times[a] * times[b];
+    const float weight = a == b ? draw_counts[a] : draw_counts[a] * draw_counts[b];
     if (weight > 0) drawn.push_back({trials.scores[i].score, trials.scores[i].is_target, weight});
   }
   return drawn;
@@ -58,7 +59,7 @@ Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, do
   ForEachBlock(num_draws, 1, num_threads, [&](int64_t number, int64_t) {
     Random random(seed, "bootstrap", number);
     std::vector<LabelledScore> drawn;
-    while (!HasBothKinds(drawn)) drawn = Draw(trials, speakers, random);
+    while (!HasBothKinds(drawn)) drawn = ResampleSpeakers(trials, speakers, random);
     const Metrics metrics = MetricsOfSorted(drawn, costs);
     const OperatingPoint point = PointAtThreshold(drawn, threshold);
     draws[number] = {metrics.eer_percent, metrics.min_dcf, metrics.act_dcf,
@@ -67,7 +68,7 @@ Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, do
   const auto interval = [&](size_t figure) {
     std::ranges::sort(draws, {}, [&](const auto& draw) { return draw[figure]; });
     const size_t outside = draws.size() / 40;
-    return LikelyRange{draws[outside][figure], draws[draws.size() - 1 - outside][figure]};
+    return ConfidenceInterval{draws[outside][figure], draws[draws.size() - 1 - outside][figure]};
   };
   return {interval(0), interval(1), interval(2), interval(3), interval(4), interval(5), std::ssize(speakers)};
 }
@@ -78,7 +79,7 @@ double CautiousThreshold(const SpeakerTrials& trials, double rate, int num_threa
   ForEachBlock(std::ssize(thresholds), 1, num_threads, [&](int64_t number, int64_t) {
     Random random("threshold", number);
     std::vector<LabelledScore> drawn;
-    while (std::ranges::all_of(drawn, &LabelledScore::is_target)) drawn = Draw(trials, speakers, random);
+    while (std::ranges::all_of(drawn, &LabelledScore::is_target)) drawn = ResampleSpeakers(trials, speakers, random);
     thresholds[number] = PointAtFalseAcceptRate(drawn, rate).threshold;
   });
   std::ranges::sort(thresholds);

@@ -1,11 +1,11 @@
-// The average detection cost of NIST's language recognition evaluations, for a closed set.
+// Cavg, the average detection cost of NIST's language recognition evaluations, for a closed set.
 #pragma once
 
 #include <string>
 
 namespace timbre {
 
-// `scores` has "label utterance score" for each label and utterance of `utt2label`.
+// The scores file has a "label utterance score" line for every label and every utterance of `utt2label`.
 std::string DescribeCavg(const std::string& utt2label, const std::string& scores_rxfilename, double p_target,
                          bool as_json);
 

@@ -1,4 +1,4 @@
-// What compute-metrics says of a score file.
+// The report that compute-metrics prints for a score file: EER, DCF and Cllr, with optional intervals and breakdowns.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace timbre {
 struct EvaluationOptions {
   DetectionCosts costs;
   bool as_json = false;
-  bool are_ratios = false;
+  bool scores_are_llrs = false;
   double false_accept_rate = 0;
   std::optional<double> threshold;
   std::string utt2spk;

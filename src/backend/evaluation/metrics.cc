@@ -22,10 +22,10 @@ Tally TallyOf(std::span<const LabelledScore> scores) {
   return tally;
 }
 
-// The best calibration that keeps the scores' order, by pooling adjacent violators.
-class MonotoneFit {
+// The optimal monotonic calibration, by the pool-adjacent-violators (PAV) algorithm. Its Cllr is minCllr.
+class PavCalibration {
  public:
-  // In the order of the scores.
+  // Adds the trials that share one score. Calls must come in order of rising score.
   void Add(Tally tied) {
     for (; !pools_.empty() && pools_.back().targets * tied.nontargets >= tied.targets * pools_.back().nontargets;
          pools_.pop_back()) {
@@ -57,7 +57,7 @@ void DetectionCosts::Register(Options& options) {
   options.Add("c-fa", &c_fa, "Cost of a false accept", {1e-9});
 }
 
-void RequireBothKinds(int64_t targets, int64_t nontargets) {
+void RequireTargetsAndNontargets(int64_t targets, int64_t nontargets) {
   if (targets == 0 || nontargets == 0)
     throw Error("it takes both kinds of trial, but there are {} targets and {} non-targets", targets, nontargets);
 }
@@ -76,7 +76,7 @@ Metrics ComputeMetrics(std::vector<LabelledScore> scores, const DetectionCosts& 
 Metrics MetricsOfSorted(std::span<const LabelledScore> scores, const DetectionCosts& costs) {
   const Tally total = TallyOf(scores);
   Metrics metrics{.num_targets = std::llround(total.targets), .num_nontargets = std::llround(total.nontargets)};
-  RequireBothKinds(metrics.num_targets, metrics.num_nontargets);
+  RequireTargetsAndNontargets(metrics.num_targets, metrics.num_nontargets);
   const double miss_weight = costs.c_miss * costs.p_target;
   const double accept_weight = costs.c_fa * (1 - costs.p_target);
   const auto cost = [&](double miss_rate, double accept_rate) {
@@ -85,7 +85,7 @@ Metrics MetricsOfSorted(std::span<const LabelledScore> scores, const DetectionCo
   // The threshold starts below all scores, and passes one distinct score at a time.
   Tally rejected;
   Tally tied;
-  MonotoneFit fit;
+  PavCalibration fit;
   double last_miss_rate = 0;
   double last_gap = 1;
   metrics.min_dcf = cost(0, 1);
@@ -135,14 +135,15 @@ OperatingPoint PointAtFalseAcceptRate(std::span<const LabelledScore> scores, dou
 EqualErrorRate KaldiEer(std::span<const LabelledScore> scores) {
   const Metrics metrics = MetricsOfSorted(scores, {});
   std::vector<double> targets;
-  std::vector<double> others;
-  for (const LabelledScore& trial : scores) (trial.is_target ? targets : others).push_back(trial.score);
-  // The fewest misses at which no greater share of the non-targets reaches the first accepted target.
+  std::vector<double> nontargets;
+  for (const LabelledScore& trial : scores) (trial.is_target ? targets : nontargets).push_back(trial.score);
+  // Finds the fewest misses at which the false-accept rate is no higher than the miss rate.
   size_t misses = 0;
-  while (misses + 1 < targets.size() && others.rbegin()[others.size() * misses / targets.size()] >= targets[misses])
+  while (misses + 1 < targets.size() &&
+         nontargets.rbegin()[nontargets.size() * misses / targets.size()] >= targets[misses])
     ++misses;
-  const bool tied = std::ranges::binary_search(others, targets[misses]) ||
-                    (misses > 0 && std::ranges::binary_search(others, targets[misses - 1]));
+  const bool tied = std::ranges::binary_search(nontargets, targets[misses]) ||
+                    (misses > 0 && std::ranges::binary_search(nontargets, targets[misses - 1]));
   const auto share = static_cast<float>(static_cast<double>(misses) / static_cast<double>(targets.size()));
   return {tied ? metrics.eer_percent : 100.0 * share, targets[misses]};
 }

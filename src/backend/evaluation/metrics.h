@@ -1,3 +1,4 @@
+// Speaker verification metrics: EER, detection cost (DCF), Cllr, and the error rates at a threshold.
 #pragma once
 
 #include <cmath>
@@ -12,7 +13,7 @@ namespace timbre {
 struct LabelledScore {
   double score;
   bool is_target;
-  float weight = 1;  // How often it counts.
+  float weight = 1;  // The number of times that the trial counts.
 };
 
 struct DetectionCosts {
@@ -28,7 +29,7 @@ struct Metrics {
   double eer_percent = 0;
   double min_dcf = 0;
   double min_cllr = 0;
-  // These two take the scores for natural log-likelihood ratios.
+  // act_dcf and cllr treat the scores as natural log-likelihood ratios.
   double act_dcf = 0;
   double cllr = 0;
   int64_t num_targets = 0;
@@ -42,32 +43,32 @@ struct OperatingPoint {
   double false_accept_rate = 0;
 };
 
-// log(1 + exp(x)).
+// Computes log(1 + exp(x)) without overflow.
 inline double Softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
-void RequireBothKinds(int64_t targets, int64_t nontargets);
+void RequireTargetsAndNontargets(int64_t targets, int64_t nontargets);
 
 // Throws if a score is not finite.
 void SortScores(std::vector<LabelledScore>& scores);
 
-// Tied scores make one threshold. The EER is where the straight line between two neighbouring thresholds has
-// equal error rates. Throws unless both classes are present.
+// Tied scores make one threshold. The EER is interpolated linearly between the two thresholds on either side of it.
+// Throws unless there are both targets and non-targets.
 Metrics ComputeMetrics(std::vector<LabelledScore> scores, const DetectionCosts& costs = {});
 
-// The rest take sorted scores.
+// The functions below take sorted scores.
 Metrics MetricsOfSorted(std::span<const LabelledScore> scores, const DetectionCosts& costs);
 OperatingPoint PointAtThreshold(std::span<const LabelledScore> scores, double threshold);
-// The one with the fewest misses among those that keep to `rate`.
+// Returns the operating point with the fewest misses whose false-accept rate is at most `rate`.
 OperatingPoint PointAtFalseAcceptRate(std::span<const LabelledScore> scores, double rate);
 
 struct EqualErrorRate {
   double percent;
   double threshold;
 };
-// Kaldi's, which is a whole number of misses. Where a target and a non-target tie there, it is that of Metrics.
+// Kaldi's EER is a whole number of misses. If a target ties with a non-target there, the interpolated EER is given.
 EqualErrorRate KaldiEer(std::span<const LabelledScore> scores);
 
-// A rate rests on this many errors before it is good to about 30% (Doddington's rule of 30).
+// An error rate needs this many errors to be accurate to about 30% (Doddington's rule of 30).
 inline constexpr double kErrorsToTrust = 30;
 
 }  // namespace timbre

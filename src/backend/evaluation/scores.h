@@ -1,4 +1,4 @@
-// Score files: an "enroll test score" line for each trial.
+// Reads and writes score files, which have an "enroll test score" line for each trial.
 #pragma once
 
 #include <functional>
@@ -13,16 +13,16 @@ namespace timbre {
 
 inline FileKind ScoresFile() { return {"a list of scores", R"(\S+ \S+ -?\d+\.\d{7}\n)"}; }
 
-// Calls `score` with the number of each trial, on threads.
+// Calls `score` with the index of each trial, on threads.
 void WriteScores(const std::string& wxfilename, const TrialList& list, int num_threads,
                  const std::function<double(size_t)>& score);
 
 // Joins a score file to trials by key, in any order. Throws if a trial has no score.
 std::vector<double> ReadScores(const std::string& rxfilename, const TrialList& list);
-// Also throws unless the trials have labels that agree with one another.
+// Like ReadScores, but also throws if a trial has no label.
 std::vector<LabelledScore> ReadLabelledScores(const std::string& rxfilename, const TrialList& list);
 
-// Lines of "score target" or "score nontarget", as Kaldi's compute-eer takes them.
+// Reads lines of "score target" or "score nontarget", the input of Kaldi's compute-eer.
 std::vector<LabelledScore> ReadScoresWithLabels(const std::string& rxfilename);
 
 }  // namespace timbre

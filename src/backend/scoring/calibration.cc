@@ -9,12 +9,8 @@
 
 namespace timbre {
 
-namespace {
-
 constexpr int kCalibrationVersion = 1;
 constexpr const char* kCalibrationVersionKey = "timbre_calibration_version";
-
-}  // namespace
 
 const std::vector<std::string>& QualityNames() {
   static const std::vector<std::string> names = {"duration", "magnitude", "cohort-mean"};
@@ -79,7 +75,7 @@ Calibration TrainCalibration(const std::vector<std::vector<double>>& scores,
                              const std::vector<CalibrationTrial>& trials, const std::vector<Quality>& qualities,
                              double p_target) {
   const int64_t targets = std::ranges::count(trials, true, &CalibrationTrial::is_target);
-  RequireBothKinds(targets, std::ssize(trials) - targets);
+  RequireTargetsAndNontargets(targets, std::ssize(trials) - targets);
   Calibration calibration;
   for (const Quality quality : qualities) calibration.measures.push_back({quality, INFINITY, -INFINITY});
   BasicMatrix<double> features(std::ssize(trials), std::ssize(scores) + 2 * std::ssize(qualities));

@@ -1,8 +1,7 @@
-// From the scores of one or more systems to a log-likelihood ratio.
+// Calibration and fusion: maps the scores of one or more systems to a log-likelihood ratio.
 #pragma once
 
 #include <array>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +14,7 @@ enum Quality : size_t { kLogDuration, kMagnitude, kCohortMean, kNumQualities };
 using Qualities = std::array<double, kNumQualities>;
 
 const std::vector<std::string>& QualityNames();
-// Throws for another name.
+// Throws for an unknown name.
 Quality ParseQuality(std::string_view name);
 // Throws unless `seconds` is positive.
 double LogDuration(double seconds);
@@ -24,13 +23,13 @@ double LogDuration(double seconds);
 struct Calibration {
   struct Measure {
     Quality quality;
-    double lowest = 0;  // A value outside what was seen in training counts as the nearest that was.
+    double lowest = 0;  // Values are clamped to the range seen in training, from `lowest` to `highest`.
     double highest = 0;
     double weight_of_lower = 0;
     double weight_of_higher = 0;
   };
 
-  std::vector<double> weights;  // One for each system.
+  std::vector<double> weights;  // One weight per system.
   std::vector<Measure> measures;
   double bias = 0;
 
@@ -47,7 +46,7 @@ struct CalibrationTrial {
   const Qualities* b;
 };
 
-// By logistic regression, in which the targets together weigh `p_target`. `scores` has a list for each system.
+// Trains by logistic regression, with a total weight of `p_target` on the targets. `scores` has one list per system.
 Calibration TrainCalibration(const std::vector<std::vector<double>>& scores,
                              const std::vector<CalibrationTrial>& trials, const std::vector<Quality>& qualities,
                              double p_target);

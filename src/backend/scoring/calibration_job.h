@@ -1,4 +1,4 @@
-// Calibration and fusion of score files.
+// Trains and applies the calibration and fusion of score files.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace timbre {
 
-// For each quality that is to be used, a list with a number for every key of the trials.
+// Names a file for each quality measure in use. The file holds a number for every key of the trials.
 struct QualityLists {
   std::array<std::string, kNumQualities> names;
 

@@ -1,26 +1,13 @@
 #include "backend/scoring/chain.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "backend/vectors/cosine.h"
 #include "base/log.h"
+#include "table/dot.h"
 
 namespace timbre {
 
 namespace {
-
-std::vector<Qualities> MeansOf(const std::vector<Qualities>& qualities, const Groups& groups) {
-  std::vector<Qualities> means(groups.Size());
-  for (int64_t group = 0; group < groups.Size(); ++group) {
-    const std::vector<int64_t>& members = groups.members[group];
-    for (const int64_t row : members) {
-      for (size_t i = 0; i < kNumQualities; ++i)
-        means[group][i] += qualities[row][i] / static_cast<double>(members.size());
-    }
-  }
-  return means;
-}
 
 Band EstimateBand(const ScoringChain& chain, std::span<const float> embedding, double length) {
   const std::span<const float> detector = chain.wideband_detector;
@@ -30,17 +17,20 @@ Band EstimateBand(const ScoringChain& chain, std::span<const float> embedding, d
   return kNarrow;
 }
 
-// A group has the narrowest band of its members.
-void GroupBands(const Groups& groups, PreparedEmbeddings& side) {
-  std::vector<Band> bands;
-  std::vector<bool> is_measured;
+// Gives each group the mean qualities and the narrowest band of its members. `side` must have no points yet.
+void PoolByGroup(const Groups& groups, PreparedEmbeddings& side) {
+  PreparedEmbeddings pooled{.guard = side.guard};
   for (const std::vector<int64_t>& members : groups.members) {
-    const int64_t row = std::ranges::min(members, {}, [&](int64_t member) { return side.bands[member]; });
-    bands.push_back(side.bands[row]);
-    is_measured.push_back(side.is_measured[row]);
+    Qualities& mean = pooled.qualities.emplace_back();
+    for (const int64_t row : members) {
+      for (size_t i = 0; i < kNumQualities; ++i)
+        mean[i] += side.qualities[row][i] / static_cast<double>(members.size());
+    }
+    const int64_t narrowest = std::ranges::min(members, {}, [&](int64_t member) { return side.bands[member]; });
+    pooled.bands.push_back(side.bands[narrowest]);
+    pooled.is_measured.push_back(side.is_measured[narrowest]);
   }
-  side.bands = std::move(bands);
-  side.is_measured = std::move(is_measured);
+  side = std::move(pooled);
 }
 
 }  // namespace
@@ -70,45 +60,42 @@ bool ScoringChain::Uses(Quality quality) const {
   return (calibration && calibration->Uses(quality)) || (guard && guard->Uses(quality));
 }
 
-PreparedEmbeddings ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names, const Extras& extras,
-                                         int num_threads) const {
+PreparedEmbeddings ScoringChain::Prepare(Matrix embeddings, std::span<const std::string> names,
+                                         const RowMetadata& metadata, int num_threads) const {
   PreparedEmbeddings side{.qualities = std::vector<Qualities>(embeddings.Rows())};
   for (int64_t row = 0; row < embeddings.Rows(); ++row) {
     side.qualities[row][kMagnitude] = std::sqrt(Dot(embeddings.Row(row), embeddings.Row(row)));
-    if (!extras.seconds.empty()) side.qualities[row][kLogDuration] = LogDuration(extras.seconds[row]);
-    const double hz = extras.bandwidths_hz.empty() ? 0 : extras.bandwidths_hz[row];
+    if (!metadata.seconds.empty()) side.qualities[row][kLogDuration] = LogDuration(metadata.seconds[row]);
+    const double hz = metadata.bandwidths_hz.empty() ? 0 : metadata.bandwidths_hz[row];
     side.is_measured.push_back(hz > 0);
     side.bands.push_back(hz > 0 ? BandOf(hz)
                                 : EstimateBand(*this, embeddings.Row(row), side.qualities[row][kMagnitude]));
   }
   if (guard)
-    side.guard = std::make_shared<const PreparedEmbeddings>(guard->Prepare(embeddings, names, extras, num_threads));
+    side.guard = std::make_shared<const PreparedEmbeddings>(guard->Prepare(embeddings, names, metadata, num_threads));
   Matrix rows = scorer.projection.Apply(std::move(embeddings), names, num_threads);
   Matrix squares(by_distance ? rows.Rows() : 0, 1);
   for (int64_t row = 0; row < squares.Rows(); ++row)
     squares(row, 0) = static_cast<float>(Dot(rows.Row(row), rows.Row(row)));
-  std::vector<double> counts = extras.counts;
-  if (extras.speakers != nullptr) {
-    rows = GroupMeans(rows, *extras.speakers);
-    if (by_distance) squares = GroupMeans(squares, *extras.speakers);
-    names = extras.speakers->names.Keys();
-    side.qualities = MeansOf(side.qualities, *extras.speakers);
-    GroupBands(*extras.speakers, side);
-    for (const auto& members : extras.speakers->members) counts.push_back(static_cast<double>(members.size()));
+  std::vector<double> counts = metadata.counts;
+  if (metadata.speakers != nullptr) {
+    rows = GroupMeans(rows, *metadata.speakers);
+    if (by_distance) squares = GroupMeans(squares, *metadata.speakers);
+    names = metadata.speakers->names.Keys();
+    PoolByGroup(*metadata.speakers, side);
+    for (const auto& members : metadata.speakers->members) counts.push_back(static_cast<double>(members.size()));
   }
-  // With no counts a mean is not scaled back to length 1, so its score is the mean of its utterances' scores.
-  // A threshold that was fitted on single utterances then holds for it.
+  // Without counts, a mean is not rescaled to unit length, so its score is the mean of its utterances' scores. A
+  // threshold that was fitted on single utterances then stays valid.
   if (threshold && !scorer.plda && cohort.Rows() == 0) counts.clear();
   side.points = scorer.Project(std::move(rows), names, counts, num_threads);
   for (int64_t row = 0; row < squares.Rows(); ++row) side.points.offsets[row] = -squares(row, 0) / 2;
   if (cohort.Rows() == 0) return side;
 
-  SameDimension dimension;
-  dimension.Check("the cohort", cohort.Cols());
-  dimension.Check(Quote(names[0]), side.points.rows.Cols());
+  RequireSameDimension("the cohort", cohort.Cols(), Quote(names[0]), side.points.rows.Cols());
   const std::vector<std::string> members(cohort.Rows(), "a member of the cohort");
   const Points others = scorer.Project(cohort, members, std::vector<double>(cohort.Rows(), 1), num_threads);
-  if (others.mean_stretch > 1.5 * side.points.mean_stretch && FirstMention("cohort of means"))
+  if (others.mean_length_factor > 1.5 * side.points.mean_length_factor && FirstMention("cohort of means"))
     Warn("the cohort looks like speakers' means, which can spoil PLDA scores. Use single utterances");
   side.cohort_scores = ScoreAgainstCohort(side.points, others, cohort_top, num_threads);
   for (size_t i = 0; i < side.qualities.size(); ++i) side.qualities[i][kCohortMean] = side.cohort_scores[i].mean;
@@ -133,7 +120,7 @@ double ScoringChain::Score(const PreparedEmbeddings& enrolled, int64_t enroll, c
   if (!scorer.plda && !by_distance) score = std::clamp(score, -1.0, 1.0);
   if (cohort.Rows() > 0) score = NormalizeScore(score, enrolled.cohort_scores[enroll], tested.cohort_scores[test]);
   if (!calibration) return score;
-  // A band with no margin takes the largest.
+  // A band with no margin of its own takes the largest margin.
   const std::optional<double>& margin = margins.at(BandOfTrial(enrolled, enroll, tested, test));
   score = calibration->Apply({&score, 1}, enrolled.qualities[enroll], tested.qualities[test]) -
           (margin ? *margin : std::ranges::max(margins).value_or(0));

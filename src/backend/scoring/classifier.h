@@ -1,4 +1,4 @@
-// Closed sets of labels, such as languages.
+// Classifies embeddings into a closed set of labels, such as languages.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace timbre {
 
-// A softmax on embeddings without their mean, scaled to the root of their dimension.
+// Multiclass logistic regression on embeddings that are centred, and scaled to a length of sqrt(dimension).
 struct Classifier {
   std::vector<std::string> labels;
   Vector mean;
@@ -16,7 +16,7 @@ struct Classifier {
 
   static Classifier Train(Embeddings table, const Script& utt2label, double l2, int num_threads);
 
-  // Under equal priors.
+  // The posteriors assume equal priors.
   std::vector<double> LogPosteriors(const std::string& key, const Vector& embedding) const;
 
   static Classifier Read(const std::string& rxfilename);

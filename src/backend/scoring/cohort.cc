@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-// Moves the `top` highest to the front. A sample gives a bar that few others pass, which spares most of the sorting.
+// Moves the `top` highest scores to the front. A cutoff estimated from a sample spares most of the sorting.
 void SelectHighest(std::span<float> scores, int64_t top, Vector& scratch) {
   constexpr int64_t kStride = 16;
   const int64_t rank = top / kStride * 3 / 2 + 4;
@@ -18,12 +18,12 @@ void SelectHighest(std::span<float> scores, int64_t top, Vector& scratch) {
     scratch.clear();
     for (size_t i = 0; i < scores.size(); i += kStride) scratch.push_back(scores[i]);
     std::ranges::nth_element(scratch, scratch.begin() + rank, std::greater());
-    const float bar = scratch[rank];
+    const float cutoff = scratch[rank];
     scratch.resize(scores.size());
     int64_t passed = 0;
     for (const float score : scores) {
       scratch[passed] = score;
-      passed += static_cast<int64_t>(score >= bar);
+      passed += static_cast<int64_t>(score >= cutoff);
     }
     if (passed >= top) {
       std::copy_n(scratch.begin(), passed, scores.begin());
@@ -33,7 +33,7 @@ void SelectHighest(std::span<float> scores, int64_t top, Vector& scratch) {
   if (top < std::ssize(scores)) std::ranges::nth_element(scores, scores.begin() + top, std::greater());
 }
 
-CohortScores Describe(std::span<const float> scores, double offset) {
+CohortScores MeanAndDeviation(std::span<const float> scores, double offset) {
   double mean = 0;
   for (const float score : scores) mean += score;
   mean /= static_cast<double>(scores.size());
@@ -72,7 +72,7 @@ std::vector<CohortScores> ScoreAgainstCohort(const Points& points, const Points&
         packed_squares.AddProducts(points.square_weights.Row(begin).data(), rows, scores.Values().data());
       for (int64_t i = 0; i < rows; ++i) {
         SelectHighest(scores.Row(i), top, scratch);
-        result[begin + i] = Describe(scores.Row(i).first(top), points.offsets[begin + i]);
+        result[begin + i] = MeanAndDeviation(scores.Row(i).first(top), points.offsets[begin + i]);
       }
     }
   });

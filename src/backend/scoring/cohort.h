@@ -1,4 +1,4 @@
-// S-norm, and adaptive S-norm (Matejka et al. 2017).
+// Score normalisation against a cohort: S-norm, and adaptive S-norm (Matejka et al. 2017).
 #pragma once
 
 #include <vector>
@@ -12,7 +12,7 @@ struct CohortScores {
   double deviation = 1;
 };
 
-// Of each point's `top` highest scores against the cohort, or of all for 0.
+// Returns the mean and deviation of each point's `top` highest scores against the cohort. A `top` of 0 takes all.
 std::vector<CohortScores> ScoreAgainstCohort(const Points& points, const Points& cohort, int64_t top, int num_threads);
 
 inline double NormalizeScore(double score, const CohortScores& a, const CohortScores& b) {

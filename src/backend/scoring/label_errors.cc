@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "backend/scoring/projection.h"
-#include "backend/vectors/cosine.h"
 #include "backend/vectors/products.h"
 #include "base/log.h"
 #include "base/tool.h"
@@ -13,16 +12,16 @@ namespace timbre {
 
 namespace {
 
-// Every figure is a mean cosine over pairs of utterances, so speakers with few and with many compare fairly.
-struct Fit {
-  double own = NAN;  // To the other utterances of its speaker.
+// Each similarity is a mean cosine over pairs of utterances, so speakers with few and with many compare fairly.
+struct Similarities {
+  double own = NAN;  // Between an utterance and the other utterances of its speaker.
   double nearest = -1;
   int64_t nearest_speaker = 0;
 };
 
 // Calls `use(row, products)` with each row's dot product with every speaker's mean.
-void Compare(const Matrix& rows, const Matrix& means, int num_threads,
-             const std::function<void(int64_t, std::span<float>)>& use) {
+void ScoreAgainstMeans(const Matrix& rows, const Matrix& means, int num_threads,
+                       const std::function<void(int64_t, std::span<float>)>& use) {
   const PackedRows<float> packed(means);
   ForEachBlock(rows.Rows(), 96, num_threads, [&](int64_t first, int64_t count) {
     Matrix products(count, means.Rows());
@@ -47,11 +46,11 @@ std::string ClearestFirst(Findings findings) {
   return text;
 }
 
-// `usual` is how alike each speaker's own utterances are.
+// `usual` holds the median similarity among each speaker's own utterances.
 std::vector<Findings> FindDuplicates(const Matrix& means, const Groups& speakers, const std::vector<double>& usual,
                                      const LabelErrorOptions& options) {
   std::vector<Findings> found(speakers.Size());
-  Compare(means, means, options.num_threads, [&](int64_t a, std::span<float> products) {
+  ScoreAgainstMeans(means, means, options.num_threads, [&](int64_t a, std::span<float> products) {
     for (int64_t b = a + 1; b < speakers.Size(); ++b) {
       const double within = (usual[a] + usual[b]) / 2;
       if (within <= 0 || products[b] < options.duplicate_ratio * within) continue;
@@ -80,21 +79,21 @@ std::string FindLabelErrors(Embeddings table, const Script& utt2spk, const Label
   const Projection projection{.mean = MeanOfRows(table.rows), .length = Length::kOne};
   const Matrix rows = projection.Apply(std::move(table.rows), table.keys.Keys(), options.num_threads);
   const Matrix means = GroupMeans(rows, speakers);
-  std::vector<int64_t> owners(rows.Rows());
+  std::vector<int64_t> speaker_of(rows.Rows());
   for (int64_t speaker = 0; speaker < speakers.Size(); ++speaker) {
-    for (const int64_t row : speakers.members[speaker]) owners[row] = speaker;
+    for (const int64_t row : speakers.members[speaker]) speaker_of[row] = speaker;
   }
-  std::vector<Fit> fits(rows.Rows());
-  Compare(rows, means, options.num_threads, [&](int64_t row, std::span<float> products) {
-    const auto count = static_cast<double>(speakers.members[owners[row]].size());
-    const double own = std::exchange(products[owners[row]], -2);
+  std::vector<Similarities> similarities(rows.Rows());
+  ScoreAgainstMeans(rows, means, options.num_threads, [&](int64_t row, std::span<float> products) {
+    const auto count = static_cast<double>(speakers.members[speaker_of[row]].size());
+    const double own = std::exchange(products[speaker_of[row]], -2);
     const auto nearest = std::ranges::max_element(products);
-    fits[row] = {count > 1 ? (own * count - 1) / (count - 1) : NAN, *nearest, nearest - products.begin()};
+    similarities[row] = {count > 1 ? (own * count - 1) / (count - 1) : NAN, *nearest, nearest - products.begin()};
   });
   std::vector<double> usual;
   for (const std::vector<int64_t>& members : speakers.members) {
     std::vector<double> own;
-    for (const int64_t row : members) own.push_back(fits[row].own);
+    for (const int64_t row : members) own.push_back(similarities[row].own);
     usual.push_back(Median(own));
   }
   const double typical = Median(usual);
@@ -107,8 +106,9 @@ std::string FindLabelErrors(Embeddings table, const Script& utt2spk, const Label
   for (Findings& some : FindDuplicates(means, speakers, usual, options))
     std::ranges::move(some, std::back_inserter(duplicates));
   for (int64_t row = 0; row < rows.Rows(); ++row) {
-    const auto [own, nearest, other] = fits[row];
-    const std::string start = Format("{} {} {:.3f}", table.keys.Keys()[row], speakers.names.Keys()[owners[row]], own);
+    const auto [own, nearest, other] = similarities[row];
+    const std::string start =
+        Format("{} {} {:.3f}", table.keys.Keys()[row], speakers.names.Keys()[speaker_of[row]], own);
     if (nearest > own + options.margin && nearest >= options.outlier_ratio * usual[other]) {
       mislabelled.emplace_back(nearest - own,
                                Format("mislabelled {} {} {:.3f}\n", start, speakers.names.Keys()[other], nearest));

@@ -15,8 +15,8 @@ struct LabelErrorOptions {
   void Register(Options& options);
 };
 
-// A line for each pair of speakers who are likely one, and for each utterance that is likely not its speaker's. Within
-// a kind, the clearest come first.
+// Finds likely label errors in a corpus from its embeddings. Returns a line for each duplicate speaker, mislabelled
+// utterance and outlier. Within each kind, the clearest cases come first.
 std::string FindLabelErrors(Embeddings table, const Script& utt2spk, const LabelErrorOptions& options);
 
 }  // namespace timbre

@@ -12,53 +12,53 @@ namespace timbre {
 
 namespace {
 
-// Gives the loss at some weights, and sets the gradient.
+// Returns the loss at `weights`, and sets `gradient`.
 using Objective = std::function<double(const DenseRow& weights, DenseRow& gradient)>;
 
-struct Move {
+struct LbfgsMove {
   DenseRow step;
-  DenseRow change;  // Of the gradient.
+  DenseRow grad_diff;  // The change in the gradient over the step.
 };
 
-// The two loops of L-BFGS (Nocedal 1980).
-DenseRow Direction(const std::deque<Move>& moves, DenseRow gradient) {
-  std::vector<double> shares(moves.size());
+// The two-loop recursion of L-BFGS (Nocedal 1980).
+DenseRow Direction(const std::deque<LbfgsMove>& moves, DenseRow gradient) {
+  std::vector<double> alphas(moves.size());
   for (int64_t i = std::ssize(moves) - 1; i >= 0; --i) {
-    shares[i] = moves[i].step.dot(gradient) / moves[i].step.dot(moves[i].change);
-    gradient -= shares[i] * moves[i].change;
+    alphas[i] = moves[i].step.dot(gradient) / moves[i].step.dot(moves[i].grad_diff);
+    gradient -= alphas[i] * moves[i].grad_diff;
   }
-  if (!moves.empty()) gradient *= moves.back().step.dot(moves.back().change) / moves.back().change.squaredNorm();
+  if (!moves.empty()) gradient *= moves.back().step.dot(moves.back().grad_diff) / moves.back().grad_diff.squaredNorm();
   for (size_t i = 0; i < moves.size(); ++i)
-    gradient += (shares[i] - moves[i].change.dot(gradient) / moves[i].step.dot(moves[i].change)) * moves[i].step;
+    gradient += (alphas[i] - moves[i].grad_diff.dot(gradient) / moves[i].step.dot(moves[i].grad_diff)) * moves[i].step;
   return -gradient;
 }
 
-// For a convex objective.
+// L-BFGS with a backtracking line search. The objective must be convex.
 DenseRow Minimize(const Objective& objective, int64_t size, double tolerance) {
   constexpr int kMostSteps = 1000;
   constexpr size_t kMemory = 20;
   DenseRow weights = DenseRow::Zero(size);
   DenseRow gradient;
   double loss = objective(weights, gradient);
-  std::deque<Move> moves;
+  std::deque<LbfgsMove> moves;
   for (int steps = 0; gradient.norm() > tolerance; ++steps) {
     if (steps == kMostSteps) {
       Warn("the regression has not settled after {} steps", kMostSteps);
       break;
     }
-    Move move{Direction(moves, gradient)};
+    LbfgsMove move{Direction(moves, gradient)};
     double next = 0;
     for (int halvings = 0;
-         !((next = objective(weights + move.step, move.change)) <= loss + 1e-4 * gradient.dot(move.step));) {
-      if (++halvings == 30) return weights;  // Only rounding is left.
+         !((next = objective(weights + move.step, move.grad_diff)) <= loss + 1e-4 * gradient.dot(move.step));) {
+      if (++halvings == 30) return weights;  // Any further gain is below the rounding error.
       move.step /= 2;
     }
     if (next >= loss) break;
     loss = next;
     weights += move.step;
-    move.change -= gradient;
-    gradient += move.change;
-    if (move.step.dot(move.change) > 0) moves.push_back(std::move(move));
+    move.grad_diff -= gradient;
+    gradient += move.grad_diff;
+    if (move.step.dot(move.grad_diff) > 0) moves.push_back(std::move(move));
     if (moves.size() > kMemory) moves.pop_front();
   }
   return weights;
@@ -81,12 +81,12 @@ std::vector<double> FitLikelihoodRatio(BasicMatrix<double> features, const std::
   const double prior_log_odds = std::log(p_target / (1 - p_target));
   double l2 = 1e-10;
   double lowest_target = 0;
-  double highest_other = 0;
+  double highest_nontarget = 0;
   const Objective objective = [&](const DenseRow& weights, DenseRow& gradient) {
     gradient = l2 * weights;
     double loss = l2 / 2 * weights.squaredNorm();
     lowest_target = INFINITY;
-    highest_other = -INFINITY;
+    highest_nontarget = -INFINITY;
     for (int64_t row = 0; row < count; ++row) {
       const double log_odds = rows.row(row).dot(weights.head(dim)) + weights[dim] + prior_log_odds;
       const double sign = is_target[row] ? -1 : 1;
@@ -96,13 +96,13 @@ std::vector<double> FitLikelihoodRatio(BasicMatrix<double> features, const std::
       gradient.head(dim) += slope * rows.row(row);
       gradient[dim] += slope;
       is_target[row] ? lowest_target = std::min(lowest_target, log_odds)
-                     : highest_other = std::max(highest_other, log_odds);
+                     : highest_nontarget = std::max(highest_nontarget, log_odds);
     }
     return loss;
   };
   const double smaller_prior = std::min(p_target, 1 - p_target);
   DenseRow weights = Minimize(objective, dim + 1, 1e-7 * smaller_prior);
-  if (lowest_target >= highest_other) {
+  if (lowest_target >= highest_nontarget) {
     Warn(
         "no non-target scores above a target, so these trials cannot show how sure a score is. Regularised; use harder "
         "ones");

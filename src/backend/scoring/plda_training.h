@@ -1,3 +1,4 @@
+// PLDA training by EM, and the domain adaptation, interpolation and smoothing of PLDA models.
 #pragma once
 
 #include "backend/scoring/plda.h"
@@ -25,13 +26,13 @@ struct PldaAdaptationOptions {
   void Register(Options& options);
 };
 
-// To the domain of `rows`, whose speakers are unknown.
+// Adapts the model to the domain of the unlabelled embeddings in `rows`.
 Plda AdaptPlda(const Plda& plda, const Matrix& rows, const PldaAdaptationOptions& options, int num_threads);
 
-// Of the means and of both covariances, with `weight` for the second.
+// Interpolates the means and both covariances linearly. `weight` is the weight of the second model.
 Plda InterpolatePlda(const Plda& first, const Plda& second, double weight);
 
-// Adds `factor` times the covariance between speakers to that within them.
+// Adds `factor` times the between-speaker covariance to the within-speaker covariance.
 Plda SmoothPlda(Plda plda, double factor);
 
 }  // namespace timbre

@@ -10,7 +10,7 @@ namespace timbre {
 
 namespace {
 
-// A projection that is ready for embeddings of one dimension.
+// A Projection with its matrix packed, for embeddings of one dimension.
 class Projector {
  public:
   Projector(const Projection& projection, int64_t dim, const std::string& name)
@@ -29,7 +29,7 @@ class Projector {
   int64_t Dim() const { return projection_.matrix.Rows() > 0 ? projection_.matrix.Rows() : dim_; }
 
   // With no matrix, `to` may be `from`.
-  void Move(const float* from, int64_t count, float* to) const {
+  void CenterAndTransform(const float* from, int64_t count, float* to) const {
     const int64_t width = std::max(dim_, projection_.matrix.Cols());
     std::vector<double> centred(count * width, 1);
     for (int64_t row = 0; row < count; ++row) {
@@ -59,10 +59,11 @@ class Projector {
 Matrix Projection::Apply(Matrix rows, std::span<const std::string> names, int num_threads) const {
   if (rows.Rows() == 0) return rows;
   const Projector projector(*this, rows.Cols(), names[0]);
-  Matrix apart(matrix.Rows() > 0 ? rows.Rows() : 0, projector.Dim());
-  Matrix& result = matrix.Rows() > 0 ? apart : rows;
+  Matrix transformed(matrix.Rows() > 0 ? rows.Rows() : 0, projector.Dim());
+  Matrix& result = matrix.Rows() > 0 ? transformed : rows;
   ForEachBlock(rows.Rows(), 192, num_threads, [&](int64_t first, int64_t count) {
-    if (!mean.empty() || matrix.Rows() > 0) projector.Move(rows.Row(first).data(), count, result.Row(first).data());
+    if (!mean.empty() || matrix.Rows() > 0)
+      projector.CenterAndTransform(rows.Row(first).data(), count, result.Row(first).data());
     for (int64_t row = first; row < first + count; ++row) {
       try {
         projector.Scale(result.Row(row));
@@ -98,7 +99,7 @@ void ProjectTable(const Projection& projection, const std::string& rspecifier, c
     if (!projector) projector.emplace(projection, std::ssize(vector), key);
     dimension.Check(Quote(key), std::ssize(vector));
     Vector result(projector->Dim());
-    projector->Move(vector.data(), 1, result.data());
+    projector->CenterAndTransform(vector.data(), 1, result.data());
     projector->Scale(result);
     return result;
   };

@@ -9,13 +9,13 @@ namespace timbre {
 
 enum class Length { kKeep, kOne, kRootOfDim };
 
-// What is done to an embedding before it is scored, in this order. An empty part is left out.
+// The steps applied to an embedding before scoring: mean subtraction, a matrix such as LDA, and length normalisation.
 struct Projection {
   Vector mean;
-  Matrix matrix;  // As Kaldi's: with one column more than an embedding has numbers, the last is added.
+  Matrix matrix;  // As in Kaldi, a column beyond the embedding's dimension is an offset.
   Length length = Length::kKeep;
 
-  // `names` are those of the rows, for messages. The bits of a row depend on that row alone.
+  // `names` name the rows in messages. An empty member is skipped. The bits of a result depend only on its own row.
   Matrix Apply(Matrix rows, std::span<const std::string> names, int num_threads = 1) const;
 };
 

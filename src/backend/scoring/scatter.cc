@@ -8,7 +8,7 @@ namespace timbre {
 
 namespace {
 
-// A direction with no variance would get an infinite weight. The fewer the samples, the more all directions are given.
+// A direction with no variance would get an infinite weight, so the diagonal is raised: more, the fewer the samples.
 void Regularize(Dense& scatter, int64_t samples, std::string_view what) {
   const DenseRow values = Eigenvalues(scatter);
   const int64_t dim = values.size();
@@ -22,7 +22,7 @@ void Regularize(Dense& scatter, int64_t samples, std::string_view what) {
   scatter.diagonal().array() += share * values.mean();
 }
 
-// Within a class.
+// Counts the rows that duplicate another row of their class.
 int64_t CountRepeats(const Matrix& rows, const Groups& classes) {
   int64_t repeats = 0;
   const auto row_of = [&](int64_t row) { return rows.Row(row); };
@@ -33,17 +33,17 @@ int64_t CountRepeats(const Matrix& rows, const Groups& classes) {
   return repeats;
 }
 
-void CheckClasses(const Matrix& rows, const Groups& classes, int64_t spare) {
+void CheckClasses(const Matrix& rows, const Groups& classes, int64_t degrees_of_freedom) {
   if (classes.Size() < 2)
     throw TooFewError("there is only one speaker. It takes at least two, with two utterances each");
-  if (spare == 0) {
+  if (degrees_of_freedom == 0) {
     throw TooFewError(
         "each of the {} speakers has one utterance, so nothing shows how a speaker varies. It takes speakers with two "
         "or more; --segments can cut long recordings",
         classes.Size());
   }
   const int64_t repeats = CountRepeats(rows, classes);
-  if (repeats == spare)
+  if (repeats == degrees_of_freedom)
     throw TooFewError(
         "all vectors of a speaker are the same, so nothing shows how a speaker varies. Use different utterances");
   if (repeats > 0)
@@ -55,19 +55,19 @@ void CheckClasses(const Matrix& rows, const Groups& classes, int64_t spare) {
 
 }  // namespace
 
-Moments PlainMomentsOf(const Matrix& rows, std::string_view what, int num_threads) {
+Moments SampleMomentsOf(const Matrix& rows, std::string_view what, int num_threads) {
   DenseRow mean = DenseRow::Zero(rows.Cols());
   for (int64_t row = 0; row < rows.Rows(); ++row) mean += View(rows).row(row).cast<double>();
   mean /= static_cast<double>(rows.Rows());
-  const Dense scatter = SumOfSquares(rows.Rows(), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
+  const Dense scatter = SumOfOuterProducts(rows.Rows(), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
     block = View(rows).middleRows(first, block.rows()).cast<double>().rowwise() - mean;
   });
   if (scatter.trace() <= 1e-20 * mean.squaredNorm()) throw Error("{} needs at least two different vectors", what);
   return {mean, scatter / static_cast<double>(rows.Rows())};
 }
 
-Moments MomentsOf(const Matrix& rows, std::string_view what, int num_threads) {
-  Moments moments = PlainMomentsOf(rows, what, num_threads);
+Moments RegularizedMomentsOf(const Matrix& rows, std::string_view what, int num_threads) {
+  Moments moments = SampleMomentsOf(rows, what, num_threads);
   Regularize(moments.covariance, rows.Rows() - 1, what);
   return moments;
 }
@@ -83,15 +83,15 @@ ClassScatter ScatterOf(const Matrix& rows, const Groups& classes, int num_thread
     scatter.counts[group] = static_cast<double>(classes.members[group].size());
     scatter.means.row(group) /= scatter.counts[group];
   }
-  const int64_t spare = std::ssize(places) - classes.Size();
-  CheckClasses(rows, classes, spare);
-  scatter.within = SumOfSquares(std::ssize(places), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
+  const int64_t degrees_of_freedom = std::ssize(places) - classes.Size();
+  CheckClasses(rows, classes, degrees_of_freedom);
+  scatter.within = SumOfOuterProducts(std::ssize(places), rows.Cols(), num_threads, [&](int64_t first, Dense& block) {
     for (int64_t i = 0; i < block.rows(); ++i) {
       const auto [row, group] = places[first + i];
       block.row(i) = View(rows).row(row).cast<double>() - scatter.means.row(group);
     }
   });
-  Regularize(scatter.within, spare, "the covariance within speakers");
+  Regularize(scatter.within, degrees_of_freedom, "the covariance within speakers");
   return scatter;
 }
 
@@ -99,7 +99,7 @@ Matrix AffineMatrix(const Dense& linear, const DenseRow& from, const DenseRow& t
   Dense affine(linear.rows(), linear.cols() + 1);
   affine.leftCols(linear.cols()) = linear;
   affine.col(linear.cols()) = to - RowProducts(from, linear);
-  return Stored<float>(affine);
+  return ToMatrix<float>(affine);
 }
 
 }  // namespace timbre

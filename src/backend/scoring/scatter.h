@@ -1,4 +1,4 @@
-// The sums that transforms and PLDA are estimated from, and what is done where the data are too few for them.
+// The means and covariances that LDA, whitening and PLDA are estimated from, regularised where the data are too few.
 #pragma once
 
 #include <string_view>
@@ -13,21 +13,20 @@ struct Moments {
   Dense covariance;
 };
 
-// The covariance can be inverted: it is regularised, with a warning about `what`, if need be.
-Moments MomentsOf(const Matrix& rows, std::string_view what, int num_threads);
-// As they are.
-Moments PlainMomentsOf(const Matrix& rows, std::string_view what, int num_threads);
+// The covariance is invertible: a singular estimate is regularised, with a warning that names `what`.
+Moments RegularizedMomentsOf(const Matrix& rows, std::string_view what, int num_threads);
+Moments SampleMomentsOf(const Matrix& rows, std::string_view what, int num_threads);
 
 struct ClassScatter {
-  Dense means;  // A row for each class.
+  Dense means;  // One row per class.
   DenseRow counts;
   Dense within;  // The sum of (x - mean)(x - mean)', regularised with a warning if need be.
 };
 
-// Throws unless the classes can tell variation within a speaker from that between speakers.
+// Throws unless the data can separate within-speaker from between-speaker variation.
 ClassScatter ScatterOf(const Matrix& rows, const Groups& classes, int num_threads);
 
-// The matrix of x -> linear (x - from) + to, as Kaldi stores it.
+// Returns the matrix of x -> linear (x - from) + to, with the offset in its last column as in Kaldi.
 Matrix AffineMatrix(const Dense& linear, const DenseRow& from, const DenseRow& to);
 
 }  // namespace timbre

@@ -1,32 +1,31 @@
 #include "backend/scoring/scorer.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include "backend/vectors/cosine.h"
 #include "backend/vectors/products.h"
+#include "table/dot.h"
 
 namespace timbre {
 
 namespace {
 
-// With e the mean of n utterances and t another, the log-likelihood ratio is
+// For an enrolment vector e that is the mean of `count` utterances, and a test vector t, PLDA's log-likelihood ratio is
 // constant + sum(cross e t + enroll e^2 + test t^2).
-struct Terms {
+struct LlrTerms {
   std::vector<double> cross;
   std::vector<double> enroll;
   std::vector<double> test;
-  std::vector<double> precision;  // Of such a mean.
+  std::vector<double> precision;  // The inverse variances of e.
   double constant = 0;
 
-  Terms(const std::vector<double>& psi, double count) {
+  LlrTerms(const std::vector<double>& psi, double count) {
     for (const double between : psi) {
-      const double trust = count * between / (count * between + 1);
+      const double shrinkage = count * between / (count * between + 1);
       const double variance = 1 + between / (count * between + 1);
-      cross.push_back(trust / variance);
-      enroll.push_back(-0.5 * trust * trust / variance);
+      cross.push_back(shrinkage / variance);
+      enroll.push_back(-0.5 * shrinkage * shrinkage / variance);
       test.push_back(0.5 / (1 + between) - 0.5 / variance);
       precision.push_back(1 / (between + 1 / count));
       constant += 0.5 * std::log((1 + between) / variance);
@@ -40,8 +39,8 @@ double WeightedSquares(std::span<const float> row, const std::vector<double>& we
   return sum;
 }
 
-// To the length that the model expects, as Kaldi does.
-double LengthFactor(std::span<const float> row, const Terms& terms, const PldaScoringOptions& options) {
+// Returns the factor that scales `row` to the length that the model expects, as Kaldi does.
+double LengthFactor(std::span<const float> row, const LlrTerms& terms, const PldaScoringOptions& options) {
   if (!options.normalize_length) return 1;
   const double squares = options.simple_length_normalization ? Dot(row, row) : WeightedSquares(row, terms.precision);
   return std::sqrt(static_cast<double>(row.size()) / squares);
@@ -71,18 +70,18 @@ Points Scorer::Project(Matrix rows, std::span<const std::string> names, const st
     return points;
   }
   plda->Diagonalize(rows, num_threads);
-  std::map<double, Terms> by_count;
-  const Terms& single = by_count.try_emplace(1, plda->psi, 1).first->second;
+  std::map<double, LlrTerms> by_count;
+  const LlrTerms& single = by_count.try_emplace(1, plda->psi, 1).first->second;
   for (const double count : counts) by_count.try_emplace(count, plda->psi, count);
   if (by_count.size() > 1) points.square_weights = Matrix(rows.Rows(), rows.Cols());
-  // Each side takes the root of a single utterance's cross term, so that one point serves on both.
+  // Each side takes the square root of a single utterance's cross term, so a point can be on either side of a trial.
   std::vector<double> inverse_roots;
   for (const double cross : single.cross) inverse_roots.push_back(cross > 1e-30 ? 1 / std::sqrt(cross) : 0);
 
   std::vector<double> factors(rows.Rows());
   ForEachBlock(rows.Rows(), 1024, num_threads, [&](int64_t first, int64_t count) {
     for (int64_t row = first; row < first + count; ++row) {
-      const Terms& terms = counts.empty() ? single : by_count.at(counts[row]);
+      const LlrTerms& terms = counts.empty() ? single : by_count.at(counts[row]);
       const std::span<float> values = rows.Row(row);
       const double factor = factors[row] = LengthFactor(values, terms, plda_options);
       points.offsets[row] =
@@ -97,7 +96,7 @@ Points Scorer::Project(Matrix rows, std::span<const std::string> names, const st
             static_cast<float>((terms.test[i] - single.test[i]) * std::pow(inverse_roots[i], 2));
     }
   });
-  points.mean_stretch = std::reduce(factors.begin(), factors.end()) / static_cast<double>(factors.size());
+  points.mean_length_factor = std::reduce(factors.begin(), factors.end()) / static_cast<double>(factors.size());
   points.rows = std::move(rows);
   return points;
 }

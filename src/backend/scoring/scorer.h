@@ -7,18 +7,18 @@
 
 namespace timbre {
 
-// Embeddings in the form in which a score, cosine or PLDA, is a dot product and two offsets.
+// Embeddings transformed so that a cosine or PLDA score is a dot product plus an offset from each side.
 struct Points {
   Matrix rows;
   std::vector<double> offsets;
-  // Only if some are the means of several utterances: the weight of each square of the other side.
+  // Weights for the squared values of the test side. Empty unless PLDA scores means of several utterances.
   Matrix square_weights;
-  double mean_stretch = 1;  // By PLDA's length normalisation.
+  double mean_length_factor = 1;  // The mean scale that PLDA's length normalisation applied.
 
   int64_t Size() const { return rows.Rows(); }
 };
 
-// `test` must be of one utterance.
+// The test point must be a single utterance, not a mean.
 double ScorePair(const Points& enrolled, int64_t enroll, const Points& tested, int64_t test);
 
 struct PldaScoringOptions {
@@ -28,16 +28,16 @@ struct PldaScoringOptions {
   void Register(Options& options);
 };
 
-// By cosine, unless it has a PLDA model.
+// Prepares embeddings for cosine scoring, or for PLDA scoring if `plda` is set.
 struct Scorer {
   Projection projection;
   std::optional<Plda> plda;
   PldaScoringOptions plda_options;
 
-  // Takes projected rows, or means of them. `counts` says of how many each is, and is empty for one each.
+  // Takes rows after `projection`, or their means. `counts` gives the utterances in each row; empty means one each.
   Points Project(Matrix rows, std::span<const std::string> names, const std::vector<double>& counts,
                  int num_threads) const;
-  // Projects and places single utterances.
+  // Applies `projection` and then Project to the embeddings of single utterances.
   Points PointsOf(Matrix embeddings, std::span<const std::string> names, int num_threads = 1) const;
 };
 

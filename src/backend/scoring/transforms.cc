@@ -7,7 +7,7 @@ namespace timbre {
 
 namespace {
 
-void RequireRoom(int64_t wanted, int64_t dim) {
+void RequireDimAtMost(int64_t wanted, int64_t dim) {
   if (wanted > dim) throw Error("{} dimensions are asked for, but the vectors have only {}. Lower --dim", wanted, dim);
 }
 
@@ -20,7 +20,7 @@ void LdaOptions::Register(Options& options) {
 }
 
 Matrix TrainLda(const Matrix& rows, const Groups& classes, const LdaOptions& options, int num_threads) {
-  RequireRoom(options.dim, rows.Cols());
+  RequireDimAtMost(options.dim, rows.Cols());
   const ClassScatter scatter = ScatterOf(rows, classes, num_threads);
   const int64_t dim = options.dim > 0 ? options.dim : std::min({int64_t{100}, rows.Cols(), classes.Size() - 1});
   if (dim >= classes.Size()) {
@@ -34,24 +34,22 @@ Matrix TrainLda(const Matrix& rows, const Groups& classes, const LdaOptions& opt
   const Dense offsets = scatter.means.rowwise() - mean;
   const Dense between = ColumnProducts(scatter.counts.asDiagonal() * offsets, offsets) / total;
   const Dense unit = scatter.within / total + options.total_covariance_factor * between;
-  return AffineMatrix(DecomposeTogether(unit, between).vectors.topRows(dim), mean, DenseRow::Zero(dim));
+  return AffineMatrix(DiagonalizeJointly(unit, between).vectors.topRows(dim), mean, DenseRow::Zero(dim));
 }
 
 Matrix TrainWhitening(const Matrix& rows, int dim, int num_threads) {
-  RequireRoom(dim, rows.Cols());
-  const auto [mean, covariance] = MomentsOf(rows, "the covariance", num_threads);
-  const auto [values, vectors] = Decompose(covariance);
+  RequireDimAtMost(dim, rows.Cols());
+  const auto [mean, covariance] = RegularizedMomentsOf(rows, "the covariance", num_threads);
+  const auto [values, vectors] = EigenDecompose(covariance);
   const Dense whitening = values.cwiseSqrt().cwiseInverse().asDiagonal() * vectors;
   const int64_t kept = dim > 0 ? dim : rows.Cols();
   return AffineMatrix(whitening.topRows(kept), mean, DenseRow::Zero(kept));
 }
 
 Matrix TrainCoral(const Matrix& source, const Matrix& target, int num_threads) {
-  SameDimension dimension;
-  dimension.Check("the source", source.Cols());
-  dimension.Check("the target", target.Cols());
-  const Moments from = MomentsOf(source, "the source's covariance", num_threads);
-  const Moments to = MomentsOf(target, "the target's covariance", num_threads);
+  RequireSameDimension("the source", source.Cols(), "the target", target.Cols());
+  const Moments from = RegularizedMomentsOf(source, "the source's covariance", num_threads);
+  const Moments to = RegularizedMomentsOf(target, "the target's covariance", num_threads);
   return AffineMatrix(RowProducts(MatrixPower(to.covariance, 0.5), MatrixPower(from.covariance, -0.5)), from.mean,
                       to.mean);
 }

@@ -1,4 +1,4 @@
-// Each gives a matrix with the offset in its last column, as Projection and Kaldi's ivector-transform take it.
+// Trains LDA, whitening and CORAL matrices. The offset is the last column, as in Kaldi's ivector-transform.
 #pragma once
 
 #include "backend/vectors/embeddings.h"
@@ -13,13 +13,13 @@ struct LdaOptions {
   void Register(Options& options);
 };
 
-// To the directions that best tell the classes apart, with unit variance within a class.
+// LDA projects onto the directions that best separate the classes, with unit variance within a class.
 Matrix TrainLda(const Matrix& rows, const Groups& classes, const LdaOptions& options, int num_threads);
 
-// To the `dim` principal components, or all for 0, with zero mean and unit variance.
+// Whitening projects onto the first `dim` principal components, or all for 0, with zero mean and unit variance.
 Matrix TrainWhitening(const Matrix& rows, int dim, int num_threads);
 
-// Gives vectors like `source` the mean and the covariance of `target` (Sun et al. 2016).
+// CORAL gives vectors like `source` the mean and the covariance of `target` (Sun et al. 2016).
 Matrix TrainCoral(const Matrix& source, const Matrix& target, int num_threads);
 
 }  // namespace timbre

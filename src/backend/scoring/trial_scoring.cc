@@ -8,7 +8,7 @@ namespace timbre {
 
 namespace {
 
-// The utterances of each enrolled speaker, which are added to `utterances`.
+// Groups the enrolment utterances of `speakers` by the spk2utt list `name`, and adds their keys to `utterances`.
 Groups ReadEnrolments(const std::string& name, const KeyIndex& speakers, KeyIndex& utterances) {
   const Script spk2utt = ReadList(name);
   Groups groups;
@@ -33,14 +33,14 @@ std::vector<double> ReadCounts(const std::string& rspecifier, const KeyIndex& sp
   return counts;
 }
 
-Embeddings Pick(const Embeddings& table, const KeyIndex& keys) {
+Embeddings SelectRows(const Embeddings& table, const KeyIndex& keys) {
   Embeddings picked{keys, Matrix(keys.Size(), table.rows.Cols())};
   for (int64_t row = 0; row < keys.Size(); ++row)
     std::ranges::copy(table.rows.Row(table.keys.Find(keys.Keys()[row])), picked.rows.Row(row).begin());
   return picked;
 }
 
-// Both sides of a trial list. Where they are alike, they are one.
+// The prepared embeddings of both sides of a trial list. Sides with the same table and no averaging share one copy.
 class TrialSets {
  public:
   TrialSets(const ScoringChain& chain, const TrialScoringOptions& options, const TrialList& list,
@@ -49,13 +49,13 @@ class TrialSets {
     KeyIndex enroll_keys = options.spk2utt.empty() ? list.enroll_keys : KeyIndex();
     const Groups speakers =
         options.spk2utt.empty() ? Groups() : ReadEnrolments(options.spk2utt, list.enroll_keys, enroll_keys);
-    ScoringChain::Extras enrolment{.speakers = options.spk2utt.empty() ? nullptr : &speakers};
+    ScoringChain::RowMetadata enrolment{.speakers = options.spk2utt.empty() ? nullptr : &speakers};
     if (!options.num_utts.empty()) enrolment.counts = ReadCounts(options.num_utts, enroll_keys);
     if (!options.durations.empty()) durations_ = ReadList(options.durations);
 
     const bool one_table = enroll_rspecifier == test_rspecifier;
     one_side_ = one_table && options.spk2utt.empty() && options.num_utts.empty();
-    // One table, which may be standard input, is read once.
+    // A table that serves both sides is read only once, since it may be standard input.
     KeyIndex wanted = enroll_keys;
     for (const std::string& key : list.test_keys.Keys()) {
       const int32_t shared = one_table ? wanted.Add(key) : 0;
@@ -67,14 +67,13 @@ class TrialSets {
       enrolled_ = Prepare(std::move(table), {});
       return;
     }
-    Embeddings tests = one_table ? Pick(table, list.test_keys)
+    Embeddings tests = one_table ? SelectRows(table, list.test_keys)
                                  : Embeddings::ReadWanted(test_rspecifier, list.test_keys, "the trials' keys");
-    SameDimension dimension;
-    dimension.Check(Quote(table.keys.Keys()[0]), table.rows.Cols());
-    dimension.Check(Quote(tests.keys.Keys()[0]), tests.rows.Cols());
+    RequireSameDimension(Quote(table.keys.Keys()[0]), table.rows.Cols(), Quote(tests.keys.Keys()[0]),
+                         tests.rows.Cols());
     CheckOrigin(chain.origin, chain.threshold ? "the model" : "--cohort", tests.origin, test_rspecifier);
     CheckOrigin(table.origin, enroll_rspecifier, tests.origin, test_rspecifier);
-    if (one_table) table = Pick(table, enroll_keys);
+    if (one_table) table = SelectRows(table, enroll_keys);
     enrolled_ = Prepare(std::move(table), enrolment);
     tested_ = Prepare(std::move(tests), {});
   }
@@ -83,8 +82,8 @@ class TrialSets {
     return chain_.Score(enrolled_, trial.enroll, Tested(), test_rows_[trial.test]);
   }
 
-  // Brings a trial's rows nearer, since trials come in any order.
-  void Fetch(const Trial& trial) const {
+  // Prefetches a trial's rows into the CPU cache, since trials come in any order.
+  void Prefetch(const Trial& trial) const {
     __builtin_prefetch(&Tested().points.offsets[test_rows_[trial.test]]);
     for (const auto row : {enrolled_.points.rows.Row(trial.enroll), Tested().points.rows.Row(test_rows_[trial.test])}) {
       for (size_t i = 0; i < row.size(); i += 64 / sizeof(float)) __builtin_prefetch(&row[i], 0, 2);
@@ -122,11 +121,11 @@ class TrialSets {
     if (chain_.threshold) RequireSameFrames(*first, second, second_name, options_.allow_whole_audio);
   }
 
-  PreparedEmbeddings Prepare(Embeddings table, ScoringChain::Extras extras) const {
+  PreparedEmbeddings Prepare(Embeddings table, ScoringChain::RowMetadata metadata) const {
     if (durations_) {
-      for (const std::string& key : table.keys.Keys()) extras.seconds.push_back(NumberOf(*durations_, key));
+      for (const std::string& key : table.keys.Keys()) metadata.seconds.push_back(NumberOf(*durations_, key));
     }
-    PreparedEmbeddings side = chain_.Prepare(std::move(table.rows), table.keys.Keys(), extras, options_.num_threads);
+    PreparedEmbeddings side = chain_.Prepare(std::move(table.rows), table.keys.Keys(), metadata, options_.num_threads);
     chain_.RequireUsualLength(side.MeanLength());
     return side;
   }
@@ -185,7 +184,7 @@ void ScoreTrials(const ScoringChain& chain, const TrialScoringOptions& options, 
   sides.WriteQuality(list, kCohortMean, options.cohort_means_out);
   WriteScores(wxfilename, list, options.num_threads, [&](size_t i) {
     constexpr size_t kAhead = 4;
-    if (i + kAhead < list.trials.size()) sides.Fetch(list.trials[i + kAhead]);
+    if (i + kAhead < list.trials.size()) sides.Prefetch(list.trials[i + kAhead]);
     return sides.Score(list.trials[i]);
   });
 }

@@ -1,4 +1,4 @@
-// What the tools that score a trial list share.
+// Scores a trial list from tables of embeddings, for score-cosine, score-plda and score-deployed.
 #pragma once
 
 #include <string>
@@ -27,11 +27,11 @@ struct TrialScoringOptions {
   bool allow_other_network = false;
   int num_threads = 1;
 
-  // For scores that are yet to be calibrated.
+  // Registers the options of the tools whose scores are not yet calibrated.
   void Register(Options& options);
 };
 
-// Writes a score for each trial. Holds only the embeddings that the trials name; throws if one is missing.
+// Writes a score for each trial. Loads only the embeddings that the trials name, and throws if any is missing.
 void ScoreTrials(const ScoringChain& chain, const TrialScoringOptions& options, const std::string& trials_rxfilename,
                  const std::string& enroll_rspecifier, const std::string& test_rspecifier,
                  const std::string& wxfilename);

@@ -43,16 +43,17 @@ Dense ColumnProducts(const Dense& a, const Dense& b) {
   return sum;
 }
 
-Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, const std::function<void(int64_t, Dense&)>& fill) {
+Dense SumOfOuterProducts(int64_t count, int64_t dim, int num_threads,
+                         const std::function<void(int64_t, Dense&)>& fill) {
   constexpr int64_t kBlock = 128;
-  constexpr int64_t kShare = 8 * kBlock;
+  constexpr int64_t kRowsPerTask = 8 * kBlock;
   Dense sum = Dense::Zero(dim, dim);
   OrderedPool pool(PoolThreads(num_threads));
-  for (int64_t begin = 0; begin < count; begin += kShare) {
+  for (int64_t begin = 0; begin < count; begin += kRowsPerTask) {
     pool.Submit([&, begin] {
       Dense part = Dense::Zero(dim, dim);
       Dense block;
-      for (int64_t first = begin; first < std::min(begin + kShare, count); first += kBlock) {
+      for (int64_t first = begin; first < std::min(begin + kRowsPerTask, count); first += kBlock) {
         block.resize(std::min(kBlock, count - first), dim);
         fill(first, block);
         PackedRows<double>::OfColumns(block.data(), block.rows(), dim).AddOwnProducts(part.data());
@@ -64,9 +65,9 @@ Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, const std::funct
   return sum.selfadjointView<Eigen::Lower>();
 }
 
-Dense Sandwich(const Dense& a, const Dense& s) { return RowProducts(RowProducts(a, s), a); }
+Dense TransformCovariance(const Dense& a, const Dense& s) { return RowProducts(RowProducts(a, s), a); }
 
-Spectrum Decompose(const Dense& matrix) {
+Eigensystem EigenDecompose(const Dense& matrix) {
   const Solver solver = Solved(matrix, Eigen::ComputeEigenvectors);
   return {solver.eigenvalues().reverse(), solver.eigenvectors().rowwise().reverse().transpose()};
 }
@@ -74,26 +75,26 @@ Spectrum Decompose(const Dense& matrix) {
 DenseRow Eigenvalues(const Dense& matrix) { return Solved(matrix, Eigen::EigenvaluesOnly).eigenvalues().reverse(); }
 
 Dense MatrixPower(const Dense& matrix, double exponent) {
-  const auto [values, vectors] = Decompose(matrix);
+  const auto [values, vectors] = EigenDecompose(matrix);
   const DenseRow powers = values.array().max(1e-14 * values[0]).pow(exponent);
   return ColumnProducts(powers.asDiagonal() * vectors, vectors);
 }
 
-Spectrum DecomposeTogether(const Dense& unit, const Dense& other) {
+Eigensystem DiagonalizeJointly(const Dense& unit, const Dense& other) {
   const Eigen::LLT<Eigen::MatrixXd> factors(unit);
   if (factors.info() != Eigen::Success) throw Error("a covariance is singular. Use more vectors, or fewer dimensions");
   const Dense whitening = factors.matrixL().solve(Eigen::MatrixXd::Identity(unit.rows(), unit.cols()).eval());
-  const auto [values, vectors] = Decompose(Sandwich(whitening, other));
+  const auto [values, vectors] = EigenDecompose(TransformCovariance(whitening, other));
   return {values, RowProducts(vectors, whitening.transpose())};
 }
 
 Dense Inverse(const Dense& matrix) {
-  // With the rows at one length, their Gram matrix is no worse conditioned than it must be.
+  // Scaling the rows to unit length keeps the condition number of their Gram matrix low.
   const DenseRow scales = matrix.rowwise().norm().cwiseInverse();
-  const Dense even = scales.asDiagonal() * matrix;
-  const Dense gram = RowProducts(even, even);
+  const Dense unit_rows = scales.asDiagonal() * matrix;
+  const Dense gram = RowProducts(unit_rows, unit_rows);
   if (!scales.allFinite() || Eigenvalues(gram).minCoeff() < 1e-13) throw Error("its transform is singular");
-  return ColumnProducts(even, MatrixPower(gram, -1)) * scales.asDiagonal();
+  return ColumnProducts(unit_rows, MatrixPower(gram, -1)) * scales.asDiagonal();
 }
 
 }  // namespace timbre

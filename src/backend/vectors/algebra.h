@@ -1,5 +1,5 @@
-// Eigen's types in double precision, and the decompositions, which are slow to compile and so stand in one file.
-// Only source files include this.
+// Double-precision linear algebra on Eigen's types. The decompositions are slow to compile, so they share one file.
+// Only source files include this header.
 #pragma once
 
 #include <Eigen/Core>
@@ -24,32 +24,32 @@ auto View(const std::vector<Real>& values) {
 }
 
 template <class Real>
-BasicMatrix<Real> Stored(const Dense& matrix) {
+BasicMatrix<Real> ToMatrix(const Dense& matrix) {
   return {matrix.rows(), matrix.cols(), {matrix.data(), matrix.data() + matrix.size()}};
 }
 
-// a b', which holds the dot product of each row of `a` with each of `b`.
+// Returns a b', the dot product of each row of `a` with each row of `b`.
 Dense RowProducts(const Dense& a, const Dense& b, int num_threads = 1);
-// a' b.
+// Returns a' b.
 Dense ColumnProducts(const Dense& a, const Dense& b);
-// The sum of x' x over `count` rows x, of which `fill(first, block)` gives some at a time.
-Dense SumOfSquares(int64_t count, int64_t dim, int num_threads, const std::function<void(int64_t, Dense&)>& fill);
-// a s a', for a symmetric s: what a covariance becomes under the transform `a`.
-Dense Sandwich(const Dense& a, const Dense& s);
+// Returns the sum of x' x over `count` row vectors x. `fill(first, block)` supplies the rows a block at a time.
+Dense SumOfOuterProducts(int64_t count, int64_t dim, int num_threads, const std::function<void(int64_t, Dense&)>& fill);
+// Returns a s a', which is the symmetric covariance `s` after the linear transform `a`.
+Dense TransformCovariance(const Dense& a, const Dense& s);
 
-struct Spectrum {
+struct Eigensystem {
   DenseRow values;  // Largest first.
-  Dense vectors;    // A row each.
+  Dense vectors;    // One eigenvector per row.
 };
 
-// These take symmetric matrices.
-Spectrum Decompose(const Dense& matrix);
+// These four functions take symmetric matrices.
+Eigensystem EigenDecompose(const Dense& matrix);
 DenseRow Eigenvalues(const Dense& matrix);
 Dense MatrixPower(const Dense& matrix, double exponent);
-// Its vectors are a transform that makes `unit` the identity, and `other` diagonal.
-Spectrum DecomposeTogether(const Dense& unit, const Dense& other);
+// Solves the generalised eigenproblem: the eigenvectors transform `unit` to the identity, and `other` to a diagonal.
+Eigensystem DiagonalizeJointly(const Dense& unit, const Dense& other);
 
-// Throws if it is singular.
+// Throws if the matrix is singular.
 Dense Inverse(const Dense& matrix);
 
 }  // namespace timbre

@@ -7,7 +7,7 @@
 
 namespace timbre {
 
-// Throws if there is nothing to scale.
+// Length normalisation, as for cosine scoring. Both functions throw if the embedding's length is zero or not finite.
 void ScaleTo(std::span<float> embedding, double length);
 Vector UnitLength(Vector embedding);
 

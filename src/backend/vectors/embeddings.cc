@@ -9,25 +9,6 @@ namespace timbre {
 
 namespace {
 
-class Sum {
- public:
-  void Add(std::span<const float> values) {
-    sums_.resize(values.size());
-    std::ranges::transform(sums_, values, sums_.begin(), std::plus());
-    ++count_;
-  }
-  int32_t Count() const { return count_; }
-  Vector Mean() const {
-    Vector mean(sums_.size());
-    std::ranges::transform(sums_, mean.begin(), [&](double sum) { return static_cast<float>(sum / count_); });
-    return mean;
-  }
-
- private:
-  std::vector<double> sums_;
-  int32_t count_ = 0;
-};
-
 void ReportAbsent(const Script& spk2utt, const std::vector<std::string>& absent, size_t found,
                   const JobOptions& options) {
   if (absent.empty()) return;
@@ -57,6 +38,18 @@ void ForEachListed(const Script& spk2utt, Use use) {
 
 }  // namespace
 
+void VectorSum::Add(std::span<const float> values) {
+  sums.resize(values.size());
+  std::ranges::transform(sums, values, sums.begin(), std::plus());
+  ++count;
+}
+
+Vector VectorSum::Mean() const {
+  Vector mean(sums.size());
+  std::ranges::transform(sums, mean.begin(), [&](double sum) { return static_cast<float>(sum / count); });
+  return mean;
+}
+
 void SameDimension::Check(const std::string& name, int64_t dim) {
   if (dim == 0) throw Error("{} is an empty vector", name);
   if (first_name_.empty()) {
@@ -65,6 +58,12 @@ void SameDimension::Check(const std::string& name, int64_t dim) {
   }
   if (dim != dim_)
     throw Error("{} has dimension {}, but {} has {}. Use one model for both", name, dim, first_name_, dim_);
+}
+
+void RequireSameDimension(const std::string& name, int64_t dim, const std::string& other_name, int64_t other_dim) {
+  SameDimension dimension;
+  dimension.Check(name, dim);
+  dimension.Check(other_name, other_dim);
 }
 
 std::string CountAndFirst(const std::vector<std::string>& keys, std::string_view what) {
@@ -79,7 +78,7 @@ Embeddings Embeddings::Read(const std::string& rspecifier, const JobOptions& opt
   SameDimension dimension;
   KeyIndex keys;
   Vector values;
-  // An archive's size bounds its numbers, and room that is not used costs nothing.
+  // The archive's size bounds the number of floats, and reserved memory costs nothing until it is used.
   std::error_code not_a_file;
   const uintmax_t bytes = std::filesystem::file_size(Rspecifier::Parse(rspecifier).rxfilename, not_a_file);
   if (!not_a_file) values.reserve(bytes / sizeof(float));
@@ -175,7 +174,7 @@ Groups Groups::FromSpk2Utt(const Script& spk2utt, const KeyIndex& keys, const Jo
 Matrix GroupMeans(const Matrix& rows, const Groups& groups) {
   Matrix means(groups.Size(), rows.Cols());
   for (int64_t group = 0; group < groups.Size(); ++group) {
-    Sum sum;
+    VectorSum sum;
     for (const int64_t row : groups.members[group]) sum.Add(rows.Row(row));
     std::ranges::copy(sum.Mean(), means.Row(group).begin());
   }
@@ -183,14 +182,14 @@ Matrix GroupMeans(const Matrix& rows, const Groups& groups) {
 }
 
 Vector MeanOfRows(const Matrix& rows) {
-  Sum sum;
+  VectorSum sum;
   for (int64_t row = 0; row < rows.Rows(); ++row) sum.Add(rows.Row(row));
   return sum.Mean();
 }
 
 Vector MeanOfTable(const std::string& rspecifier, const JobOptions& options) {
   SameDimension dimension;
-  Sum sum;
+  VectorSum sum;
   ReadTable<Vector>(rspecifier, options, [&](const std::string& key, const Vector& vector) {
     dimension.Check(Quote(key), std::ssize(vector));
     sum.Add(vector);
@@ -202,33 +201,34 @@ void WriteSpeakerMeans(const Script& spk2utt, const std::string& rspecifier, con
                        const std::string& counts_wspecifier, const JobOptions& options) {
   KeyIndex speakers;
   KeyIndex utterances;
-  std::vector<int32_t> owners;  // -1 once its vector is in.
+  std::vector<int32_t> speaker_of;  // By utterance; -1 once the utterance's vector has been added.
   ForEachListed(spk2utt, [&](std::string_view speaker, std::string_view utterance) {
     utterances.Add(utterance);
-    owners.push_back(speakers.Add(speaker));
+    speaker_of.push_back(speakers.Add(speaker));
   });
   SameDimension dimension;
-  std::vector<Sum> sums(speakers.Size());
+  std::vector<VectorSum> sums(speakers.Size());
   const std::optional<Origin> origin =
       ReadTable<Vector>(rspecifier, options, [&](const std::string& key, const Vector& vector) {
         const int32_t number = utterances.Find(key);
         if (number < 0) return;
-        if (owners[number] < 0) throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
+        if (speaker_of[number] < 0)
+          throw Error("{}: the key {} stands twice. Remove one of them", rspecifier, Quote(key));
         dimension.Check(Quote(key), std::ssize(vector));
-        sums[std::exchange(owners[number], -1)].Add(vector);
+        sums[std::exchange(speaker_of[number], -1)].Add(vector);
       });
   std::vector<std::string> absent;
-  for (size_t i = 0; i < owners.size(); ++i) {
-    if (owners[i] >= 0) absent.push_back(utterances.Keys()[i]);
+  for (size_t i = 0; i < speaker_of.size(); ++i) {
+    if (speaker_of[i] >= 0) absent.push_back(utterances.Keys()[i]);
   }
-  ReportAbsent(spk2utt, absent, owners.size() - absent.size(), options);
+  ReportAbsent(spk2utt, absent, speaker_of.size() - absent.size(), options);
 
   TableWriter means(wspecifier);
   OptionalTableWriter counts(counts_wspecifier);
   for (size_t i = 0; i < sums.size(); ++i) {
-    if (sums[i].Count() == 0) continue;
+    if (sums[i].count == 0) continue;
     means.Write(speakers.Keys()[i], sums[i].Mean());
-    counts.Write(speakers.Keys()[i], sums[i].Count());
+    counts.Write(speakers.Keys()[i], sums[i].count);
   }
   means.Commit(origin);
   counts.Commit();

@@ -1,4 +1,4 @@
-// Tables of vectors in memory, and the lists that say whose they are.
+// Tables of embeddings in memory, their grouping by speaker, and their means.
 #pragma once
 
 #include <string>
@@ -10,10 +10,10 @@
 
 namespace timbre {
 
-// For KeepFreedMemory: rows are visited in any order, which huge pages make much faster.
+// The size to give KeepFreedMemory. Rows are visited in random order, which huge pages make much faster.
 inline constexpr int64_t kUsualTableBytes = int64_t{512} << 20;
 
-// Holds all vectors that pass through it to the dimension of the first.
+// Checks that all vectors have the dimension of the first.
 class SameDimension {
  public:
   void Check(const std::string& name, int64_t dim);
@@ -22,8 +22,17 @@ class SameDimension {
   std::string first_name_;
   int64_t dim_ = 0;
 };
+void RequireSameDimension(const std::string& name, int64_t dim, const std::string& other_name, int64_t other_dim);
 
-// "3 of `what`, first "a", "b", "c"", for a message.
+struct VectorSum {
+  std::vector<double> sums;
+  int32_t count = 0;
+
+  void Add(std::span<const float> values);
+  Vector Mean() const;
+};
+
+// Returns text for a message, such as: 3 of the utterances, first "a", "b", "c".
 std::string CountAndFirst(const std::vector<std::string>& keys, std::string_view what);
 
 struct Embeddings {
@@ -32,16 +41,16 @@ struct Embeddings {
   std::optional<Origin> origin;
 
   static Embeddings Read(const std::string& rspecifier, const JobOptions& options = {});
-  // Only `wanted`, in their order. Throws if one is missing; `whose` says where they come from.
+  // Reads only the `wanted` keys, in their order. Throws if a key is missing, with `whose` to name the keys' source.
   static Embeddings ReadWanted(const std::string& rspecifier, KeyIndex wanted, std::string_view whose);
 };
 
-// A list of "key value" lines, named as a file or as "ark:FILE".
+// Reads a list of "key value" lines, named as a file or as "ark:FILE".
 Script ReadList(const std::string& name);
-// The number that `list` gives `key`; throws if there is none.
+// Returns the number that `list` holds for `key`. Throws if there is none.
 double NumberOf(const Script& list, std::string_view key);
 
-// Speakers, or any other classes, with the numbers of their rows in some Embeddings.
+// Speakers, or any other classes, each with the indices of its rows in an Embeddings table.
 struct Groups {
   KeyIndex names;
   std::vector<std::vector<int64_t>> members;
@@ -55,13 +64,13 @@ struct Groups {
   static Groups FromSpk2Utt(const Script& spk2utt, const KeyIndex& keys, const JobOptions& options = {});
 };
 
-// A row for each group.
+// Returns one row per group.
 Matrix GroupMeans(const Matrix& rows, const Groups& groups);
 Vector MeanOfRows(const Matrix& rows);
 
-// These two hold only the sums.
+// These two functions stream the table, and keep only running sums in memory.
 Vector MeanOfTable(const std::string& rspecifier, const JobOptions& options);
-// Writes each speaker's mean, and if `counts_wspecifier` is not empty, of how many vectors it is.
+// Writes each speaker's mean, and unless `counts_wspecifier` is empty, the number of vectors in each mean.
 void WriteSpeakerMeans(const Script& spk2utt, const std::string& rspecifier, const std::string& wspecifier,
                        const std::string& counts_wspecifier, const JobOptions& options);
 

@@ -15,7 +15,7 @@ struct Operands {
   const Real* panels;
   int64_t rows;
   int64_t cols;
-  const Real* others;  // Null for the packed rows themselves.
+  const Real* others;  // Null to multiply the packed rows by themselves.
   int64_t count;
   Real* sums;
 };
@@ -24,7 +24,7 @@ int64_t VectorBytes(InstructionSet instructions) {
   return instructions == InstructionSet::kAvx512 ? 64 : instructions == InstructionSet::kAvx2 ? 32 : 16;
 }
 
-// A panel is two vectors wide, and meets `Height` of the others at a time.
+// A panel is two SIMD vectors wide, and is multiplied by `Height` of the other rows at a time.
 template <class Real, int Bytes, int Height, bool Own>
 void MultiplyPanels(const Operands<Real>& job) {
   using Lanes [[gnu::vector_size(Bytes)]] = Real;
@@ -122,11 +122,6 @@ void PackedRows<Real>::AddProducts(const Real* others, int64_t count, Real* sums
   if (instructions_ == InstructionSet::kAvx2) return MultiplyAvx2(job);
 #endif
   Multiply<Real, 16, 4>(job);
-}
-
-template <class Real>
-void PackedRows<Real>::AddOwnProducts(Real* sums) const {
-  AddProducts(nullptr, rows_, sums);
 }
 
 template class PackedRows<float>;

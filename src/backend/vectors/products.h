@@ -1,4 +1,4 @@
-// Matrix products on the processor's widest vectors, which Eigen could only have if the whole build needed them.
+// Matrix products with the CPU's widest SIMD instructions, chosen at run time. Eigen chooses only at compile time.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 
 namespace timbre {
 
-// Rows that are packed once, to be multiplied by many others. Each dot product is summed from first to last, so its
-// bits do not depend on the rows around it.
+// A matrix whose rows are packed once, to be multiplied by many other rows. Each dot product is summed from first to
+// last, so its bits do not depend on the neighbouring rows.
 template <class Real>
 class PackedRows {
  public:
@@ -18,15 +18,15 @@ class PackedRows {
   explicit PackedRows(const BasicMatrix<Real>& matrix)
       : PackedRows(matrix.Values().data(), matrix.Rows(), matrix.Cols()) {}
 
-  // Of the columns of a row-major matrix.
+  // Packs the columns of a row-major matrix as the rows.
   static PackedRows OfColumns(const Real* values, int64_t rows, int64_t cols,
                               InstructionSet instructions = BestInstructionSet());
 
-  // Adds the dot product of row i of `others` and row j of these to sums[i * rows + j].
+  // Adds the dot product of row i of `others` and packed row j to sums[i * rows + j].
   void AddProducts(const Real* others, int64_t count, Real* sums) const;
 
-  // The same with these rows as the others, but only sure to reach j <= i.
-  void AddOwnProducts(Real* sums) const;
+  // Multiplies the packed rows by themselves. Only the lower triangle of `sums`, j <= i, is sure to be complete.
+  void AddOwnProducts(Real* sums) const { AddProducts(nullptr, rows_, sums); }
 
  private:
   PackedRows(InstructionSet instructions, int64_t rows, int64_t cols);
@@ -38,7 +38,7 @@ class PackedRows {
   std::vector<Real> panels_;  // [panel][column][row in the panel]
 };
 
-// Calls `work(first, count)` for each block of `total` things, on threads.
+// Splits `total` items into blocks, and calls `work(first, count)` for each block, on threads.
 void ForEachBlock(int64_t total, int64_t block, int num_threads, const std::function<void(int64_t, int64_t)>& work);
 
 }  // namespace timbre

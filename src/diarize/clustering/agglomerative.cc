@@ -23,7 +23,7 @@ Dense ClusterMeans(const Dense& rows, const Labels& labels) {
   return means;
 }
 
-// By chains of nearest neighbours, with the updates of Lance and Williams.
+// The nearest-neighbour chain algorithm, with the distance updates of Lance and Williams.
 Dendrogram::Dendrogram(const Dense& rows, Linkage linkage) {
   const auto count = static_cast<int>(rows.rows());
   Dense distances = -RowProducts(rows, rows);
@@ -32,9 +32,9 @@ Dendrogram::Dendrogram(const Dense& rows, Linkage linkage) {
   distances.colwise() += halves.transpose();
   for (int row = 0; row < count; ++row) distances.col(row).head(row) = distances.row(row).head(row);
   distances.diagonal().setConstant(INFINITY);
-  std::vector<double> sizes(count, 1);  // 0 for a cluster that has joined another.
+  std::vector<double> sizes(count, 1);  // 0 for a cluster that another has absorbed.
   std::vector<int> chain;
-  while (std::ssize(joins_) < count - 1) {
+  while (std::ssize(merges_) < count - 1) {
     if (chain.empty()) chain.push_back(0);
     const int last = chain.back();
     int nearest = 0;
@@ -44,34 +44,34 @@ Dendrogram::Dendrogram(const Dense& rows, Linkage linkage) {
       continue;
     }
     const int kept = std::min(last, chain.rbegin()[1]);
-    const int gone = std::max(last, chain.rbegin()[1]);
+    const int absorbed = std::max(last, chain.rbegin()[1]);
     chain.resize(chain.size() - 2);
-    joins_.push_back({distance, kept, gone});
+    merges_.push_back({distance, kept, absorbed});
     for (int other = 0; other < count; ++other) {
-      if (sizes[other] == 0 || other == kept || other == gone) continue;
+      if (sizes[other] == 0 || other == kept || other == absorbed) continue;
       const double extra = linkage == Linkage::kWard ? sizes[other] : 0;
       const double sum =
-          (sizes[kept] + extra) * distances(kept, other) + (sizes[gone] + extra) * distances(gone, other);
-      // Rounding must not bring a cluster nearer than both of its parts, or a chain could meet itself.
+          (sizes[kept] + extra) * distances(kept, other) + (sizes[absorbed] + extra) * distances(absorbed, other);
+      // Rounding must not bring a merged cluster nearer than both of its parts, or the chain could form a cycle.
       distances(kept, other) = distances(other, kept) =
-          std::max((sum - extra * distance) / (sizes[kept] + sizes[gone] + extra),
-                   std::min(distances(kept, other), distances(gone, other)));
+          std::max((sum - extra * distance) / (sizes[kept] + sizes[absorbed] + extra),
+                   std::min(distances(kept, other), distances(absorbed, other)));
     }
-    sizes[kept] += std::exchange(sizes[gone], 0);
-    distances.col(gone).setConstant(INFINITY);
+    sizes[kept] += std::exchange(sizes[absorbed], 0);
+    distances.col(absorbed).setConstant(INFINITY);
   }
-  std::ranges::stable_sort(joins_, {}, &Join::distance);
+  std::ranges::stable_sort(merges_, {}, &Merge::distance);
 }
 
 int Dendrogram::CountAt(double distance) const {
-  return 1 + static_cast<int>(joins_.end() - std::ranges::lower_bound(joins_, distance, {}, &Join::distance));
+  return 1 + static_cast<int>(merges_.end() - std::ranges::lower_bound(merges_, distance, {}, &Merge::distance));
 }
 
 Labels Dendrogram::Cut(int num_clusters) const {
-  Labels labels(joins_.size() + 1);
+  Labels labels(merges_.size() + 1);
   std::iota(labels.begin(), labels.end(), 0);
-  for (int64_t i = 0; i < std::ssize(labels) - num_clusters; ++i) labels[joins_[i].gone] = joins_[i].kept;
-  // A row joins an earlier one, whose own label is final by then.
+  for (int64_t i = 0; i < std::ssize(labels) - num_clusters; ++i) labels[merges_[i].absorbed] = merges_[i].kept;
+  // A row merges into an earlier row, whose label is already final.
   for (int& label : labels) label = labels[label];
   Renumber(labels);
   return labels;

@@ -6,36 +6,36 @@
 
 namespace timbre {
 
-// A speaker's number for each window.
+// The speaker index of each window.
 using Labels = std::vector<int>;
 
-// Numbers them from 0 in the order of their first windows, and gives how many there are.
+// Renumbers the labels from 0 in order of first appearance, and returns the number of distinct labels.
 int Renumber(Labels& labels);
-// A row for each label.
+// Returns one row per label.
 Dense ClusterMeans(const Dense& rows, const Labels& labels);
 
-// The order in which rows join. It takes memory and time that go with the square of their number.
+// Agglomerative hierarchical clustering. Time and memory are quadratic in the number of rows.
 class Dendrogram {
  public:
-  // kAverage is for rows of length 1, and its distance is 1 - cosine.
+  // kAverage needs unit-length rows, and its distance is 1 - cosine.
   enum class Linkage { kAverage, kWard };
   Dendrogram(const Dense& rows, Linkage linkage);
 
-  // How many clusters are left after all joins below `distance`.
+  // Returns the number of clusters left after all merges below `distance`.
   int CountAt(double distance) const;
   Labels Cut(int num_clusters) const;
 
  private:
-  struct Join {
+  struct Merge {
     double distance;
     int kept;
-    int gone;
+    int absorbed;
   };
 
-  std::vector<Join> joins_;  // Nearest first.
+  std::vector<Merge> merges_;  // Nearest first.
 };
 
-// Where two Gaussians of one variance, fitted to all cosines between the rows, are equally likely.
+// Fits two Gaussians of equal variance to all cosines between the rows, and returns where they are equally likely.
 double EstimateThreshold(const Dense& rows);
 
 }  // namespace timbre

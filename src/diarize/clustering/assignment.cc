@@ -6,13 +6,13 @@ namespace timbre {
 
 namespace {
 
-// The Hungarian method, for no more rows than columns: each row comes in along the cheapest path that ends in a free
-// column. Gives the row of each column.
+// The Hungarian method, for no more rows than columns. Each row is added along the cheapest augmenting path that ends
+// in a free column. Returns the row assigned to each column.
 template <class Cost>
 std::vector<int64_t> RowsOfColumns(int64_t rows, int64_t cols, Cost cost) {
-  std::vector<int64_t> owners(cols + 1, -1);  // The extra column holds the row that is coming in.
-  std::vector<double> row_prices(rows);
-  std::vector<double> col_prices(cols + 1);
+  std::vector<int64_t> owners(cols + 1, -1);  // The extra column holds the row that is being added.
+  std::vector<double> row_potentials(rows);
+  std::vector<double> col_potentials(cols + 1);
   for (int64_t entering = 0; entering < rows; ++entering) {
     std::vector<double> distances(cols + 1, INFINITY);
     std::vector<int64_t> came_from(cols + 1);
@@ -23,7 +23,7 @@ std::vector<int64_t> RowsOfColumns(int64_t rows, int64_t cols, Cost cost) {
       int64_t nearest = cols;
       for (int64_t col = 0; col < cols; ++col) {
         if (reached[col]) continue;
-        if (const double slack = cost(owners[here], col) - row_prices[owners[here]] - col_prices[col];
+        if (const double slack = cost(owners[here], col) - row_potentials[owners[here]] - col_potentials[col];
             slack < distances[col]) {
           distances[col] = slack;
           came_from[col] = here;
@@ -32,8 +32,8 @@ std::vector<int64_t> RowsOfColumns(int64_t rows, int64_t cols, Cost cost) {
       }
       const double step = distances[nearest];
       for (int64_t col = 0; col <= cols; ++col) {
-        if (reached[col]) row_prices[owners[col]] += step;
-        (reached[col] ? col_prices[col] : distances[col]) -= step;
+        if (reached[col]) row_potentials[owners[col]] += step;
+        (reached[col] ? col_potentials[col] : distances[col]) -= step;
       }
       here = nearest;
     }

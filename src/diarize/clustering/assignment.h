@@ -6,7 +6,7 @@
 
 namespace timbre {
 
-// The column of each row in the one-to-one pairing with the highest total gain; -1 for a row that is left over.
+// Pairs rows one-to-one with columns for the highest total gain. Returns each row's column, or -1 if it has none.
 std::vector<int64_t> BestAssignment(const BasicMatrix<double>& gains);
 
 }  // namespace timbre

@@ -12,21 +12,21 @@ namespace timbre {
 namespace {
 
 constexpr int kMostSpeakers = 500;
-// Clustering that compares all pairs sees only this many windows, spread evenly.
+// The methods that compare all pairs see at most this many windows, spread evenly.
 constexpr int64_t kMostAgglomerated = 4000;
 constexpr int64_t kMostSpectral = 800;
 
-// The clustering of one recording.
-class Task {
+class RecordingClusterer {
  public:
-  Task(const ClusteringOptions& options, Dense rows, const std::vector<TimeSpan>& times, int fewest, int most)
+  RecordingClusterer(const ClusteringOptions& options, Dense rows, const std::vector<TimeSpan>& times, int fewest,
+                     int most)
       : options_(options),
         rows_(std::move(rows)),
-        variation_(Variation::Of(rows_, times)),
+        variation_(WithinSpeakerVariation::Of(rows_, times)),
         fewest_(fewest),
         most_(most) {}
 
-  // With no two windows that share no audio, nothing can tell speakers apart.
+  // If all windows overlap one another, speakers cannot be told apart.
   bool IsOneSpeaker() const { return most_ == 1 || (fewest_ == 1 && variation_.squared_distance == 0); }
 
   Labels Agglomerative(int most) const {
@@ -40,7 +40,7 @@ class Task {
 
   Labels Spectral() const {
     return OnSample(kMostSpectral, [&](const Dense& sample) {
-      // A window's nearest are those that share its audio, which say nothing.
+      // A window's nearest neighbours are the windows that overlap it, which say nothing about the speaker.
       const double shared =
           2 * variation_.overlap * static_cast<double>(sample.rows()) / static_cast<double>(rows_.rows());
       return ClusterSpectrally(sample, fewest_, most_, static_cast<int>(shared) + 4);
@@ -49,32 +49,32 @@ class Task {
 
   Labels JoinIndistinct(Labels labels) const {
     for (int count = Renumber(labels); count > fewest_; count = Renumber(labels)) {
-      const Pair nearest = Nearest(labels, &Task::Separation);
+      const Pair nearest = Nearest(labels, &RecordingClusterer::Separation);
       if (nearest.cost >= options_.min_separation) break;
       std::ranges::replace(labels, nearest.second, nearest.first);
     }
     return labels;
   }
 
-  // As published, but for the limits on the count.
+  // Runs VBx as published, except for the limits on the number of speakers.
   Labels VbxWithPlda(Dense rows, DenseRow psi, int num_threads) const {
     const VbxModel model{std::move(rows), std::move(psi), options_.fa.value_or(0.3), options_.fb.value_or(17),
                          options_.loop_probability.value_or(0.99)};
     return Refine(model, Agglomerative(std::max(most_, 100)), false, num_threads);
   }
 
-  // The recording's own variation stands in for a PLDA model, as the same variance in all directions.
+  // Runs VBx without a PLDA model: the recording's own within-speaker variance is used for all directions.
   Labels Vbx(int num_threads) const {
     const auto dim = static_cast<double>(rows_.cols());
-    const double scale = std::max(variation_.freedom, 1.0) / dim;
-    const int apart = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
-    // Hours of evidence would make a speaker of each manner of speaking, so past ten minutes a speaker costs more.
-    const double length = fewest_ == most_ ? 1 : std::max(apart / 400.0, 1.0);
+    const double scale = std::max(variation_.effective_dim, 1.0) / dim;
+    const int independent_windows = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
+    // In hours of audio, each speaking style would become a speaker, so past ten minutes a speaker costs more.
+    const double length = fewest_ == most_ ? 1 : std::max(independent_windows / 400.0, 1.0);
     const VbxModel model{
         (rows_.rowwise() - rows_.colwise().mean()) * std::sqrt(2 * dim / std::max(variation_.squared_distance, 1e-6)),
         DenseRow::Ones(rows_.cols()), scale * options_.fa.value_or(1 / variation_.overlap),
         scale * length * options_.fb.value_or(2), options_.loop_probability.value_or(0.9)};
-    return Refine(model, Ward(std::max(fewest_, std::min(most_ + 6, apart))), true, num_threads);
+    return Refine(model, Ward(std::max(fewest_, std::min(most_ + 6, independent_windows))), true, num_threads);
   }
 
  private:
@@ -83,9 +83,9 @@ class Task {
     int first = 0;
     int second = 0;
   };
-  using Cost = double (Task::*)(double squared_distance, double size, double other_size) const;
+  using Cost = double (RecordingClusterer::*)(double squared_distance, double size, double other_size) const;
 
-  // Windows outside the sample go to the nearest mean.
+  // Clusters at most `most_rows` evenly spread windows, and assigns the others to the nearest cluster mean.
   template <class Method>
   Labels OnSample(int64_t most_rows, Method method) const {
     if (rows_.rows() <= most_rows) return method(rows_);
@@ -107,14 +107,15 @@ class Task {
                     [&](const Dense& sample) { return Dendrogram(sample, Dendrogram::Linkage::kWard).Cut(count); });
   }
 
-  // The squared distance of two means, as a share of that within a speaker, beyond what their few windows explain.
-  // For a cluster of hardly more than one window, two deviations are allowed on top.
+  // The squared distance between two cluster means, relative to the within-speaker distance, minus what sampling noise
+  // explains. For a cluster of little more than one window, two more standard deviations are subtracted.
   double Separation(double squared_distance, double size, double other_size) const {
-    const auto doubt = [&](double windows) {
+    const auto sampling_noise = [&](double windows) {
       const double share = std::min(variation_.overlap / windows, 1.0);
-      return share / 2 * (1 + 2 * share * std::sqrt(2 / std::max(variation_.freedom, 1.0)));
+      return share / 2 * (1 + 2 * share * std::sqrt(2 / std::max(variation_.effective_dim, 1.0)));
     };
-    return squared_distance / std::max(variation_.squared_distance, 1e-6) - doubt(size) - doubt(other_size);
+    return squared_distance / std::max(variation_.squared_distance, 1e-6) - sampling_noise(size) -
+           sampling_noise(other_size);
   }
 
   double AddedScatter(double squared_distance, double size, double other_size) const {
@@ -141,14 +142,14 @@ class Task {
     return labels;
   }
 
-  // VBx alone cannot join two halves of a speaker that each hold their own, so `joining` tries the likeliest pair.
+  // VBx cannot merge two stable halves of one speaker, so with `joining` the likeliest pair is merged and VBx reruns.
   Labels Refine(const VbxModel& model, const Labels& start, bool joining, int num_threads) const {
     VbxFit fit = RunVbx(model, start, num_threads);
     if (fit.count < fewest_) fit = {Ward(fewest_), fewest_};
     while (fit.count > fewest_ && (joining || fit.count > most_)) {
-      const Pair indistinct = Nearest(fit.labels, &Task::Separation);
+      const Pair indistinct = Nearest(fit.labels, &RecordingClusterer::Separation);
       const bool must = joining && indistinct.cost < options_.min_separation;
-      Labels joined = Joined(fit.labels, must ? indistinct : Nearest(fit.labels, &Task::AddedScatter));
+      Labels joined = Joined(fit.labels, must ? indistinct : Nearest(fit.labels, &RecordingClusterer::AddedScatter));
       VbxFit next = RunVbx(model, joined, num_threads);
       if (!must && fit.count <= most_ && next.bound < fit.bound) break;
       fit = next.count >= fewest_ ? std::move(next) : VbxFit{std::move(joined), fit.count - 1, next.bound};
@@ -158,7 +159,7 @@ class Task {
 
   const ClusteringOptions& options_;
   Dense rows_;
-  Variation variation_;
+  WithinSpeakerVariation variation_;
   int fewest_;
   int most_;
 };
@@ -210,7 +211,7 @@ std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows&
   const int fewest = known > 0 ? static_cast<int>(known) : options_.min_speakers;
   if (fewest > count) Warn("{} has {} windows, too few for {} speakers", Quote(recording), count, fewest);
   const int highest = known > 0 ? fewest : options_.max_speakers;
-  // The time goes with the highest count that is tried, so that is raised only when it is reached.
+  // Run time grows with the highest speaker count that is tried, so that limit is raised only when it is reached.
   for (int most = std::clamp(20, fewest, highest);; most = std::min(2 * most, highest)) {
     Labels labels = ClusterWithin(recording, windows, fewest, most);
     if (most == highest || std::ranges::max(labels) + 1 < most) return labels;
@@ -220,19 +221,20 @@ std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows&
 Labels Clusterer::ClusterWithin(const std::string& recording, const Windows& windows, int fewest, int most) const {
   const auto count = static_cast<int>(windows.times.size());
   Matrix rows = projection_.Apply(windows.embeddings, std::vector(count, recording), num_threads_);
-  const Task task(options_, View(rows).cast<double>(), windows.times, std::min(fewest, count), std::min(most, count));
+  const RecordingClusterer clusterer(options_, View(rows).cast<double>(), windows.times, std::min(fewest, count),
+                                     std::min(most, count));
   Labels labels(count);
-  if (task.IsOneSpeaker()) return labels;
+  if (clusterer.IsOneSpeaker()) return labels;
   if (plda_) {
     plda_->Diagonalize(rows, num_threads_);
     const int64_t dim = std::min<int64_t>(options_.plda_dim, plda_->Dim());
-    labels = task.VbxWithPlda(View(rows).leftCols(dim).cast<double>(), View(plda_->psi).head(dim), num_threads_);
+    labels = clusterer.VbxWithPlda(View(rows).leftCols(dim).cast<double>(), View(plda_->psi).head(dim), num_threads_);
   } else if (options_.method == ClusteringMethod::kVbx) {
-    labels = task.Vbx(num_threads_);
+    labels = clusterer.Vbx(num_threads_);
   } else {
-    labels =
-        options_.method == ClusteringMethod::kSpectral ? task.Spectral() : task.Agglomerative(std::min(most, count));
-    if (!options_.threshold) labels = task.JoinIndistinct(std::move(labels));
+    labels = options_.method == ClusteringMethod::kSpectral ? clusterer.Spectral()
+                                                            : clusterer.Agglomerative(std::min(most, count));
+    if (!options_.threshold) labels = clusterer.JoinIndistinct(std::move(labels));
   }
   Renumber(labels);
   return labels;

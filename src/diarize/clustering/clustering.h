@@ -37,11 +37,12 @@ struct Windows {
   Matrix embeddings;
 };
 
+// Clusters a recording's windows by speaker, with VBx, agglomerative or spectral clustering.
 class Clusterer {
  public:
   Clusterer(ClusteringOptions options, int num_threads);
 
-  // A speaker for each window, numbered from 0 in the order in which they first speak.
+  // Returns each window's speaker. Speakers are numbered from 0 in the order in which they first speak.
   std::vector<int> Cluster(const std::string& recording, const Windows& windows) const;
 
  private:

@@ -7,8 +7,8 @@ namespace timbre {
 
 namespace {
 
-// The symmetric graph of each row's nearest, divided by the roots of the degrees. A cluster gives it an eigenvalue
-// near 1.
+// Returns the symmetric nearest-neighbour graph, divided by the square roots of the degrees. Each cluster gives the
+// graph an eigenvalue near 1.
 Dense NeighbourGraph(const Dense& cosines, int neighbours) {
   Dense graph = Dense::Zero(cosines.rows(), cosines.cols());
   std::vector<int64_t> order(cosines.cols());
@@ -31,23 +31,23 @@ Labels ClusterSpectrally(const Dense& rows, int fewest_clusters, int most_cluste
   const auto count = static_cast<int>(rows.rows());
   const Dense cosines = RowProducts(rows, rows);
   fewest_neighbours = std::min(fewest_neighbours, std::max(count / 2, 1));
-  double best_merit = -1;
+  double best_eigengap = -1;
   int best_neighbours = fewest_neighbours;
   int best_clusters = std::min(fewest_clusters, count);
   for (int neighbours = fewest_neighbours; neighbours <= std::max(count / 4, fewest_neighbours);
        neighbours += neighbours / 2 + 1) {
     const DenseRow values = Eigenvalues(NeighbourGraph(cosines, neighbours));
     for (int clusters = fewest_clusters; clusters <= std::min(most_clusters, count - 1); ++clusters) {
-      const double merit = (values[clusters - 1] - values[clusters]) / std::sqrt(neighbours);
-      if (merit <= best_merit) continue;
-      best_merit = merit;
+      const double eigengap = (values[clusters - 1] - values[clusters]) / std::sqrt(neighbours);
+      if (eigengap <= best_eigengap) continue;
+      best_eigengap = eigengap;
       best_neighbours = neighbours;
       best_clusters = clusters;
     }
   }
-  Dense places = Decompose(NeighbourGraph(cosines, best_neighbours)).vectors.topRows(best_clusters).transpose();
-  for (auto place : places.rowwise()) place.normalize();
-  return Dendrogram(places, Dendrogram::Linkage::kWard).Cut(best_clusters);
+  Dense embedded = EigenDecompose(NeighbourGraph(cosines, best_neighbours)).vectors.topRows(best_clusters).transpose();
+  for (auto row : embedded.rowwise()) row.normalize();
+  return Dendrogram(embedded, Dendrogram::Linkage::kWard).Cut(best_clusters);
 }
 
 }  // namespace timbre

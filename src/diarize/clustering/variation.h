@@ -5,15 +5,15 @@
 
 namespace timbre {
 
-// How one speaker's embeddings vary in a recording. Windows that follow one another mostly share a speaker, so this
-// needs no labels, and holds for any network.
-struct Variation {
-  double squared_distance = 0;  // Between two windows of a speaker that share no audio; 0 if no two are like that.
-  double freedom = 0;           // The dimensions that it would fill evenly.
-  double overlap = 1;           // How many windows hear each moment.
+// Estimates how one speaker's embeddings vary in a recording. Consecutive windows mostly share a speaker, so the
+// estimate needs no labels, and works for any network.
+struct WithinSpeakerVariation {
+  double squared_distance = 0;  // Between two non-overlapping windows of a speaker; 0 if there are none.
+  double effective_dim = 0;     // The number of dimensions over which the variation spreads evenly.
+  double overlap = 1;           // The mean number of windows that cover a moment of speech.
 
   // The windows are in order of time.
-  static Variation Of(const Dense& rows, const std::vector<TimeSpan>& windows);
+  static WithinSpeakerVariation Of(const Dense& rows, const std::vector<TimeSpan>& windows);
 };
 
 }  // namespace timbre

@@ -6,28 +6,28 @@ namespace timbre {
 
 namespace {
 
-// The forward and backward passes. A speaker goes on with the probability `loop`, and otherwise any is drawn from the
-// priors, so a step costs no more than the speakers. Turns log likelihoods into posteriors, estimates the priors again,
-// and gives the log evidence.
-double Infer(Dense& chances, DenseRow& priors, double loop) {
-  const int64_t steps = chances.rows();
-  Dense forward(steps, chances.cols());
+// Turns the log likelihoods in `probabilities` into posteriors, re-estimates the priors, and returns the log evidence.
+// A speaker continues with probability `loop`, or else the next is drawn from the priors, so each step is linear in the
+// number of speakers.
+double ForwardBackward(Dense& probabilities, DenseRow& priors, double loop) {
+  const int64_t steps = probabilities.rows();
+  Dense forward(steps, probabilities.cols());
   DenseRow totals(steps);
   DenseRow expected = priors;
   double evidence = 0;
   for (int64_t step = 0; step < steps; ++step) {
-    const double highest = chances.row(step).maxCoeff();
-    chances.row(step) = (chances.row(step).array() - highest).max(-200).exp();
-    totals[step] = expected.dot(chances.row(step));
-    forward.row(step) = expected.cwiseProduct(chances.row(step)) / totals[step];
+    const double highest = probabilities.row(step).maxCoeff();
+    probabilities.row(step) = (probabilities.row(step).array() - highest).max(-200).exp();
+    totals[step] = expected.dot(probabilities.row(step));
+    forward.row(step) = expected.cwiseProduct(probabilities.row(step)) / totals[step];
     expected = loop * forward.row(step) + (1 - loop) * priors;
     evidence += highest + std::log(totals[step]);
   }
   DenseRow backward = DenseRow::Ones(priors.size());
   DenseRow entries = DenseRow::Zero(priors.size());
   for (int64_t step = steps - 1; step >= 0; --step) {
-    const DenseRow onward = backward.cwiseProduct(chances.row(step)) / totals[step];
-    chances.row(step) = forward.row(step).cwiseProduct(backward);
+    const DenseRow onward = backward.cwiseProduct(probabilities.row(step)) / totals[step];
+    probabilities.row(step) = forward.row(step).cwiseProduct(backward);
     entries += (step == 0 ? 1 : 1 - loop) * priors.cwiseProduct(onward);
     backward = loop * onward.array() + (1 - loop) * priors.dot(onward);
   }
@@ -41,30 +41,31 @@ VbxFit RunVbx(const VbxModel& model, const Labels& start, int num_threads) {
   constexpr int kMostRounds = 40;
   constexpr double kStartOdds = 148;  // exp(5), as published.
   const int speakers = std::ranges::max(start) + 1;
-  Dense shares = Dense::Constant(model.rows.rows(), speakers, 1 / (kStartOdds + speakers - 1));
-  for (int64_t row = 0; row < shares.rows(); ++row) shares(row, start[row]) *= kStartOdds;
+  Dense posteriors = Dense::Constant(model.rows.rows(), speakers, 1 / (kStartOdds + speakers - 1));
+  for (int64_t row = 0; row < posteriors.rows(); ++row) posteriors(row, start[row]) *= kStartOdds;
   DenseRow priors = DenseRow::Constant(speakers, 1.0 / speakers);
-  const double trust = model.fa / model.fb;
+  const double ratio = model.fa / model.fb;
   const auto psi = model.psi.array();
 
   VbxFit fit{.bound = -INFINITY};
   for (int round = 0; round < kMostRounds; ++round) {
-    Dense voices = ColumnProducts(shares, model.rows);
-    const DenseRow counts = shares.colwise().sum();
+    Dense means = ColumnProducts(posteriors, model.rows);
+    const DenseRow counts = posteriors.colwise().sum();
     DenseRow offsets(speakers);
     double divergence = 0;
     for (int speaker = 0; speaker < speakers; ++speaker) {
-      const Eigen::Array<double, 1, Eigen::Dynamic> variance = 1 / (1 + trust * counts[speaker] * psi);
-      const Eigen::Array<double, 1, Eigen::Dynamic> mean = trust * variance * psi.sqrt() * voices.row(speaker).array();
+      const Eigen::Array<double, 1, Eigen::Dynamic> variance = 1 / (1 + ratio * counts[speaker] * psi);
+      const Eigen::Array<double, 1, Eigen::Dynamic> mean = ratio * variance * psi.sqrt() * means.row(speaker).array();
       offsets[speaker] = ((variance + mean.square()) * psi).sum() / 2;
       divergence += (variance + mean.square() - variance.log() - 1).sum() / 2;
-      voices.row(speaker) = mean * psi.sqrt();
+      means.row(speaker) = mean * psi.sqrt();
     }
-    shares = model.fa * (RowProducts(model.rows, voices, shares.rows() > 5000 ? num_threads : 1).rowwise() - offsets);
-    const double bound = Infer(shares, priors, model.loop_probability) - model.fb * divergence;
-    if (bound - std::exchange(fit.bound, bound) < 1e-6 * static_cast<double>(shares.rows())) break;
+    posteriors =
+        model.fa * (RowProducts(model.rows, means, posteriors.rows() > 5000 ? num_threads : 1).rowwise() - offsets);
+    const double bound = ForwardBackward(posteriors, priors, model.loop_probability) - model.fb * divergence;
+    if (bound - std::exchange(fit.bound, bound) < 1e-6 * static_cast<double>(posteriors.rows())) break;
   }
-  for (const auto row : shares.rowwise()) row.maxCoeff(&fit.labels.emplace_back());
+  for (const auto row : posteriors.rowwise()) row.maxCoeff(&fit.labels.emplace_back());
   fit.count = Renumber(fit.labels);
   return fit;
 }

@@ -1,4 +1,4 @@
-// A Bayesian hidden Markov model whose states are speakers (Landini et al. 2022).
+// VBx clustering: a Bayesian hidden Markov model whose states are speakers (Landini et al. 2022).
 #pragma once
 
 #include "diarize/clustering/agglomerative.h"
@@ -6,9 +6,9 @@
 namespace timbre {
 
 struct VbxModel {
-  // Windows in order of time, with the identity as their covariance within a speaker.
+  // The windows' embeddings in order of time, scaled so that their within-speaker covariance is the identity.
   Dense rows;
-  DenseRow psi;  // The variances between speakers.
+  DenseRow psi;  // The between-speaker variances.
   double fa = 0;
   double fb = 0;
   double loop_probability = 0;
@@ -17,10 +17,10 @@ struct VbxModel {
 struct VbxFit {
   Labels labels;
   int count = 0;
-  double bound = 0;  // On the evidence, but for a constant.
+  double bound = 0;  // The evidence lower bound (ELBO), up to a constant.
 };
 
-// Speakers of `start` may drop out, but none comes in.
+// Refines the labels in `start`. Speakers may drop out, but none is added.
 VbxFit RunVbx(const VbxModel& model, const Labels& start, int num_threads);
 
 }  // namespace timbre

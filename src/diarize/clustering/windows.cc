@@ -20,7 +20,7 @@ void WindowOptions::Validate() const {
 }
 
 std::vector<TimeSpan> MakeWindows(const std::vector<TimeSpan>& speech, const WindowOptions& options) {
-  // In whole milliseconds, as files have them.
+  // Times are rounded to whole milliseconds, as in segments files.
   const auto millis = [](double seconds) { return std::llround(1000 * seconds); };
   const int64_t length = millis(options.seconds);
   std::vector<TimeSpan> windows;

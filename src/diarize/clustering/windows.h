@@ -1,4 +1,4 @@
-// From speech to windows, and from labelled windows to turns.
+// Cuts speech into overlapping windows for diarization, and joins labelled windows into speaker turns.
 #pragma once
 
 #include <string>
@@ -18,19 +18,19 @@ struct WindowOptions {
   void Validate() const;
 };
 
-// The last of a region ends with it. `speech` is in order, and does not overlap.
+// The last window of a region ends with the region. The regions of `speech` must be in order, and must not overlap.
 std::vector<TimeSpan> MakeWindows(const std::vector<TimeSpan>& speech, const WindowOptions& options);
 
-// Gives all of `speech` to the speaker of the nearest window: a change falls in the middle of two windows' overlap.
-// With no windows, it is all the first name's.
+// Assigns all of `speech` to the speaker of the nearest window, so a speaker change falls in the middle of two windows'
+// overlap. With no windows, all speech goes to the first name.
 std::vector<Turn> MakeTurns(const std::vector<TimeSpan>& speech, const std::vector<TimeSpan>& windows,
                             const std::vector<int>& labels, const std::vector<std::string>& names);
 
-// A segments file by recording. An end of -1 is an error, unless `open_ends` keeps it for the caller.
 struct KeyedSpan {
   std::string key;
   TimeSpan time;
 };
+// Reads a segments file. An end time of -1 is an error, unless `open_ends` keeps it for the caller.
 ByRecording<KeyedSpan> ReadSegments(const std::string& rxfilename, bool open_ends = false);
 std::vector<TimeSpan> TimesOf(const auto& timed) {
   std::vector<TimeSpan> times;

@@ -17,15 +17,15 @@ namespace timbre {
 
 namespace {
 
-// A speaker's speech without its silences, none of it twice.
-class Voice {
+// Hands out one speaker's audio with the silences removed, and never the same audio twice.
+class SpeakerAudio {
  public:
-  Voice(std::string name, std::vector<const Utterance*> utterances)
+  SpeakerAudio(std::string name, std::vector<const Utterance*> utterances)
       : name_(std::move(name)), waiting_(std::move(utterances)) {}
 
   const std::string& Name() const { return name_; }
 
-  // Fewer than `count` once the speaker has said all.
+  // Returns fewer than `count` samples once the speaker's audio runs out.
   Vector Take(size_t count, const ConversationOptions& options) {
     for (; held_.size() < count && !waiting_.empty(); waiting_.pop_back())
       WithContext(Quote(waiting_.back()->key), [&] { Read(*waiting_.back(), options); });
@@ -54,11 +54,11 @@ class Voice {
   Vector held_;
 };
 
-std::vector<Voice> DrawVoices(const DataDir& data, int count, Random& random) {
+std::vector<SpeakerAudio> DrawSpeakers(const DataDir& data, int count, Random& random) {
   std::vector<int> speakers(data.speakers.size());
   std::iota(speakers.begin(), speakers.end(), 0);
   random.Shuffle(speakers);
-  std::vector<Voice> voices;
+  std::vector<SpeakerAudio> voices;
   for (const int speaker : std::span(speakers).first(count)) {
     std::vector<const Utterance*> own;
     for (const Utterance& utterance : data.utterances) {
@@ -70,17 +70,19 @@ std::vector<Voice> DrawVoices(const DataDir& data, int count, Random& random) {
   return voices;
 }
 
-// Each speaks once in order, and then any but the last. It ends early when too few have something left to say.
-std::vector<Turn> Converse(std::vector<Voice> voices, const ConversationOptions& options, Random& random, Wave& wave) {
+// All speak once in order, then at random but never twice running. Stops early when too few speakers have audio left.
+std::vector<Turn> SimulateConversation(std::vector<SpeakerAudio> voices, const ConversationOptions& options,
+                                       Random& random, Wave& wave) {
   const size_t fewest = std::min<size_t>(voices.size(), 2);
   const auto samples_in = [&](double seconds) {
     return static_cast<size_t>(std::round(100 * seconds) * wave.rate / 100);
   };
   std::vector<Turn> turns;
-  for (size_t unheard = voices.size(); voices.size() >= fewest && (unheard > 0 || wave.Seconds() < options.seconds);) {
-    // The one who speaks moves to the back.
-    const int64_t next = unheard > 0 || voices.size() == 1 ? 0 : random.Below(std::ssize(voices) - 1);
-    unheard -= unheard > 0 ? 1 : 0;
+  for (size_t yet_to_speak = voices.size();
+       voices.size() >= fewest && (yet_to_speak > 0 || wave.Seconds() < options.seconds);) {
+    // The latest speaker is kept at the back of `voices`.
+    const int64_t next = yet_to_speak > 0 || voices.size() == 1 ? 0 : random.Below(std::ssize(voices) - 1);
+    yet_to_speak -= yet_to_speak > 0 ? 1 : 0;
     Vector speech =
         voices[next].Take(samples_in(random.Uniform(options.min_turn_seconds, options.max_turn_seconds)), options);
     speech.resize(samples_in(std::floor(100.0 * speech.size() / wave.rate) / 100));
@@ -135,8 +137,8 @@ void MakeConversations(const std::string& data_dir, const ConversationOptions& o
     Random random(options.seed, "conversation", number);
     Wave wave{.rate = static_cast<double>(options.rate)};
     const int speakers = options.min_speakers + number % (options.max_speakers - options.min_speakers + 1);
-    const auto turns =
-        WithContext(name, [&] { return Converse(DrawVoices(data, speakers, random), options, random, wave); });
+    const auto turns = WithContext(
+        name, [&] { return SimulateConversation(DrawSpeakers(data, speakers, random), options, random, wave); });
     const std::string path = std::filesystem::absolute(Format("{}/wav/{}.wav", out_dir, name));
     WriteObject(path, wave, true);
     recordings.Write(Format("{} {}\n", name, path));

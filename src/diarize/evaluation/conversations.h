@@ -22,8 +22,8 @@ struct ConversationOptions {
   void Register(Options& options);
 };
 
-// Joins utterances of a data directory into recordings, and writes them to `out_dir` with wav.scp, ref.rttm, and in
-// speech.segments the speech without its speakers.
+// Simulates conversations for testing diarization, by joining utterances of a data directory. Writes the audio to
+// `out_dir` with wav.scp, ref.rttm, and speech.segments, which lists the speech without its speakers.
 void MakeConversations(const std::string& data_dir, const ConversationOptions& options, const std::string& out_dir);
 
 }  // namespace timbre

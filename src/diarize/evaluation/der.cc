@@ -1,7 +1,6 @@
 #include "diarize/evaluation/der.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "backend/vectors/embeddings.h"
@@ -24,13 +23,13 @@ struct Event {
   auto operator<=>(const Event&) const = default;
 };
 
-// How long each speaker of the reference and of the hypothesis talks, and each pair together.
-struct Together {
+// How long each reference speaker and each hypothesis speaker talks, and how long each such pair talks at once.
+struct SpeakingTimes {
   std::vector<double> reference;
   std::vector<double> hypothesis;
   BasicMatrix<double> both;
 
-  Together(int64_t rows, int64_t cols) : reference(rows), hypothesis(cols), both(rows, cols) {}
+  SpeakingTimes(int64_t rows, int64_t cols) : reference(rows), hypothesis(cols), both(rows, cols) {}
 
   void Add(const std::set<int32_t>& rows, const std::set<int32_t>& cols, double seconds) {
     for (const int32_t col : cols) hypothesis[col] += seconds;
@@ -58,7 +57,7 @@ KeyIndex AddTurns(const std::vector<Turn>& turns, Track track, double collar, st
   return names;
 }
 
-void AddJaccardErrors(Together all, DiarizationErrors& errors) {
+void AddJaccardErrors(SpeakingTimes all, DiarizationErrors& errors) {
   const auto talks = [](double seconds) { return seconds > 1e-9; };
   errors.num_speakers = std::ranges::count_if(all.reference, talks);
   errors.num_found = std::ranges::count_if(all.hypothesis, talks);
@@ -69,9 +68,9 @@ void AddJaccardErrors(Together all, DiarizationErrors& errors) {
     }
   }
   errors.jaccard_sum = static_cast<double>(errors.num_speakers);
-  const std::vector<int64_t> partners = BestAssignment(all.both);
+  const std::vector<int64_t> assignment = BestAssignment(all.both);
   for (int64_t row = 0; row < all.both.Rows(); ++row)
-    errors.jaccard_sum -= partners[row] < 0 ? 0 : all.both(row, partners[row]);
+    errors.jaccard_sum -= assignment[row] < 0 ? 0 : all.both(row, assignment[row]);
 }
 
 void ScoreRecording(const DerOptions& options, const std::vector<TimeSpan>& scored, ScoredRecording& recording) {
@@ -82,8 +81,8 @@ void ScoreRecording(const DerOptions& options, const std::vector<TimeSpan>& scor
   std::ranges::sort(events);
 
   DiarizationErrors& errors = recording.errors;
-  Together all(truth.Size(), found.Size());
-  Together counted = all;
+  SpeakingTimes all(truth.Size(), found.Size());
+  SpeakingTimes counted = all;
   std::map<std::pair<Track, int32_t>, int> depths;
   std::array<std::set<int32_t>, kNumTracks> active;
   double now = 0;
@@ -107,11 +106,11 @@ void ScoreRecording(const DerOptions& options, const std::vector<TimeSpan>& scor
       active[event.track].erase(event.speaker);
     }
   }
-  const std::vector<int64_t> partners = BestAssignment(counted.both);
+  const std::vector<int64_t> assignment = BestAssignment(counted.both);
   for (int64_t row = 0; row < truth.Size(); ++row) {
-    if (partners[row] < 0 || counted.both(row, partners[row]) == 0) continue;
-    errors.confused -= counted.both(row, partners[row]);
-    recording.mapping[found.Keys()[partners[row]]] = truth.Keys()[row];
+    if (assignment[row] < 0 || counted.both(row, assignment[row]) == 0) continue;
+    errors.confused -= counted.both(row, assignment[row]);
+    recording.mapping[found.Keys()[assignment[row]]] = truth.Keys()[row];
   }
   if (errors.confused < 1e-9 * errors.speech) errors.confused = 0;
   AddJaccardErrors(std::move(all), errors);
@@ -126,14 +125,14 @@ std::vector<std::string> NotIn(const auto& others, const ByRecording<Turn>& turn
 }
 
 void CheckNames(const ByRecording<Turn>& reference, const ByRecording<Turn>& hypothesis) {
-  const std::vector<std::string> unheard = NotIn(hypothesis, reference);
+  const std::vector<std::string> undiarized = NotIn(hypothesis, reference);
   const std::vector<std::string> unknown = NotIn(reference, hypothesis);
   if (!unknown.empty() && unknown.size() == hypothesis.size()) {
     throw Error("the reference has none of the hypothesis's recordings: it has {}, not {}. Use the same names in both",
                 Quote(reference.begin()->first), Quote(unknown[0]));
   }
-  if (!unheard.empty())
-    Warn("the hypothesis lacks {}. Their speech is all missed", CountAndFirst(unheard, "the recordings"));
+  if (!undiarized.empty())
+    Warn("the hypothesis lacks {}. Their speech is all missed", CountAndFirst(undiarized, "the recordings"));
   if (!unknown.empty())
     Warn("the reference lacks {}. Their speech is all false alarm", CountAndFirst(unknown, "the recordings"));
 }

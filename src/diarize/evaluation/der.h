@@ -1,4 +1,4 @@
-// The diarization error rate, and DIHARD's Jaccard error rate.
+// Scores RTTM files by the diarization error rate (DER), and by DIHARD's Jaccard error rate (JER).
 #pragma once
 
 #include <map>
@@ -17,18 +17,18 @@ struct DerOptions {
   void Register(Options& options);
 };
 
-// Seconds, counted once for each speaker.
+// Times are in seconds, and overlapped speech counts once for each speaker.
 struct DiarizationErrors {
   double speech = 0;
   double missed = 0;
   double false_alarm = 0;
   double confused = 0;
-  double jaccard_sum = 0;  // Over the reference's speakers, with no collar, and with overlaps.
+  double jaccard_sum = 0;  // Summed over the reference's speakers, with no collar, and with overlaps.
   int64_t num_speakers = 0;
   int64_t num_found = 0;
 
   void Add(const DiarizationErrors& other);
-  // Of `speech`; 100 for any error where there is none.
+  // Returns `seconds` as a percentage of `speech`. With no speech, any error counts as 100.
   double Percent(double seconds) const;
   double DerPercent() const { return Percent(missed + false_alarm + confused); }
   double JerPercent() const;

@@ -8,7 +8,7 @@
 
 namespace timbre {
 
-// Writes a segments file.
+// Detects the speech in each recording of a table, and writes its times as a segments file.
 void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, ChannelOptions channels,
                          const JobOptions& job, const std::string& wxfilename);
 

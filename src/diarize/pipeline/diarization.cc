@@ -16,7 +16,7 @@ namespace timbre {
 
 namespace {
 
-// A vector whose NaN spoils only its own window.
+// A vector that is read without the check for NaN, so that a bad embedding spoils only its own window.
 struct UncheckedVector {
   Vector values;
 };
@@ -61,7 +61,7 @@ class TurnMaker {
   }
 
  private:
-  // By the mean of each one's windows. No name is given twice.
+  // Names clusters after enrolled speakers, by scoring each cluster's mean embedding. No name is given twice.
   void NameEnrolled(const std::string& recording, const Windows& windows, const std::vector<int>& labels,
                     std::vector<std::string>& names) const {
     Groups clusters;
@@ -77,17 +77,17 @@ class TurnMaker {
       for (const TimeSpan& time : Merged(times)) print.seconds += time.Seconds();
       std::ranges::transform(
           identifier_->Matches(recording, print), gains.Row(cluster).begin(),
-          [&](const Identifier::Match& match) { return match.may_name ? match.score - threshold : 0; });
+          [&](const SpeakerIdentifier::Match& match) { return match.is_accepted ? match.score - threshold : 0; });
     }
-    const std::vector<int64_t> partners = BestAssignment(gains);
+    const std::vector<int64_t> assignment = BestAssignment(gains);
     for (int64_t cluster = 0; cluster < clusters.Size(); ++cluster) {
-      if (partners[cluster] >= 0 && gains(cluster, partners[cluster]) > 0)
-        names[cluster] = identifier_->Speakers()[partners[cluster]];
+      if (assignment[cluster] >= 0 && gains(cluster, assignment[cluster]) > 0)
+        names[cluster] = identifier_->Speakers()[assignment[cluster]];
     }
   }
 
   Clusterer clusterer_;
-  std::optional<Identifier> identifier_;
+  std::optional<SpeakerIdentifier> identifier_;
 };
 
 std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& options) {
@@ -104,8 +104,8 @@ std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& o
   return speech;
 }
 
-// With the ends that the audio has.
-std::vector<TimeSpan> Fitted(std::vector<TimeSpan> speech, const Decoder& audio) {
+// Resolves open ends and small overruns to the end of the audio, and merges the spans that overlap.
+std::vector<TimeSpan> ClipToAudio(std::vector<TimeSpan> speech, const Decoder& audio) {
   for (TimeSpan& span : speech) {
     const int64_t end = SpanOf({span.start, span.end}, audio.NumSamples(), audio.Rate()).second;
     if (end == audio.NumSamples()) span.end = static_cast<double>(end) / audio.Rate();
@@ -113,18 +113,18 @@ std::vector<TimeSpan> Fitted(std::vector<TimeSpan> speech, const Decoder& audio)
   return Merged(std::move(speech));
 }
 
-void CheckRecordingNames(const ByRecording<TimeSpan>& speech, const std::set<std::string>& heard) {
+void CheckRecordingNames(const ByRecording<TimeSpan>& speech, const std::set<std::string>& audio_names) {
   std::vector<std::string> absent;
   for (const auto& [recording, spans] : speech) {
-    if (!heard.contains(recording)) absent.push_back(recording);
+    if (!audio_names.contains(recording)) absent.push_back(recording);
   }
   if (absent.empty()) return;
   const std::string what =
       Format("there is no audio for {}", CountAndFirst(absent, "the recordings whose speech is given"));
   // Given speech may cover more recordings than a job has, but a name that is unmatched on each side is a misspelling.
   const auto unmatched =
-      std::ranges::find_if(heard, [&](const std::string& recording) { return !speech.contains(recording); });
-  if (unmatched != heard.end()) throw Error("{}. Use the audio's names, such as {}", what, Quote(*unmatched));
+      std::ranges::find_if(audio_names, [&](const std::string& recording) { return !speech.contains(recording); });
+  if (unmatched != audio_names.end()) throw Error("{}. Use the audio's names, such as {}", what, Quote(*unmatched));
   Warn("{}", what);
 }
 
@@ -163,16 +163,16 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
     Decoder decoder(source, channels);
     const std::string name = RttmField(recording);
     const std::vector<TimeSpan> speech = !given                  ? DetectSpeech(decoder.View(), options.speech)
-                                         : given->contains(name) ? Fitted(given->at(name), decoder)
+                                         : given->contains(name) ? ClipToAudio(given->at(name), decoder)
                                                                  : std::vector<TimeSpan>();
     const std::vector<TimeSpan> times = MakeWindows(speech, options.windows);
     return maker.Turns(recording, speech,
                        EmbedWindows(extractor, recording, decoder, times, options.turns.num_threads));
   };
   Output output(wxfilename, RttmFile(!options.turns.gallery.empty()));
-  std::set<std::string> heard;
+  std::set<std::string> audio_names;
   const auto write = [&](const std::string& recording, const std::vector<Turn>& turns) {
-    if (!heard.insert(RttmField(recording)).second)
+    if (!audio_names.insert(RttmField(recording)).second)
       throw Error("{}: the key {} stands twice. Remove one of them", audio, Quote(recording));
     WriteRttm(output, recording, turns);
   };
@@ -183,7 +183,7 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
     const std::string recording = RttmField(std::filesystem::path(audio).stem().string());
     write(recording, WithContext(audio, [&] { return diarize(recording, ReadObject<AudioSource>(audio)); }));
   }
-  if (given) CheckRecordingNames(*given, heard);
+  if (given) CheckRecordingNames(*given, audio_names);
   output.Commit();
 }
 

@@ -1,4 +1,4 @@
-// The jobs that end in RTTM.
+// The diarization jobs, which write RTTM: Diarize starts from audio, and ClusterWindows from stored embeddings.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace timbre {
 
-// From windows with embeddings to named turns.
+// Options for clustering the embedded windows, and for naming the speakers.
 struct TurnOptions {
   ClusteringOptions clustering;
   std::string gallery;

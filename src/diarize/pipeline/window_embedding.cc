@@ -9,7 +9,7 @@ namespace timbre {
 
 namespace {
 
-// Samples for windows that overlap, from a decoder that may only be able to go forward.
+// Buffers the samples of overlapping windows, since a decoder may be unable to seek backwards.
 class SampleBuffer {
  public:
   explicit SampleBuffer(Decoder& audio) : audio_(audio) {}

@@ -8,12 +8,12 @@
 
 namespace timbre {
 
-// Gathers a recording's windows. One with no usable embedding is left out and counted.
+// Gathers a recording's windows. A window with no usable embedding is left out and counted.
 class WindowCollector {
  public:
   void Add(const TimeSpan& time, std::span<const float> embedding);
   void LeaveOut(const std::string& cause);
-  // Warns of those left out.
+  // Warns if any window was left out.
   Windows Finish(const std::string& recording);
 
  private:
@@ -23,7 +23,7 @@ class WindowCollector {
   std::string first_cause_;
 };
 
-// `times` are in order. The audio is read once, and only a few seconds of it are held.
+// Embeds the windows at `times`, which are in order. The audio is read once, and only a few seconds are held in memory.
 Windows EmbedWindows(const Extractor& extractor, const std::string& recording, Decoder& audio,
                      const std::vector<TimeSpan>& times, int num_threads);
 

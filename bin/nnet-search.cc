@@ -19,6 +19,6 @@ int main(int argc, char** argv) {
     const auto [space_in, data_dir, exp_dir] = line.Parse<3>();
 
     const std::vector<Assignment> space = ReadSpaceLines(space_in);
-    Search(LayerSearchOptions(line, space), space, data_dir, exp_dir);
+    Search(MergeSearchOptions(line, space), space, data_dir, exp_dir);
   });
 }

@@ -34,7 +34,7 @@ Verdict Decide(const Verifier& verifier, const Voiceprint& a, const Voiceprint& 
 
 Vector ToInt16Scale(std::span<const float> samples) {
   Vector scaled(samples.size());
-  std::ranges::transform(samples, scaled.begin(), [](float sample) { return sample * kInt16FullScale; });
+  std::ranges::transform(samples, scaled.begin(), [](float sample) { return sample * kFullScale; });
   RequireSaneSamples(scaled);
   return scaled;
 }

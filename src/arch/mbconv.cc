@@ -65,8 +65,8 @@ class MbConv : public Architecture {
     for (const Branch& branch : supernet_.Branches())
       branches.push_back(Block(net.Scope(branch.Name()), x, channels_[block], strides_[block], branch));
     if (supernet_.kind == SupernetOptions::Kind::kFairNas)
-      return net.Layer(kJunctionName, branches, op::Choice{.sampled = true});
-    return net.Layer(kJunctionName, branches, op::Mix{.per_channel = false, .searched = true});
+      return net.Layer(kChoiceNodeName, branches, op::Choice{.sampled = true});
+    return net.Layer(kChoiceNodeName, branches, op::Mix{.per_channel = false, .searched = true});
   }
 
   Value Block(const Builder& net, Value x, int channels, int stride, Branch branch) const {

@@ -76,7 +76,7 @@ std::string NetworkConfig::Text() const {
   std::string text = Format(
       "# A Timbre network of {} parameters, as written. A key that is left out has its default.\nversion = {}\narch = "
       "{}\n",
-      BuildGraph().NumTrainedValues(), kConfigVersion, name_);
+      BuildGraph().NumParameters(), kConfigVersion, name_);
   for (size_t i = 0; i < options_.All().size(); ++i) {
     const Options::Option& option = options_.All()[i];
     if (i == first_front_end_option_) text += "\n# The front end.\n";
@@ -97,8 +97,8 @@ Graph NetworkConfig::BuildGraph() const {
   const Builder net(graph);
   architecture_->Build(net, net.Apply(op::Input{.channels = usable.options.Dim()}, {}));
   if (!position_.empty()) graph.SetOutputs(position_, graph.TrainingPosition());
-  if (graph.NumTrainedValues() > kMaxParameters)
-    throw Error("the network has {} parameters, above the limit of {}", graph.NumTrainedValues(), kMaxParameters);
+  if (graph.NumParameters() > kMaxParameters)
+    throw Error("the network has {} parameters, above the limit of {}", graph.NumParameters(), kMaxParameters);
   return graph;
 }
 
@@ -114,7 +114,7 @@ std::string ListArchitectures() {
   for (const std::string& name : ArchitectureNames()) {
     if (name == kLayerListName) continue;
     const Model model = NetworkConfig(name).BuildWithoutWeights();
-    text += Format("{:<20} {:>12} {:>26} {:>10}\n", name, model.graph.NumTrainedValues(), MultiplyAddsPerSecond(model),
+    text += Format("{:<20} {:>12} {:>26} {:>10}\n", name, model.graph.NumParameters(), MultiplyAddsPerSecond(model),
                    model.graph.PositionDim({}));
   }
   return text;

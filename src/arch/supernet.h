@@ -29,6 +29,6 @@ struct SupernetOptions {
 };
 
 // The name, within a block, of the node that joins its branches.
-inline constexpr const char* kJunctionName = "choice";
+inline constexpr const char* kChoiceNodeName = "choice";
 
 }  // namespace timbre

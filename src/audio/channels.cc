@@ -99,7 +99,7 @@ struct Envelope {
     for (double& level : envelope.levels) level -= envelope.loud_db;
     std::erase_if(frames, [&](int64_t frame) { return envelope.levels[frame] < -10; });
 
-    AudioView sample = SpeechIn(audio, speech);
+    AudioView sample = ConcatenateSpeech(audio, speech);
     sample.num_samples = std::min<int64_t>(sample.num_samples, std::llround(kSampleSeconds * audio.rate));
     envelope.is_voice = SpeechSpectrum::Of(sample).is_voice;
     return envelope;
@@ -198,13 +198,13 @@ Vector ChannelMixer::MeanWeights() const {
   return Covariance(*this).AlignPolarity(Vector(reader->NumChannels(), 1.0F / reader->NumChannels()));
 }
 
-Vector ChannelMixer::ChooseWeights(SeveralSpeakers several_speakers, const std::string& name) const {
+Vector ChannelMixer::ChooseWeights(ChannelPolicy several_speakers, const std::string& name) const {
   constexpr double kClearlyLouderDb = 6;
   constexpr double kFarLouderDb = 20;
   constexpr double kMostGainDb = 30;
   const Covariance covariance(*this);
   const auto pick_one = [&](const std::vector<int>& channels) {
-    return OneHotWeights(several_speakers == SeveralSpeakers::kTakeFirst
+    return OneHotWeights(several_speakers == ChannelPolicy::kTakeFirst
                              ? channels[0]
                              : covariance.FirstOrLoudest(channels, kClearlyLouderDb));
   };
@@ -222,9 +222,9 @@ Vector ChannelMixer::ChooseWeights(SeveralSpeakers several_speakers, const std::
   if (distinct.size() == 1) return pick_one(numbers);
 
   const auto [first, second] = std::minmax(distinct[0].channel, distinct[1].channel);
-  if (several_speakers == SeveralSpeakers::kRefuse)
+  if (several_speakers == ChannelPolicy::kRefuse)
     throw Error("its channels {} and {} hold different speech. Choose one with --channel", first, second);
-  if (several_speakers == SeveralSpeakers::kTakeFirst) {
+  if (several_speakers == ChannelPolicy::kTakeFirst) {
     if (FirstMention("channels")) {
       Warn(
           "{} has different speech on its channels {} and {}. Taking the first of this and any like it; see --channel "

@@ -10,7 +10,7 @@
 namespace timbre {
 
 // What a tool does if the channels hold different speakers.
-enum class SeveralSpeakers {
+enum class ChannelPolicy {
   kTakeFirst,  // Takes the first channel with speech and warns, much as Kaldi does.
   kRefuse,     // Throws, since a verification decision is about one speaker.
   kMix,        // Mixes the channels, since diarization needs every speaker.
@@ -19,7 +19,7 @@ enum class SeveralSpeakers {
 struct ChannelOptions {
   int channel = -1;
   bool mix = false;
-  SeveralSpeakers several_speakers = SeveralSpeakers::kTakeFirst;  // Set by the tool, not by the user.
+  ChannelPolicy several_speakers = ChannelPolicy::kTakeFirst;  // Set by the tool, not by the user.
 
   void Register(Options& options);
 };
@@ -37,7 +37,7 @@ struct ChannelMixer {
   // Weights for the mean of the channels. A channel that would cancel the others has its polarity inverted.
   Vector MeanWeights() const;
   // Chooses weights according to which channels have speech. `name` appears in a warning.
-  Vector ChooseWeights(SeveralSpeakers several_speakers, const std::string& name) const;
+  Vector ChooseWeights(ChannelPolicy several_speakers, const std::string& name) const;
 };
 
 }  // namespace timbre

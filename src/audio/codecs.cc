@@ -25,7 +25,7 @@ Sndfile Open(const Descriptor& file, int mode, SF_INFO& info) {
 
 }  // namespace
 
-Wave ThroughCodec(const Wave& wave, LossyCodec codec) {
+Wave SimulateCodec(const Wave& wave, LossyCodec codec) {
   SF_INFO info{.samplerate = 8000, .channels = 1};
   info.format = SF_FORMAT_WAV | (codec == LossyCodec::kGsm ? SF_FORMAT_GSM610 : SF_FORMAT_ULAW);
   if (codec == LossyCodec::kMp3)

@@ -12,6 +12,6 @@ enum class LossyCodec {
 };
 
 // Encodes and decodes `wave`. The result has the codec's sample rate.
-Wave ThroughCodec(const Wave& wave, LossyCodec codec);
+Wave SimulateCodec(const Wave& wave, LossyCodec codec);
 
 }  // namespace timbre

@@ -29,7 +29,7 @@ class BufferedExcerpt : public AudioReader {
 
 }  // namespace
 
-std::pair<int64_t, int64_t> SpanOf(const Excerpt& excerpt, int64_t length, int rate) {
+std::pair<int64_t, int64_t> SampleRangeOf(const Excerpt& excerpt, int64_t length, int rate) {
   constexpr double kMaxOvershootSeconds = 0.5;
   const double seconds = static_cast<double>(length) / rate;
   const double end_seconds = excerpt.end_seconds == -1 ? seconds : excerpt.end_seconds;
@@ -47,7 +47,7 @@ Decoder::Decoder(const AudioSource& source, const ChannelOptions& options) : nam
     std::tie(recording, reader_) = Recording::Open(source);
     RequireUsableRate(Rate());
     if (reader_->NumSamples() == 0) throw Error("it holds no samples");
-    const auto [begin, end] = SpanOf(source.excerpt, reader_->NumSamples(), Rate());
+    const auto [begin, end] = SampleRangeOf(source.excerpt, reader_->NumSamples(), Rate());
     ChannelMixer channels{reader_.get(), begin, end - begin};
 
     const int count = reader_->NumChannels();

@@ -176,9 +176,9 @@ SpeechSpectrum SpeechSpectrum::Of(const AudioView& speech) {
   if (frames.peaks.empty()) return {};
   const BandMeans powers = PowersAboveNoise(frames.powers);
   const double bandwidth_hz = BandwidthHz(powers);
-  const bool has_false_highs =
+  const bool has_spurious_high_band =
       bandwidth_hz > kTelephoneHz && (frames.mirror.IsMirrored() || IsClippedTelephone(frames));
-  return {has_false_highs ? kTelephoneHz : bandwidth_hz, has_false_highs,
+  return {has_spurious_high_band ? kTelephoneHz : bandwidth_hz, has_spurious_high_band,
           IsVoice(frames.powers, powers) && !frames.tone.IsTone()};
 }
 

@@ -10,7 +10,7 @@ struct SpeechSpectrum {
   // count, so a telephone call measures about 3500 at any sample rate, even with added hiss.
   double bandwidth_hz = 0;
   // True for telephone speech to which clipping or a crude resampler has added frequencies above its bandwidth.
-  bool has_false_highs = false;
+  bool has_spurious_high_band = false;
   // A voice has much of its power below 1 kHz, where it rises and falls with each syllable, and has many changing
   // harmonics. Birds, wind and beeps have a pitch and so pass the speech detector, but they fail this test.
   bool is_voice = false;

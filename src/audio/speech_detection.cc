@@ -125,8 +125,8 @@ SpeechActivity SpeechActivity::Of(const AudioView& audio, const SpeechOptions& o
   const auto near_voice =
       DilatedMask(frames, Runs(frames, 5, [&](size_t i) { return voiced[i] && levels[i] >= threshold; }), 30);
   std::vector<TimeSpan> sounds =
-      Merged(Runs(frames, 1, [&](size_t i) { return near_voice[i] && levels[i] >= threshold; }),
-             options.min_pause_seconds / step);
+      MergeSpans(Runs(frames, 1, [&](size_t i) { return near_voice[i] && levels[i] >= threshold; }),
+                 options.min_pause_seconds / step);
   std::erase_if(sounds, [&](const TimeSpan& run) { return run.Seconds() * step < options.min_speech_seconds; });
   const auto wanted = DilatedMask(frames, sounds, options.pad_seconds / step);
   // Digital silence would outweigh the rest of a window's features, so it is never bridged.
@@ -139,7 +139,7 @@ SpeechActivity SpeechActivity::Of(const AudioView& audio, const SpeechOptions& o
   return {speech, levels, step};
 }
 
-AudioView SpeechIn(const AudioView& audio, const std::vector<TimeSpan>& speech) {
+AudioView ConcatenateSpeech(const AudioView& audio, const std::vector<TimeSpan>& speech) {
   std::vector<std::pair<int64_t, int64_t>> spans;
   for (const auto& [start, end] : speech)
     spans.emplace_back(std::llround(start * audio.rate),

@@ -33,8 +33,8 @@ inline std::vector<TimeSpan> DetectSpeech(const AudioView& audio, const SpeechOp
 }
 
 // Concatenates the `speech` spans of `audio`. The result may be empty.
-AudioView SpeechIn(const AudioView& audio, const std::vector<TimeSpan>& speech);
+AudioView ConcatenateSpeech(const AudioView& audio, const std::vector<TimeSpan>& speech);
 // Concatenates the speech that the default options detect.
-inline AudioView SpeechIn(const AudioView& audio) { return SpeechIn(audio, DetectSpeech(audio, {})); }
+inline AudioView ConcatenateSpeech(const AudioView& audio) { return ConcatenateSpeech(audio, DetectSpeech(audio, {})); }
 
 }  // namespace timbre

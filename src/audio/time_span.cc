@@ -4,7 +4,7 @@
 
 namespace timbre {
 
-std::vector<TimeSpan> Merged(std::vector<TimeSpan> spans, double gap) {
+std::vector<TimeSpan> MergeSpans(std::vector<TimeSpan> spans, double gap) {
   std::ranges::sort(spans);
   std::vector<TimeSpan> merged;
   for (const TimeSpan& span : spans) {

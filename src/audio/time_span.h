@@ -15,6 +15,6 @@ struct TimeSpan {
 };
 
 // Sorts the spans, and merges those at most `gap` apart. By default, spans merge if they overlap, not if they touch.
-std::vector<TimeSpan> Merged(std::vector<TimeSpan> spans, double gap = -1e-6);
+std::vector<TimeSpan> MergeSpans(std::vector<TimeSpan> spans, double gap = -1e-6);
 
 }  // namespace timbre

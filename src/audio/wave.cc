@@ -69,7 +69,7 @@ void Codec<Wave>::Write(Output& output, const Wave& wave, bool binary) {
   WriteWav(output, wave, {});
 }
 
-void Codec<SignedWave>::Write(Output& output, const SignedWave& audio, bool /*binary*/) {
+void Codec<TaggedWave>::Write(Output& output, const TaggedWave& audio, bool /*binary*/) {
   using namespace std::string_view_literals;
   WriteWav(output, audio.wave, output.IsFile() ? "LIST\x14\0\0\0INFOISFT\x08\0\0\0Timbre\0\0"sv : ""sv);
 }

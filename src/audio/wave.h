@@ -35,13 +35,13 @@ struct Codec<Wave> {
 
 // Augmented audio that is written to its own WAV file. The file names Timbre as its software, and may overwrite only
 // files with that tag, so that no original recording is lost.
-struct SignedWave {
+struct TaggedWave {
   const Wave& wave;
 };
 
 template <>
-struct Codec<SignedWave> {
-  static void Write(Output& output, const SignedWave& audio, bool binary);
+struct Codec<TaggedWave> {
+  static void Write(Output& output, const TaggedWave& audio, bool binary);
   static FileKind Kind() { return {"audio that Timbre changed", R"(RIFF[\s\S]{32}LIST[\s\S]{16}Timbre\x00)"}; }
 };
 

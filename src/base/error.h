@@ -22,7 +22,7 @@ class UsageError : public Error {
 };
 
 // The data are valid, but too few or too alike for the method. A recipe may continue without that method.
-class TooFewError : public Error {
+class InsufficientDataError : public Error {
  public:
   using Error::Error;
 };
@@ -32,8 +32,8 @@ template <class Function>
 auto WithContext(const std::string& where, Function function) {
   try {
     return function();
-  } catch (const TooFewError& error) {
-    throw TooFewError("{}: {}", where, error.what());
+  } catch (const InsufficientDataError& error) {
+    throw InsufficientDataError("{}: {}", where, error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", where, error.what());
   }

@@ -119,7 +119,7 @@ int RunTool(int argc, char** argv, std::string_view usage, const std::function<v
   } catch (const UsageError& error) {
     WriteLog("ERROR", error.what());
     return 2;
-  } catch (const TooFewError& error) {
+  } catch (const InsufficientDataError& error) {
     WriteLog(line.TooFewStatus() == 1 ? "ERROR" : "WARNING", error.what());
     return line.TooFewStatus();
   } catch (const std::bad_alloc&) {

@@ -32,7 +32,7 @@ class CommandLine : public Options {
   void SetExitStatus(int status) { exit_status_ = status; }
   int ExitStatus() const { return exit_status_; }
 
-  // Adds --too-few-status, for a tool that may throw a TooFewError.
+  // Adds --too-few-status, for a tool that may throw a InsufficientDataError.
   void AddTooFewOption();
   int TooFewStatus() const { return too_few_status_; }
 

@@ -31,12 +31,12 @@ void AugmentAudio(const AugmentJobOptions& options, const std::string& from, con
     return augmenter.Apply(Resample(wave, wave.rate, speed), random);
   };
   if (!IsSpecifier(from))
-    return WriteObject(to, SignedWave{augment({}, ReadObject<AudioSource>(from))}, /*binary=*/true);
+    return WriteObject(to, TaggedWave{augment({}, ReadObject<AudioSource>(from))}, /*binary=*/true);
   UtteranceReader<AudioSource> reader(from, options.utterances.segments);
   TableWriter writer(to);
   const bool to_archive = Wspecifier::Parse(to).archive.has_value();
   ForEachItem(reader, options.job, augment, [&](const std::string& key, const Wave& wave) {
-    to_archive ? writer.Write(key, wave) : writer.Write(key, SignedWave{wave});
+    to_archive ? writer.Write(key, wave) : writer.Write(key, TaggedWave{wave});
   });
   writer.Commit();
 }

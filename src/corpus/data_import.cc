@@ -42,7 +42,7 @@ class Importer {
 
   void Add(const Row& row) {
     const std::string speaker = KeyFrom(row.speaker);
-    spellings_.RequireOne(row.speaker);
+    spellings_.RequireSameSpelling(row.speaker);
     const std::string stem = KeyFrom(fs::path(row.name).replace_extension().string());
     std::string key = stem.starts_with(speaker + "-") ? stem : Format("{}-{}", speaker, stem);
     const auto [start, end, channel] = row.excerpt;
@@ -79,7 +79,7 @@ class Importer {
   std::string source_;
   bool with_segments_;
   std::map<std::string, Script> lists_;
-  Spellings spellings_;
+  NameSpellingChecker spellings_;
 };
 
 // Turns a spreadsheet's decimal comma into a point. "1,500" is ambiguous unless semicolons separate the fields.

@@ -52,7 +52,7 @@ class DurationMeasurer {
     previous_ = segment;
     return [excerpt, length = length_] {
       const auto [samples, rate] = length.get();
-      const auto [begin, end] = SpanOf(excerpt, samples, rate);
+      const auto [begin, end] = SampleRangeOf(excerpt, samples, rate);
       return static_cast<double>(end - begin) / rate;
     };
   }

@@ -41,7 +41,7 @@ std::vector<uint64_t> SourceHashesOfShards(const std::vector<const Utterance*>& 
   std::vector<uint64_t> sources;
   for (int64_t i = 0; i < std::ssize(order); ++i) {
     if (i % shard_size == 0) sources.push_back(0);
-    sources.back() = Random(sources.back(), IdentityOfItem(order[i]->key, order[i]->location)).Next();
+    sources.back() = Random(sources.back(), ItemFingerprint(order[i]->key, order[i]->location)).Next();
   }
   return sources;
 }

@@ -47,11 +47,11 @@ std::string WithoutSpaces(std::string_view text) {
   return result;
 }
 
-const std::string& Spellings::Add(const std::string& name) {
+const std::string& NameSpellingChecker::Add(const std::string& name) {
   return first_.try_emplace(CanonicalName(name), name).first->second;
 }
 
-void Spellings::RequireOne(const std::string& name) {
+void NameSpellingChecker::RequireSameSpelling(const std::string& name) {
   if (const std::string& first = Add(name); first != name) {
     throw Error(
         "the speakers {} and {} differ only in letter case, spacing, punctuation or Unicode form. Spell them alike, "

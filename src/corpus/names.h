@@ -16,12 +16,12 @@ bool IsUtf8(std::string_view text);
 std::string WithoutSpaces(std::string_view text);
 
 // Detects names that differ only in case, character width, Unicode form or trailing punctuation.
-class Spellings {
+class NameSpellingChecker {
  public:
   // Adds `name`, and returns the first spelling of it that was added.
   const std::string& Add(const std::string& name);
   // Adds `name`, and throws if it was spelled otherwise before.
-  void RequireOne(const std::string& name);
+  void RequireSameSpelling(const std::string& name);
 
  private:
   std::unordered_map<std::string, std::string> first_;

@@ -4,7 +4,7 @@
 #include <c10/cuda/CUDAGuard.h>
 
 #include "cuda/launch.h"
-#include "cuda/nccl_adder.h"
+#include "cuda/nccl_all_reducer.h"
 #include "nnet/accelerator.h"
 
 namespace timbre {
@@ -41,7 +41,7 @@ class Gpu final : public Accelerator {
     return replays;
   }
 
-  std::unique_ptr<Adder> NewAdder(Transport& transport) override { return NewNcclAllReducer(transport); }
+  std::unique_ptr<AllReducer> NewAllReducer(Transport& transport) override { return NewNcclAllReducer(transport); }
 };
 
 }  // namespace

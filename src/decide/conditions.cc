@@ -35,9 +35,9 @@ std::string_view NameOf(Condition condition) {
 Wave Degrade(Wave wave, Condition condition, Random& random) {
   switch (condition) {
     case Condition::kAsIs: break;
-    case Condition::kMuLaw: return ThroughCodec(TelephoneBand(std::move(wave)), LossyCodec::kMuLaw);
-    case Condition::kGsm: return ThroughCodec(TelephoneBand(std::move(wave)), LossyCodec::kGsm);
-    case Condition::kMp3: return ThroughCodec(wave, LossyCodec::kMp3);
+    case Condition::kMuLaw: return SimulateCodec(TelephoneBand(std::move(wave)), LossyCodec::kMuLaw);
+    case Condition::kGsm: return SimulateCodec(TelephoneBand(std::move(wave)), LossyCodec::kGsm);
+    case Condition::kMp3: return SimulateCodec(wave, LossyCodec::kMp3);
     case Condition::kRoom: Reverberate(wave.samples, SimulateRoom(wave.rate, random)); break;
     case Condition::kNoise: MixAtSnr(wave.samples, ColouredNoise(std::ssize(wave.samples), random), 15); break;
     case Condition::kOneSecond: return MiddleSecond(wave);

@@ -64,9 +64,9 @@ void RequireEnoughTrials(double rate, const TrialCounts& counts) {
   const std::string what = Format("{} target and {} non-target trials of {} held-out speakers cannot support", targets,
                                   nontargets, speakers);
   if (targets < kErrorsToTrust || lowest >= 0.5)
-    throw TooFewError("{} a threshold. Hold out more speakers, with more utterances", what);
+    throw InsufficientDataError("{} a threshold. Hold out more speakers, with more utterances", what);
   if (rate >= lowest * (1 - 1e-9)) return;
-  throw TooFewError(
+  throw InsufficientDataError(
       "{} a false-accept rate of {}: it takes {:.0f} non-target trials and {:.0f} speakers. Hold out more, or if you "
       "can let in so many impostors, give --false-accept-rate={:.2g}",
       what, rate, std::ceil(kErrorsToTrust / rate), std::ceil(0.5 + std::sqrt(0.25 + 2 / rate)), lowest * 1.05);

@@ -48,7 +48,7 @@ class Enrolment {
 
   // An earlier utterance with the same key is replaced only if it is the same audio.
   void Add(const std::string& name, const std::string& key, const Voiceprint& print) {
-    if (!gallery_.speakers.contains(name)) spellings_.RequireOne(name);
+    if (!gallery_.speakers.contains(name)) spellings_.RequireSameSpelling(name);
     RemoveFromOtherSpeakers(name, key, print);
     std::map<std::string, Voiceprint>& prints = gallery_.speakers[name];
     std::string place = key;
@@ -73,7 +73,7 @@ class Enrolment {
   }
 
   Gallery& gallery_;
-  Spellings spellings_;
+  NameSpellingChecker spellings_;
   std::unordered_map<std::string, std::vector<std::string>> speakers_of_key_;  // As before this job.
   int64_t added_ = 0;
   int64_t replaced_ = 0;

@@ -27,7 +27,7 @@ void RaiseThresholds(const std::vector<ScoredTrial>& trials, double rate, int nu
     // Real telephone lines vary more than the simulated ones do.
     const double own_rate = band <= kNarrow ? rate / 2 : rate;
     thresholds.at(band) =
-        std::max(thresholds.at(band).value_or(-INFINITY), CautiousThreshold(own, own_rate, num_threads));
+        std::max(thresholds.at(band).value_or(-INFINITY), BootstrapThreshold(own, own_rate, num_threads));
   }
 }
 
@@ -47,7 +47,7 @@ void ThresholdFitter::Calibrate(const std::vector<std::string>& quality_names, S
   }
   chain.calibration = TrainCalibration(scores, labels, qualities, 0.5);
   if (chain.calibration->weights[0] <= 0)
-    throw TooFewError(
+    throw InsufficientDataError(
         "the scores cannot support a threshold: they do not tell the held-out speakers apart. Train the network first");
 }
 

@@ -15,7 +15,7 @@ inline constexpr double kMinSpeechSeconds = 0.5;
 struct VerifierOptions {
   ExtractorOptions extractor;
   SelectionOptions selection;
-  ChannelOptions channels{.several_speakers = SeveralSpeakers::kRefuse};
+  ChannelOptions channels{.several_speakers = ChannelPolicy::kRefuse};
   bool vad_is_given = false;
 
   void Register(Options& options);

@@ -82,7 +82,7 @@ std::optional<int> Ranks::FirstToDiffer(const std::string& text) const {
 
 void Ranks::Sum(std::span<double> values) const {
   if (!transport_) return;
-  transport_->StartSum({values.data(), std::ssize(values), Number::kDouble});
+  transport_->StartSum({values.data(), std::ssize(values), ElementType::kDouble});
   transport_->FinishSums();
 }
 

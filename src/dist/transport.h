@@ -9,29 +9,29 @@
 
 namespace timbre {
 
-enum class Number { kFloat, kDouble, kHalf, kBFloat16 };
+enum class ElementType { kFloat, kDouble, kHalf, kBFloat16 };
 
 // A buffer whose values are to be replaced by their sums over the ranks.
-struct Summand {
+struct ReduceBuffer {
   void* data = nullptr;
   int64_t count = 0;
-  Number type = Number::kFloat;
+  ElementType type = ElementType::kFloat;
 };
 
 // An asynchronous all-reduce: sums run while the caller computes. Every rank gets bit-identical results.
-class Adder {
+class AllReducer {
  public:
-  virtual ~Adder() = default;
+  virtual ~AllReducer() = default;
 
   // The buffer must not be touched until FinishSums.
-  virtual void StartSum(Summand summand) = 0;
+  virtual void StartSum(ReduceBuffer summand) = 0;
   // Lets the pending sums make progress, without blocking.
   virtual void Advance() = 0;
   virtual void FinishSums() = 0;
 };
 
 // If a rank keeps the others waiting for longer than the timeout, the job ends with an error that names that rank.
-class Transport : public Adder {
+class Transport : public AllReducer {
  public:
   virtual int Rank() const = 0;
   // The host of each rank.

@@ -3,7 +3,7 @@
 #include "base/module.h"
 #include "base/ordered_pool.h"
 #include "engine/fusion.h"
-#include "engine/glue.h"
+#include "engine/operation_steps.h"
 #include "engine/panels.h"
 #include "engine/products.h"
 

@@ -18,7 +18,7 @@ Settings SherpaFrontEnd(FrontEndOptions wanted) {
   FrontEndOptions fixed{.normalization =
                             wanted.normalization == Normalization::kNone ? Normalization::kNone : Normalization::kMean};
   fixed.features.sample_frequency = wanted.features.sample_frequency;
-  fixed.features.full_scale = wanted.features.full_scale == 1 ? 1 : kInt16FullScale;
+  fixed.features.full_scale = wanted.features.full_scale == 1 ? 1 : kFullScale;
   fixed.features.num_mel_bins = 80;
   fixed.features.high_freq_hz = -400;
   fixed.features.snip_edges = false;

@@ -49,7 +49,7 @@ class Extraction {
     TableJob job(options_.job, reader_.Specifier(), CountItems(reader_.Specifier()));
     while (auto item = reader_.Next()) {
       WithContext(item->where, [&] { keys_.Add(item->key); });
-      const uint64_t identity = journal_ ? IdentityOfItem(item->key, item->source) : 0;
+      const uint64_t identity = journal_ ? ItemFingerprint(item->key, item->source) : 0;
       const bool resuming = journal_ && journal_->HasMore();
       if (resuming && journal_->Skip(identity)) {
         job.CountDone();

@@ -37,7 +37,7 @@ MiddleExcerpt MiddleOf(const Extractor& extractor, const std::string& key, Speec
   const auto count = std::min<int64_t>(decoder.NumSamples(), kMostSecondsEach * decoder.Rate());
   const Wave wave = decoder.Read((decoder.NumSamples() - count) / 2, count);
   return {PendingUtterance(extractor, {}, wave, key).Waiting()[0],
-          SpeechIn(AudioView::Of(wave)).Seconds() >= kLeastSpeechShare * wave.Seconds()};
+          ConcatenateSpeech(AudioView::Of(wave)).Seconds() >= kLeastSpeechShare * wave.Seconds()};
 }
 
 // Spreads the sample over the whole list if its length is known, since lists are sorted by speaker.
@@ -104,7 +104,7 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
     (hold ? held_out : seen).push_back(std::move(features));
   }
   model.calibration = engine::Calibrate(FoldForInference(model, {}), seen, engine::ChosenKernels());
-  if (model.calibration.empty()) throw TooFewError("the network has no layer that int8 would serve");
+  if (model.calibration.empty()) throw InsufficientDataError("the network has no layer that int8 would serve");
 
   const std::vector<Vector> wanted = exact.Embed(held_out, 1);
   const std::vector<Vector> got = Extractor(model, OnCpu(Precision::kInt8)).Embed(held_out, 1);
@@ -116,7 +116,7 @@ void Quantize(Model& model, const QuantizationOptions& options, const std::strin
       "least",
       model.calibration.size(), seen.size(), cosines.size(), mean, std::ranges::min(cosines));
   if (!(mean >= options.min_cosine)) {
-    throw TooFewError(
+    throw InsufficientDataError(
         "the mean cosine {:.5f} is below --min-cosine={}, so no model is written. Calibrate on more speech, or lower "
         "that limit and check the error rate",
         mean, options.min_cosine);

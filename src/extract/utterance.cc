@@ -105,14 +105,14 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
 void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
                                  AudioView audio) {
   if (options.detect_speech == true) {
-    audio = SpeechIn(audio);
+    audio = ConcatenateSpeech(audio);
     const FeatureOptions& features = extractor.Features();
     const double shortest = (features.FrameLengthMs() + extractor.MinFrames() * features.FrameShiftMs()) / 1000.0;
     const double needed = std::max(shortest, options.min_speech_seconds);
     if (audio.Seconds() < needed) throw TooLittleSpeech(audio.Seconds(), needed);
     const SpeechSpectrum spectrum = SpeechSpectrum::Of(audio);
     if (!spectrum.is_voice) throw TooLittleSpeech(0, needed);
-    if (spectrum.has_false_highs) audio = audio.Below(spectrum.bandwidth_hz);
+    if (spectrum.has_spurious_high_band) audio = audio.Below(spectrum.bandwidth_hz);
     bandwidth_hz_ = std::min<double>(spectrum.bandwidth_hz, features.sample_frequency / 2);
   }
   seconds_ = audio.Seconds();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "audio/wave.h"
 #include "base/options.h"
 
 namespace timbre {
@@ -13,9 +14,6 @@ enum class WindowType { kPovey, kHamming, kHanning, kRectangular, kSine, kBlackm
 // SpeechBrain centres its frames, pads with zeros and uses a periodic window. Its mel filters are symmetric in Hz, and
 // its output is in decibels, floored at 80 dB below the utterance's maximum.
 enum class Convention { kKaldi, kSpeechBrain };
-
-// The amplitude scale of a Wave.
-inline constexpr float kInt16FullScale = 32768;
 
 // Options of fbank, MFCC and spectrogram features. Names and defaults are Kaldi's, except that dither is off.
 // Model files store these by name, so a new option's default must leave results as they were.
@@ -50,7 +48,7 @@ struct FeatureOptions {
   float cepstral_lifter = 22;
   bool return_raw_fft = false;
 
-  float full_scale = kInt16FullScale;
+  float full_scale = kFullScale;
   Convention convention = Convention::kKaldi;
 
   void Register(Options& options);

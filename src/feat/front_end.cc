@@ -59,8 +59,8 @@ Matrix FrontEnd::Compute(Wave wave, uint64_t dither_seed) const {
 void FrontEnd::DitherAndScale(Vector& samples, Random& random) const {
   const FeatureOptions& options = tables_.options;
   if (options.dither > 0) AddGaussianNoise(samples, options.dither, random);
-  if (options.full_scale != kInt16FullScale) {
-    for (float& sample : samples) sample *= options.full_scale / kInt16FullScale;
+  if (options.full_scale != kFullScale) {
+    for (float& sample : samples) sample *= options.full_scale / kFullScale;
   }
 }
 

@@ -24,7 +24,7 @@ Descriptor WaitForLock(const Cache& cache) {
   const fs::path path = EnsureParentDir(cache.WorkDir() / "timbre.lock");
   while (true) {
     if (std::optional<Descriptor> lock = OpenLocked(path)) return std::move(*lock);
-    if (FirstMention(path)) Log("waiting for another job that is fetching from the same resource");
+    if (FirstMention(path)) Log("waiting for another job that is fetching from the same place");
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

@@ -103,7 +103,7 @@ std::vector<ParameterSpec> Graph::Parameters() const {
   return specs;
 }
 
-int64_t Graph::NumTrainedValues() const {
+int64_t Graph::NumParameters() const {
   int64_t count = 0;
   for (const ParameterSpec& spec : Parameters()) count += spec.trained ? NumElements(spec.shape) : 0;
   return count;

@@ -73,7 +73,7 @@ class Graph {
   // The tensors that nodes own, with their full names, in the order of the nodes.
   std::vector<ParameterSpec> Parameters() const;
   std::vector<ParameterSpec> ParametersOf(const Node& node) const;
-  int64_t NumTrainedValues() const;
+  int64_t NumParameters() const;
 
   // For each node, how often it is read on the way to `outputs`; 0 for those that need not be computed.
   std::vector<int> CountUses(const std::vector<Value>& outputs) const;

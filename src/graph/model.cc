@@ -161,7 +161,7 @@ void WarnOfDroppedChain(const Model& model) {
 std::string IdentityOf(const Model& model) {
   // Stored identities include these two settings only where they differ from their defaults.
   Settings settings = SettingsOf(model.front_end);
-  if (model.front_end.features.full_scale == kInt16FullScale) settings.erase("full-scale");
+  if (model.front_end.features.full_scale == kFullScale) settings.erase("full-scale");
   if (model.front_end.features.convention == Convention::kKaldi) settings.erase("convention");
   uint64_t hash = StableHash("");
   for (const auto& [name, value] : settings) hash = StableHash(Format("{}={}\n", name, value), hash);
@@ -177,7 +177,7 @@ std::string IdentityOf(const Graph& graph, const std::string& position) {
   return Format("{:016x}", StableHash(json::serialize(nodes)));
 }
 
-void DropFittedParts(Model& model) {
+void DropChainAndCalibration(Model& model) {
   WarnOfDroppedChain(model);
   model.chain.clear();
   model.chain_tensors.clear();

@@ -69,7 +69,7 @@ void ReadModelFile(const std::string& rxfilename, const std::function<void(Safet
                    std::string_view skipped_prefix = {});
 
 // Drops the scoring chain, teacher and int8 calibration, with a warning. Call this whenever the weights change.
-void DropFittedParts(Model& model);
+void DropChainAndCalibration(Model& model);
 void WarnOfDroppedChain(const Model& model);
 
 // A hash of the network's weights and front end. Chains and galleries store it, so it must not change between releases.

@@ -39,7 +39,7 @@ std::string DescribeModel(const Model& model, bool as_json) {
     frame_times[name + ".shift_seconds"] = model.TimesOf(value).shift_seconds;
   }
   json::object info = {{"architecture", model.architecture},
-                       {"num_parameters", graph.NumTrainedValues()},
+                       {"num_parameters", graph.NumParameters()},
                        {"multiply_adds_per_second", MultiplyAddsPerSecond(model)},
                        {"num_classes", model.NumClasses()},
                        {"int8_layers", model.calibration.size()},

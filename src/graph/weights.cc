@@ -72,7 +72,7 @@ void SetHeads(Model& model, const std::map<std::string, HeadSpec>& heads, uint64
 
 Model AverageModels(const std::vector<std::string>& names, const ModelReader& read) {
   Model average = read(names.front());
-  if (names.size() > 1) DropFittedParts(average);
+  if (names.size() > 1) DropChainAndCalibration(average);
   std::map<std::string, std::vector<double>> sums;
   for (const auto& [name, tensor] : average.tensors) sums[name].assign(tensor.values.begin(), tensor.values.end());
   for (size_t i = 1; i < names.size(); ++i) {

@@ -55,8 +55,8 @@ class MpiTransport final : public Transport {
   const std::vector<std::string>& Hosts() const override { return hosts_; }
   double TimeoutSeconds() const override { return timeout_seconds_; }
 
-  void StartSum(Summand summand) override {
-    // In the order of Number.
+  void StartSum(ReduceBuffer summand) override {
+    // In the order of ElementType.
     const std::array<std::tuple<MPI_Datatype, MPI_Op, int64_t>, 4> kinds = {{{MPI_FLOAT, MPI_SUM, 4},
                                                                              {MPI_DOUBLE, MPI_SUM, 8},
                                                                              {MPI_UINT16_T, add_half_, 2},

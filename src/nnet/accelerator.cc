@@ -66,7 +66,7 @@ class HostAccelerator final : public Accelerator {
     return passes;
   }
 
-  std::unique_ptr<Adder> NewAdder(Transport&) override { return nullptr; }
+  std::unique_ptr<AllReducer> NewAllReducer(Transport&) override { return nullptr; }
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ class Accelerator {
   // Runs the passes in order, perhaps several times, and returns functions that replay each on the same memory.
   virtual std::vector<Pass> Record(const std::vector<Pass>& passes) = 0;
   // An all-reduce in device memory, or null if the transport's all-reduce must be used instead.
-  virtual std::unique_ptr<Adder> NewAdder(Transport& transport) = 0;
+  virtual std::unique_ptr<AllReducer> NewAllReducer(Transport& transport) = 0;
 };
 
 }  // namespace timbre

@@ -1,7 +1,7 @@
-// GPU kernels for augmentation and filter-bank features, which must match the CPU front end. See team.h.
+// GPU kernels for augmentation and filter-bank features, which must match the CPU front end. See thread_group.h.
 #pragma once
 
-#include "nnet/team.h"
+#include "nnet/thread_group.h"
 
 namespace timbre {
 

@@ -6,8 +6,8 @@
 
 #include "nnet/autograd.h"
 #include "nnet/cpu_loops.h"
-#include "nnet/shared_norm.h"
-#include "nnet/tensor_adder.h"
+#include "nnet/sync_batch_norm.h"
+#include "nnet/tensor_all_reducer.h"
 
 namespace timbre {
 namespace {

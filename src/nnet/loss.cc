@@ -10,7 +10,7 @@
 
 #include <cmath>
 
-#include "nnet/own_operators.h"
+#include "nnet/custom_operators.h"
 
 namespace timbre {
 namespace {

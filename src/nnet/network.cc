@@ -22,10 +22,10 @@
 #include <limits>
 
 #include "graph/analysis.h"
+#include "nnet/custom_operators.h"
 #include "nnet/fused.h"
 #include "nnet/fusion_plan.h"
-#include "nnet/own_operators.h"
-#include "nnet/shared_norm.h"
+#include "nnet/sync_batch_norm.h"
 
 namespace timbre {
 

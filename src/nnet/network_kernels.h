@@ -1,7 +1,7 @@
-// GPU kernels for the pooling and the loss. See team.h.
+// GPU kernels for the pooling and the loss. See thread_group.h.
 #pragma once
 
-#include "nnet/team.h"
+#include "nnet/thread_group.h"
 
 namespace timbre {
 

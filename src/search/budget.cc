@@ -4,7 +4,7 @@
 
 namespace timbre::search {
 
-Costs Costs::Of(const Model& model) { return {model.graph.NumTrainedValues(), MultiplyAddsPerSecond(model)}; }
+Costs Costs::Of(const Model& model) { return {model.graph.NumParameters(), MultiplyAddsPerSecond(model)}; }
 
 std::string Costs::Describe() const {
   return Format("{} parameters, {} multiply-adds a second{}", parameters, operations,

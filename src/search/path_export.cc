@@ -27,7 +27,8 @@ class Supernet {
       throw Error("the model was not made from {}: {}", Quote(config), mismatch);
     if (model.fresh) throw Error("the supernet is untrained. Train it with nnet-train first");
     for (const Node& node : model.graph.Nodes()) {
-      if (node.name.ends_with(kJunctionName)) blocks_.push_back(node.name.substr(0, node.name.rfind(kJunctionName)));
+      if (node.name.ends_with(kChoiceNodeName))
+        blocks_.push_back(node.name.substr(0, node.name.rfind(kChoiceNodeName)));
     }
   }
 
@@ -82,7 +83,7 @@ class Supernet {
 
  private:
   const Vector& Weights(size_t block) const {
-    return model_.tensors.at(blocks_[block] + kJunctionName + ".weight").values;
+    return model_.tensors.at(blocks_[block] + kChoiceNodeName + ".weight").values;
   }
 
   std::string config_;
@@ -95,7 +96,7 @@ double EerOf(const Model& model, const DataDir& data, const PathOptions& options
   const Verifier verifier(model, {.selection = {.detect_speech = false}}, options.num_threads);
   const SpeakerSample sample = SpeakerSample::Embed(verifier, data, {options.num_utterances}, {options.num_threads});
   const Matrix rows = sample.AsIs().prints.Rows();
-  std::vector<Embedded> items;
+  std::vector<LabelledEmbedding> items;
   for (int64_t row = 0; row < rows.Rows(); ++row)
     items.push_back({sample.utterances[row]->speaker, UnitLength({rows.Row(row).begin(), rows.Row(row).end()})});
   return WithContext(data.path, [&] { return EerOverPairs(items); });
@@ -117,10 +118,10 @@ PlainNetwork ExportPath(const std::string& config, const Model& supernet, const 
   std::optional<DataDir> valid;
   if (!options.valid_data.empty()) valid = DataDir::Read(options.valid_data, InputKind::kAuto);
   if (!valid && !net.HasWeights()) throw UsageError("a FairNAS supernet needs --valid-data to rank its paths");
-  Arena problem{.dimensions = net.Dimensions()};
+  SearchProblem problem{.dimensions = net.Dimensions()};
   if (net.HasWeights()) problem.starts.push_back(net.MostLikelyPath());
   const Budget& budget = options.budget;
-  problem.load = [&](const SpacePoint& path) { return budget.Usage(budget.CostsOf(net.At(path).model)); };
+  problem.budget_usage = [&](const SpacePoint& path) { return budget.Usage(budget.CostsOf(net.At(path).model)); };
   problem.run = [&](const std::vector<Trial*>& round) {
     for (Trial* trial : round) {
       const Model model = net.At(trial->point).model;

@@ -7,12 +7,12 @@ namespace timbre::search {
 
 namespace {
 
-Survivors LargestWithinBudget(const Pruner& pruner, PruneOptions options, const Budget& budget) {
+KeptUnits LargestWithinBudget(const Pruner& pruner, PruneOptions options, const Budget& budget) {
   constexpr int kHalvings = 10;
-  std::map<Survivors, Costs> known;
+  std::map<KeptUnits, Costs> known;
   const auto fits = [&](double keep) {
     options.keep = keep;
-    const Survivors survivors = pruner.Choose(options);
+    const KeptUnits survivors = pruner.Choose(options);
     if (!known.contains(survivors)) known[survivors] = budget.CostsOf(pruner.Apply(survivors, options.time_stride));
     return budget.Allows(known[survivors]);
   };
@@ -64,7 +64,7 @@ void PruneJobOptions::Check(const Options& given) const {
 
 Model Prune(const Model& model, const PruneJobOptions& options) {
   const Pruner pruner(model);
-  Survivors survivors;
+  KeptUnits survivors;
   if (!options.mask.empty()) {
     survivors = pruner.ReadMask(options.mask);
   } else {

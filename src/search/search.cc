@@ -24,12 +24,13 @@ class Searcher {
   void Run() {
     if (trains_finals_)
       Launcher::CheckTrainingFlags(CandidateAt(SpacePoint(space_.Dimensions().size()), 1).FinalFlags());
-    const Arena problem{.dimensions = space_.Dimensions(),
-                        .starts = options_.from.empty() ? std::vector<SpacePoint>()
-                                                        : ReadEarlierPoints(options_.from, space_.Dimensions()),
-                        .load = [&](const SpacePoint& point) { return runner_.BudgetShare(CandidateAt(point, 0)); },
-                        .run = [&](const std::vector<Trial*>& round) { RunRound(round); },
-                        .breeds_from_pareto_front = !options_.budget.IsSet() && options_.strategy.max_eer == 0};
+    const SearchProblem problem{
+        .dimensions = space_.Dimensions(),
+        .starts =
+            options_.from.empty() ? std::vector<SpacePoint>() : ReadEarlierPoints(options_.from, space_.Dimensions()),
+        .budget_usage = [&](const SpacePoint& point) { return runner_.BudgetShare(CandidateAt(point, 0)); },
+        .run = [&](const std::vector<Trial*>& round) { RunRound(round); },
+        .breeds_from_pareto_front = !options_.budget.IsSet() && options_.strategy.max_eer == 0};
     if (RunStrategy(options_.strategy, problem).empty())
       throw Error("no network of the space was found within the budget. Raise the budget, or add smaller networks");
     WriteResults();
@@ -135,7 +136,7 @@ void SearchOptions::Register(Options& options) {
   options.Add("work-dir", &work_dir, "What {work-dir} stands for in the space");
 }
 
-SearchOptions LayerSearchOptions(const Options& given, const std::vector<Assignment>& space_lines) {
+SearchOptions MergeSearchOptions(const Options& given, const std::vector<Assignment>& space_lines) {
   SearchOptions result;
   Options options;
   result.Register(options);

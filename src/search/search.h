@@ -25,7 +25,7 @@ struct SearchOptions {
 };
 
 // Merges the space's search. keys with the options `given` on the command line, which win.
-SearchOptions LayerSearchOptions(const Options& given, const std::vector<Assignment>& space_lines);
+SearchOptions MergeSearchOptions(const Options& given, const std::vector<Assignment>& space_lines);
 
 // Runs or resumes a search over architectures and hyperparameters. docs/compression.md describes `exp_dir`.
 void Search(const SearchOptions& options, const std::vector<Assignment>& space_lines, const std::string& data_dir,

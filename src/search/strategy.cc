@@ -12,7 +12,7 @@ namespace {
 
 class StrategyRunner {
  public:
-  StrategyRunner(const StrategyOptions& options, const Arena& problem)
+  StrategyRunner(const StrategyOptions& options, const SearchProblem& problem)
       : options_(options), problem_(problem), random_(options.seed, "search") {}
 
   std::vector<Trial> Run() {
@@ -63,9 +63,9 @@ class StrategyRunner {
   // Adds a trial if the point is new and within the budget. Returns its share of the budget, or 0 if it is not new.
   double TryPoint(const SpacePoint& point) {
     if (!seen_.insert(point).second) return 0;
-    const double load = problem_.load(point);
-    if (load <= 1) trials_.push_back({.number = static_cast<int>(trials_.size()) + 1, .point = point});
-    return load;
+    const double budget_usage = problem_.budget_usage(point);
+    if (budget_usage <= 1) trials_.push_back({.number = static_cast<int>(trials_.size()) + 1, .point = point});
+    return budget_usage;
   }
 
   // Random draws rarely fit a tight budget, so after some refusals every other try mutates the cheapest refused point.
@@ -78,7 +78,7 @@ class StrategyRunner {
     for (int i = 0; i < kMostTries && refused.size() < kMostRefusals && trials_.size() == before; ++i) {
       const bool descends = refused.size() >= kRefusalsBeforeDescent && i % 2 == 0;
       const SpacePoint point = descends ? Mutate(refused.begin()->second) : propose();
-      if (const double load = TryPoint(point); load > 1) refused.emplace(load, point);
+      if (const double budget_usage = TryPoint(point); budget_usage > 1) refused.emplace(budget_usage, point);
     }
     return trials_.size() > before;
   }
@@ -138,7 +138,7 @@ class StrategyRunner {
   }
 
   const StrategyOptions& options_;
-  const Arena& problem_;
+  const SearchProblem& problem_;
   Random random_;
   std::set<SpacePoint> seen_;
   std::vector<Trial> trials_;
@@ -166,7 +166,7 @@ void StrategyOptions::Register(Options& options) {
   options.Add("seed", &seed, "Seed of the search, and of each trial's weights and training");
 }
 
-std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& problem) {
+std::vector<Trial> RunStrategy(const StrategyOptions& options, const SearchProblem& problem) {
   return StrategyRunner(options, problem).Run();
 }
 

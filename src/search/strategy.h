@@ -38,12 +38,12 @@ struct Trial {
 };
 
 // The space to search, and the callbacks that cost and train its points.
-struct Arena {
+struct SearchProblem {
   std::vector<Dimension> dimensions;
   // Points to try first. A value of -1 is drawn at random.
   std::vector<SpacePoint> starts;
   // A point's cost as a share of the budget. A point above 1 is not tried.
-  std::function<double(const SpacePoint&)> load = [](const SpacePoint&) { return 0; };
+  std::function<double(const SpacePoint&)> budget_usage = [](const SpacePoint&) { return 0; };
   // Sets the scores of a round of trials, which may run in parallel.
   std::function<void(const std::vector<Trial*>&)> run;
   // Whether evolution also breeds from the cheaper trials on the Pareto front.
@@ -51,7 +51,7 @@ struct Arena {
 };
 
 // Ends early if it finds no more new points within the budget.
-std::vector<Trial> RunStrategy(const StrategyOptions& options, const Arena& problem);
+std::vector<Trial> RunStrategy(const StrategyOptions& options, const SearchProblem& problem);
 
 // The trials that did not fail, best first: by rung, then by cost among those that reach `max_eer`, then by EER.
 std::vector<const Trial*> Ranking(const std::vector<Trial>& trials, double max_eer = 0);

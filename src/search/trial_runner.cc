@@ -160,7 +160,11 @@ std::vector<TrialRecord> TrialRunner::Run(const std::vector<TrialJob>& jobs, boo
     if (!outcome) outcome = dir.ReadOutcome();
     any_succeeded_ |= outcome->eer.has_value();
   }
-  if (!any_succeeded_) throw Error("all of the first trials failed. {}: {}", jobs[0].name, trials[0].second->error);
+  if (!any_succeeded_) {
+    const std::string log = dir_ / jobs[0].name / "log/train.log";
+    if (fs::exists(log)) Warn("the log of {}:\n{}", jobs[0].name, Trim(Input::OpenFile(log).ReadRest()));
+    throw Error("all of the first trials failed. {}: {}", jobs[0].name, trials[0].second->error);
+  }
 
   std::vector<TrialRecord> records;
   for (auto& [dir, outcome] : trials) {

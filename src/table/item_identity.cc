@@ -23,7 +23,7 @@ std::string StateOfFile(std::string_view word) {
 
 }  // namespace
 
-uint64_t IdentityOfItem(const std::string& key, const std::string& source) {
+uint64_t ItemFingerprint(const std::string& key, const std::string& source) {
   if (source.empty()) return 0;
   uint64_t hash = StableHash(key + " " + source);
   // A path may contain spaces, so each whole line is tried as a file name, and so is each word of a command.

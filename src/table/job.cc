@@ -22,19 +22,21 @@ TableJob::TableJob(JobOptions options, const Rspecifier& input, int64_t expected
 }
 
 void TableJob::Add(std::string key, std::string where, OrderedPool::Work work) {
-  pool_.Submit([this, key = std::move(key), where = std::move(where),
-                work = std::move(work)]() -> OrderedPool::Delivery {
-    try {
-      return [this, key, deliver = work()] {
-        deliver();
-        if (Verbosity() > 0) Log("done: {}", key);
-        CountDone();
-      };
-    } catch (const Error& error) {
-      return [this, key, message = Format("{}: {}: {}", where, Quote(key), error.what()),
-              is_too_few = dynamic_cast<const TooFewError*>(&error) != nullptr] { MarkBad(key, message, is_too_few); };
-    }
-  });
+  pool_.Submit(
+      [this, key = std::move(key), where = std::move(where), work = std::move(work)]() -> OrderedPool::Delivery {
+        try {
+          return [this, key, deliver = work()] {
+            deliver();
+            if (Verbosity() > 0) Log("done: {}", key);
+            CountDone();
+          };
+        } catch (const Error& error) {
+          return [this, key, message = Format("{}: {}: {}", where, Quote(key), error.what()),
+                  is_too_few = dynamic_cast<const InsufficientDataError*>(&error) != nullptr] {
+            MarkBad(key, message, is_too_few);
+          };
+        }
+      });
 }
 
 void TableJob::MarkBad(const std::string& key, const std::string& message, bool is_too_few) {
@@ -42,7 +44,7 @@ void TableJob::MarkBad(const std::string& key, const std::string& message, bool 
   if (!options_.skip_bad) {
     if (bad_list_) bad_list_->Commit();
     const std::string text = message + " (--skip-bad=true goes on without bad items)";
-    is_too_few ? throw TooFewError("{}", text) : throw Error("{}", text);
+    is_too_few ? throw InsufficientDataError("{}", text) : throw Error("{}", text);
   }
   Warn("skipped {}", message);
   ++num_bad_;

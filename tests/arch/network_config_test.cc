@@ -22,7 +22,7 @@ TEST_F(Configs, GiveWeSpeakersSizes) {
         std::tuple("redimnet-b3", 3'220'413, 192), std::tuple("repvgg-d2se", 138'356'400, 256)}) {
     Put("config", NetworkConfig(name).Text());
     const Graph graph = NetworkConfig::Read("config")->BuildGraph();
-    EXPECT_EQ(graph.NumTrainedValues(), parameters) << name;
+    EXPECT_EQ(graph.NumParameters(), parameters) << name;
     EXPECT_EQ(graph.PositionDim({}), dim) << name;
   }
 }
@@ -34,7 +34,7 @@ TEST_F(Configs, GiveEfficientNetsSizes) {
         std::tuple("efficientnet-b2", 9'109'994, 32, 1408), std::tuple("efficientnet-b3", 12'233'232, 40, 1536),
         std::tuple("efficientnet-b4", 19'341'616, 48, 1792)}) {
     const int embedding_layer = (2 * 3 * top + 1) * 256;
-    EXPECT_EQ(NetworkConfig(name).BuildGraph().NumTrainedValues() - embedding_layer,
+    EXPECT_EQ(NetworkConfig(name).BuildGraph().NumParameters() - embedding_layer,
               published - (top + 1) * 1000 - 2 * 9 * stem)
         << name;
   }
@@ -77,7 +77,7 @@ TEST_F(Configs, IncludeOthersFromTheirOwnFolderAndOverrideThem) {
 TEST_F(Configs, SpellOutANetworkLayerByLayer) {
   Put("frames", "arch = layers\nlayer = conv channels=10 kernel-time=3\nlayer = Batch_Norm\n");
   Put("config", "include = frames\nlayer = pool\nlayer = linear channels=7 bias=false\n");
-  EXPECT_EQ(NetworkConfig::Read("config")->BuildGraph().NumTrainedValues(), (80 * 3 + 1) * 10 + 2 * 10 + 20 * 7);
+  EXPECT_EQ(NetworkConfig::Read("config")->BuildGraph().NumParameters(), (80 * 3 + 1) * 10 + 2 * 10 + 20 * 7);
 
   EXPECT_THAT(ErrorIn("include = frames\n"), HasSubstr("must come after a pool"));
   EXPECT_THAT(ErrorIn("include = frames\nlayer = lstm\n"), HasSubstr("config:2: layer: \"lstm\" is no kind of layer"));

@@ -38,7 +38,7 @@ TEST(SpeechSpectrum, SteadyHissDoesNotWidenTelephoneSpeech) {
 }
 
 TEST(SpeechSpectrum, NeitherACrudeResamplerNorClippingWidensTelephoneSpeech) {
-  const Wave call = ThroughCodec(SynthesizeVoice(1, 1, 1, 4), LossyCodec::kMuLaw);
+  const Wave call = SimulateCodec(SynthesizeVoice(1, 1, 1, 4), LossyCodec::kMuLaw);
   std::vector<Wave> spoilt;
   for (const double rate : {16000, 44100, 48000}) {
     Wave& held = spoilt.emplace_back(Vector(), rate);
@@ -53,9 +53,9 @@ TEST(SpeechSpectrum, NeitherACrudeResamplerNorClippingWidensTelephoneSpeech) {
   for (const Wave& wave : spoilt) {
     const SpeechSpectrum spectrum = SpeechSpectrum::Of(AudioView::Of(wave));
     EXPECT_EQ(spectrum.bandwidth_hz, 4000) << wave.rate;
-    EXPECT_TRUE(spectrum.has_false_highs) << wave.rate;
+    EXPECT_TRUE(spectrum.has_spurious_high_band) << wave.rate;
   }
-  EXPECT_FALSE(SpeechSpectrum::Of(AudioView::Of(Bursts(8000, 16000))).has_false_highs);
+  EXPECT_FALSE(SpeechSpectrum::Of(AudioView::Of(Bursts(8000, 16000))).has_spurious_high_band);
 }
 
 TEST(SpeechSpectrum, BeepsAreNoVoice) {
@@ -83,7 +83,7 @@ TEST(Codecs, KeepAToneAndItsLengthAtTheirOwnRate) {
   const Wave tone = Tone(500, 2);
   for (const auto& [codec, rate] :
        {std::pair(LossyCodec::kMuLaw, 8000), {LossyCodec::kGsm, 8000}, {LossyCodec::kMp3, 16000}}) {
-    const Wave copy = ThroughCodec(tone, codec);
+    const Wave copy = SimulateCodec(tone, codec);
     EXPECT_EQ(copy.rate, rate);
     EXPECT_NEAR(copy.Seconds(), 2, 0.05);
     EXPECT_NEAR(Power(copy.samples) / Power(tone.samples), 1, 0.2);

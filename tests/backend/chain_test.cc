@@ -57,7 +57,7 @@ TEST(ScoringChain, ADistanceGuardRejectsWhatOnlyACommonShiftMakesAlike) {
 }
 
 // Each pair of speakers has one score, from the standard normal distribution.
-TEST(CautiousThreshold, MostlyKeepsToItsRateAndIsStricterWithFewSpeakers) {
+TEST(BootstrapThreshold, MostlyKeepsToItsRateAndIsStricterWithFewSpeakers) {
   constexpr double kNinetyFifthPercentile = 1.6449;
   constexpr int kRuns = 30;
   std::vector<double> means;
@@ -74,7 +74,7 @@ TEST(CautiousThreshold, MostlyKeepsToItsRateAndIsStricterWithFewSpeakers) {
         }
       }
       trials.Sort();
-      const double threshold = CautiousThreshold(trials, 0.05, 1);
+      const double threshold = BootstrapThreshold(trials, 0.05, 1);
       kept += threshold >= kNinetyFifthPercentile ? 1 : 0;
       means.back() += threshold / kRuns;
     }

@@ -86,9 +86,9 @@ TEST_F(BackEnd, CohortScoresAreThoseOfTheHighest) {
   for (const bool by_plda : {false, true}) {
     Scorer scorer{{.length = Length::kOne}};
     if (by_plda) scorer.plda = TrainPlda(rows, speakers, {}, 1);
-    const Points cohort = scorer.PointsOf(rows, Names(1500));
-    const Points points = scorer.Project(scorer.projection.Apply(rows.RowRange(0, 60), Names(60)), Names(60),
-                                         std::vector<double>(60, 3), 1);
+    const ScoringVectors cohort = scorer.Project(scorer.projection.Apply(rows, Names(1500)), Names(1500), {}, 1);
+    const ScoringVectors points = scorer.Project(scorer.projection.Apply(rows.RowRange(0, 60), Names(60)), Names(60),
+                                                 std::vector<double>(60, 3), 1);
     for (const int top : {2, 100, 900, 1500}) {
       const std::vector<CohortScores> got = ScoreAgainstCohort(points, cohort, top, 2);
       for (const int64_t point : {0, 31, 59}) {

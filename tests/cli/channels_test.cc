@@ -45,7 +45,7 @@ class TwoChannels : public Sandbox {
     return Decoder(source, options).ReadAll().samples;
   }
 
-  static Vector Heard(const std::string& path, SeveralSpeakers rule) { return Read(path, {.several_speakers = rule}); }
+  static Vector Heard(const std::string& path, ChannelPolicy rule) { return Read(path, {.several_speakers = rule}); }
 
   const Vector first_ = Talk(1, 0.2);
   const Vector second_ = Talk(2, 4.2);
@@ -55,16 +55,16 @@ TEST_F(TwoChannels, OneSoundAtAnyLevelSignOrDelayIsThatSound) {
   for (const Vector& left :
        {Scaled(first_, 0.1F), Scaled(first_, -0.1F), Scaled(first_, -0.1F, 80), Scaled(first_, 0.1F, 3200)}) {
     Write("a.wav", left, first_);
-    EXPECT_EQ(Heard("a.wav", SeveralSpeakers::kTakeFirst), left);
-    EXPECT_EQ(Heard("a.wav", SeveralSpeakers::kRefuse), first_);
-    EXPECT_EQ(Heard("a.wav", SeveralSpeakers::kMix), first_);
+    EXPECT_EQ(Heard("a.wav", ChannelPolicy::kTakeFirst), left);
+    EXPECT_EQ(Heard("a.wav", ChannelPolicy::kRefuse), first_);
+    EXPECT_EQ(Heard("a.wav", ChannelPolicy::kMix), first_);
   }
 }
 
 TEST_F(TwoChannels, SpeechInOnlyOneIsThatOne) {
   for (const Vector& left : {Vector(kSamples), Talk(0, 0), Scaled(Talk(0, 0), 1000), Tone(50, 8).samples}) {
     Write("a.wav", left, first_);
-    for (const auto rule : {SeveralSpeakers::kTakeFirst, SeveralSpeakers::kRefuse, SeveralSpeakers::kMix})
+    for (const auto rule : {ChannelPolicy::kTakeFirst, ChannelPolicy::kRefuse, ChannelPolicy::kMix})
       EXPECT_EQ(Heard("a.wav", rule), first_);
   }
 }
@@ -72,7 +72,7 @@ TEST_F(TwoChannels, SpeechInOnlyOneIsThatOne) {
 TEST_F(TwoChannels, DifferentPeopleAreTheFirstOrAnErrorOrAll) {
   WriteFreshModel("m.mdl");
   Write("call.wav", first_, Scaled(second_, 0.05F));
-  EXPECT_EQ(Heard("call.wav", SeveralSpeakers::kTakeFirst), first_);
+  EXPECT_EQ(Heard("call.wav", ChannelPolicy::kTakeFirst), first_);
   EXPECT_THAT(Ok("compute-features scp:<(echo a call.wav) ark:x.ark 2>&1"), HasSubstr("WARNING"));
   for (const char* command :
        {"verify-speaker m.mdl call.wav call.wav", "enroll-speakers --speaker=a m.mdl call.wav g"}) {
@@ -88,9 +88,9 @@ TEST_F(TwoChannels, DifferentPeopleAreTheFirstOrAnErrorOrAll) {
 
 TEST_F(TwoChannels, AFilteredCopyIsOneSoundAndTwoWhoTalkAtOnceAreNot) {
   Write("a.wav", first_, TelephoneBand({first_, 16000}).samples);
-  EXPECT_EQ(Heard("a.wav", SeveralSpeakers::kRefuse), first_);
+  EXPECT_EQ(Heard("a.wav", ChannelPolicy::kRefuse), first_);
   Write("a.wav", first_, Talk(2, 0.2));
-  EXPECT_THAT(ErrorOf([] { Heard("a.wav", SeveralSpeakers::kRefuse); }), HasSubstr("--channel"));
+  EXPECT_THAT(ErrorOf([] { Heard("a.wav", ChannelPolicy::kRefuse); }), HasSubstr("--channel"));
 }
 
 TEST_F(TwoChannels, ASegmentIsReadFromTheChannelThatSpeaksInIt) {

@@ -165,7 +165,7 @@ TEST_F(Supernet, DartsTakesTurnsAndExportsItsLikeliestPath) {
   EXPECT_GT(LowestCosine("ark:sure.ark", "ark:plain.ark"), 0.999999);
   ExpectTheExportToTrain();
   EXPECT_THAT(Log(Format("nnet-export-path --max-parameters={} super.config sure.mdl -",
-                         Model::Read("plain.mdl").graph.NumTrainedValues() - 1)),
+                         Model::Read("plain.mdl").graph.NumParameters() - 1)),
               HasSubstr(" is skip skip:"));
 }
 

@@ -155,7 +155,7 @@ TEST_F(Deployed, TheRateHoldsForNewSpeakersInEveryCondition) {
 TEST_F(Deployed, AudioOfABandThatTheThresholdDoesNotKnowGetsNoDecisionWhateverItsHeaderSays) {
   const Wave voice = SynthesizeVoice(100, 0, 0, 2);
   WriteWav("muffled.wav", {ConvertRate(ConvertRate(voice.samples, 16000, 4000), 4000, 48000), 48000});
-  WriteWav("call.wav", {ConvertRate(ThroughCodec(voice, LossyCodec::kMuLaw).samples, 8000, 16000), 16000});
+  WriteWav("call.wav", {ConvertRate(SimulateCodec(voice, LossyCodec::kMuLaw).samples, 8000, 16000), 16000});
   EXPECT_THAT(Fails("verify-speaker deploy.mdl muffled.wav muffled.wav"),
               HasSubstr("no decision: the speech on both sides has nothing above 2.5 kHz"));
   Ok("verify-speaker deploy.mdl muffled.wav dev/s100-0.wav; verify-speaker deploy.mdl call.wav call.wav");

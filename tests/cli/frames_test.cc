@@ -74,7 +74,7 @@ class Frames : public Sandbox {
 
 TEST_F(Frames, AWaveformNetworkLearnsAnRttmAndRunsInBothExecutors) {
   EXPECT_THAT(Ok(Train("--frame-weight=1 --valid-data=valid") + " 2>&1"),
-              testing::ContainsRegex("epoch 5 of 5: .*validation loss 0.[01].*accuracy 9"));
+              testing::ContainsRegex("epoch 5 of 5: .*validation loss 0.0.*accuracy (9|100)"));
   EXPECT_THAT(Model::Read("exp/final.mdl").frame_labels, ElementsAre("high", "low"));
   Ok("nnet-compute --precision=fp32 --executor=engine exp/final.mdl scp:valid/wav.scp ark:engine.ark");
   Ok("nnet-compute --precision=fp32 --executor=libtorch exp/final.mdl scp:valid/wav.scp ark:torch.ark");
@@ -96,7 +96,8 @@ TEST_F(Frames, TheModelKnowsWhenItsFramesLie) {
   // Frames of 25 ms every 10, of which a convolution reads 3 that are 2 apart.
   Put("fbank.config",
       "arch = layers\nlayer = conv channels=2 kernel-time=3 dilation-time=2\nlayer = position name=f\n");
-  const Model fbank = Model::Read("nnet-init fbank.config - |");
+  Ok("nnet-init fbank.config fbank.mdl");
+  const Model fbank = Model::Read("fbank.mdl");
   EXPECT_DOUBLE_EQ(fbank.TimesOf(fbank.graph.Position({})).first_seconds, 0.0125 + 0.02);
 }
 
@@ -115,7 +116,7 @@ TEST_F(Frames, SpeakersAndFramesAreLearntTogether) {
   Put("both.config",
       Get("waveform.config") + "layer = pool input=trunk\nlayer = linear channels=4\nlayer = position name=far\n");
   Ok("nnet-init both.config both.mdl; awk '{ print $1, NR % 2 }' train/wav.scp >train/utt2spk");
-  EXPECT_THAT(Ok(Train("--frame-weight=1 --label-weight=0.1", "both.mdl train exp") + " 2>&1"),
+  EXPECT_THAT(Ok(Train("--frame-weight=1 --label-weight=0.01", "both.mdl train exp") + " 2>&1"),
               testing::ContainsRegex("accuracy .*frame-targets loss"));
   Ok("nnet-compute --position=frames exp/final.mdl scp:valid/wav.scp ark:frames.ark");
   EXPECT_GT(Accuracy("ark:frames.ark"), 0.9);

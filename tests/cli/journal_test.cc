@@ -86,9 +86,9 @@ TEST_F(Journal, AChangedListOrFileIsComputedAgainFromThere) {
 
 TEST_F(Journal, AnItemChangesWithAFileThatItsCommandQuotes) {
   Put("my file.wav", "1");
-  const uint64_t before = IdentityOfItem("a", "cat 'my file.wav' |");
+  const uint64_t before = ItemFingerprint("a", "cat 'my file.wav' |");
   Put("my file.wav", "22");
-  EXPECT_NE(IdentityOfItem("a", "cat 'my file.wav' |"), before);
+  EXPECT_NE(ItemFingerprint("a", "cat 'my file.wav' |"), before);
 }
 
 TEST_F(Journal, DamageCostsOnlyTheItemsFromThere) {

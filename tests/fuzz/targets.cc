@@ -204,7 +204,7 @@ void Rttm(std::string_view bytes) {
       },
       [&] {
         Output output("/dev/null");
-        for (const auto& [recording, spans] : ReadUem(path)) WriteSegments(output, recording, Merged(spans));
+        for (const auto& [recording, spans] : ReadUem(path)) WriteSegments(output, recording, MergeSpans(spans));
       });
 }
 

@@ -23,7 +23,7 @@ class OneRank final : public Transport {
   double TimeoutSeconds() const override { return 60; }
   void Broadcast(std::span<std::byte>) override {}
   std::vector<std::string> Gather(const std::string& text) override { return {text}; }
-  void StartSum(Summand) override {}
+  void StartSum(ReduceBuffer) override {}
   void Advance() override {}
   void FinishSums() override {}
   void Await(const std::function<bool()>&) override {}
@@ -41,7 +41,7 @@ int main(int argc, char** argv) {
     line.Parse<0>();
     const Placement gpu({Device::kCuda, Precision::kFp32});
     OneRank rank;
-    const std::unique_ptr<Adder> adder = Accelerator::For(gpu.device).NewAdder(rank);
+    const std::unique_ptr<AllReducer> adder = Accelerator::For(gpu.device).NewAllReducer(rank);
     const at::Tensor expected = at::arange(1 << 20, at::kFloat);
     const at::Tensor values = expected.to(gpu.device).mul(2);
     adder->StartSum({values.data_ptr(), values.numel(), Number::kFloat});

@@ -99,7 +99,7 @@ TEST(Folding, LeavesRepVggOneConvolutionABlock) {
     const Model folded = FoldForInference(SmallModel(keys, "mean"), {});
     const Model written_so = SmallModel(keys + " folded=true", "mean");
     EXPECT_EQ(folded.graph.Nodes().size(), written_so.graph.Nodes().size());
-    EXPECT_EQ(folded.graph.NumTrainedValues(), written_so.graph.NumTrainedValues());
+    EXPECT_EQ(folded.graph.NumParameters(), written_so.graph.NumParameters());
   }
 }
 

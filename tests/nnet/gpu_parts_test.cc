@@ -1,9 +1,9 @@
 // Our GPU kernels, on the host's threads, against LibTorch's operators and the CPU's front end.
 #include <ATen/TensorOperators.h>
 
+#include "nnet/custom_operators.h"
 #include "nnet/gpu_batches.h"
 #include "nnet/network.h"
-#include "nnet/own_operators.h"
 #include "support/networks.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
@@ -31,7 +31,7 @@ double Difference(const at::Tensor& a, const at::Tensor& b) {
 TEST(GpuKernels, PoolingHasTheValuesAndGradientsOfItsFormula) {
   const std::vector<int64_t> lengths = {7, 4, 1};
   for (const bool weighted : {false, true}) {
-    // More channels than one team takes, and weights that do not add up to 1.
+    // More channels than one thread group takes, and weights that do not add up to 1.
     const at::Tensor x = Drawn({3, 260, 2, 7}, 1).requires_grad_();
     const at::Tensor weights = (Drawn({3, 1, 2, 7}, 2).abs() / 5).requires_grad_();
     const at::Tensor pull = Drawn({2, 3, 260, 2, 1}, 3);

@@ -17,7 +17,7 @@ Vector Embed(const Model& model) {
 }
 
 // The original, in which no layer reads a channel that does not survive.
-Model WithZeroedReaders(Model model, const ChannelMap& map, const Survivors& survivors) {
+Model WithZeroedReaders(Model model, const ChannelMap& map, const KeptUnits& survivors) {
   for (const Node& node : model.graph.Nodes()) {
     if (model.graph.ChannelUseOf(node) != op::ChannelUse::kMixed) continue;
     Tensor& weight = model.tensors.at(node.name + ".weight");
@@ -33,13 +33,13 @@ Model WithZeroedReaders(Model model, const ChannelMap& map, const Survivors& sur
 
 Model ExpectPruningToBeZeroing(const Model& model, double keep) {
   const Pruner pruner(model);
-  const Survivors survivors = pruner.Choose({.keep = keep});
+  const KeptUnits survivors = pruner.Choose({.keep = keep});
   Model pruned = pruner.Apply(survivors);
   const Vector wanted = Embed(WithZeroedReaders(model, pruner.Map(), survivors));
   const double limit = 2e-5 * MaxDifference(wanted, Vector(wanted.size()));
   EXPECT_LT(MaxDifference(Embed(pruned), wanted), limit);
   EXPECT_GT(MaxDifference(Embed(model), wanted), 10 * limit);
-  EXPECT_LT(pruned.graph.NumTrainedValues(), model.graph.NumTrainedValues());
+  EXPECT_LT(pruned.graph.NumParameters(), model.graph.NumParameters());
   return pruned;
 }
 

@@ -32,7 +32,7 @@ TEST(Space, RefusesWhatIsNoChoice) {
 }
 
 // A bowl with its bottom at 3 in each dimension. Less training adds noise, and one plane fails.
-Arena Bowl(const std::string& space, double* work = nullptr) {
+SearchProblem Bowl(const std::string& space, double* work = nullptr) {
   const auto run = [=](const std::vector<Trial*>& round) {
     for (Trial* trial : round) {
       TrialScore score{.eer = 1 + (1 - trial->share) * (trial->number % 3)};
@@ -44,8 +44,8 @@ Arena Bowl(const std::string& space, double* work = nullptr) {
   return {.dimensions = SpaceOf(space).Dimensions(), .run = run};
 }
 
-SpacePoint Best(const StrategyOptions& options, const Arena& arena) {
-  const std::vector<Trial> trials = RunStrategy(options, arena);
+SpacePoint Best(const StrategyOptions& options, const SearchProblem& problem) {
+  const std::vector<Trial> trials = RunStrategy(options, problem);
   std::set<SpacePoint> points;
   for (const Trial& trial : trials) EXPECT_TRUE(points.insert(trial.point).second);
   return Ranking(trials, options.max_eer).at(0)->point;
@@ -64,22 +64,22 @@ TEST(Strategy, EachFindsTheBottomOfABowl) {
 }
 
 TEST(Strategy, KeepsToABudgetOrTakesTheCheapestThatSuffices) {
-  Arena arena = Bowl("{0..6}{0..6}");
-  EXPECT_THAT(Best({.num_trials = 49, .max_eer = 3}, arena), ElementsAre(2, 2));
-  const std::vector<Trial> trials = RunStrategy({.num_trials = 49}, arena);
+  SearchProblem problem = Bowl("{0..6}{0..6}");
+  EXPECT_THAT(Best({.num_trials = 49, .max_eer = 3}, problem), ElementsAre(2, 2));
+  const std::vector<Trial> trials = RunStrategy({.num_trials = 49}, problem);
   std::vector<double> front;
   for (const Trial* trial : ParetoFront(trials)) front.push_back(trial->score->eer);
   EXPECT_THAT(front, ElementsAre(19, 14, 9, 6, 3, 2, 1));
-  arena.load = [](const SpacePoint& point) { return (point[0] + point[1]) / 2.0; };
-  EXPECT_EQ(RunStrategy({.num_trials = 49}, arena).size(), 6);
-  EXPECT_THAT(Best({.strategy = Strategy::kEvolution}, arena), ElementsAre(1, 1));
+  problem.budget_usage = [](const SpacePoint& point) { return (point[0] + point[1]) / 2.0; };
+  EXPECT_EQ(RunStrategy({.num_trials = 49}, problem).size(), 6);
+  EXPECT_THAT(Best({.strategy = Strategy::kEvolution}, problem), ElementsAre(1, 1));
 }
 
 TEST(Strategy, FindsABudgetThatChanceWouldMiss) {
   // 84 of a million points.
-  Arena arena = Bowl("{0..9}{0..9}{0..9}{0..9}{0..9}{0..9}");
-  arena.load = [](const SpacePoint& point) { return std::accumulate(point.begin(), point.end(), 0) / 3.0; };
-  EXPECT_EQ(RunStrategy({.num_trials = 8}, arena).size(), 8);
+  SearchProblem problem = Bowl("{0..9}{0..9}{0..9}{0..9}{0..9}{0..9}");
+  problem.budget_usage = [](const SpacePoint& point) { return std::accumulate(point.begin(), point.end(), 0) / 3.0; };
+  EXPECT_EQ(RunStrategy({.num_trials = 8}, problem).size(), 8);
 }
 
 TEST(Csv, FieldsStayText) {

@@ -94,5 +94,5 @@ make_models
 make_lists
 make_vectors
 # Copies for the calls that change their input.
-mkdir own
-cp -r in/{lists,voices} own
+mkdir ../own
+cp -r lists voices ../own

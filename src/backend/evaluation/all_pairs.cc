@@ -5,7 +5,7 @@
 
 namespace timbre {
 
-double EerOverPairs(const std::vector<Embedded>& items) {
+double EerOverPairs(const std::vector<LabelledEmbedding>& items) {
   std::vector<LabelledScore> scores;
   for (size_t i = 0; i < items.size(); ++i) {
     for (size_t j = 0; j < i; ++j)

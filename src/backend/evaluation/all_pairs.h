@@ -7,12 +7,12 @@
 
 namespace timbre {
 
-struct Embedded {
+struct LabelledEmbedding {
   int64_t speaker;
   Vector unit;
 };
 
 // Returns the equal error rate, in percent, of cosine scoring on all pairs of the unit-length embeddings.
-double EerOverPairs(const std::vector<Embedded>& items);
+double EerOverPairs(const std::vector<LabelledEmbedding>& items);
 
 }  // namespace timbre

@@ -73,7 +73,7 @@ Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, do
   return {interval(0), interval(1), interval(2), interval(3), interval(4), interval(5), std::ssize(speakers)};
 }
 
-double CautiousThreshold(const SpeakerTrials& trials, double rate, int num_threads) {
+double BootstrapThreshold(const SpeakerTrials& trials, double rate, int num_threads) {
   const std::vector<int32_t> speakers = SpeakersOf(trials);
   std::vector<double> thresholds(100);
   ForEachBlock(std::ssize(thresholds), 1, num_threads, [&](int64_t number, int64_t) {

@@ -33,6 +33,6 @@ Intervals Bootstrap(const SpeakerTrials& trials, const DetectionCosts& costs, do
 
 // Returns a threshold that meets the false-accept `rate` in nine of ten draws, so it is stricter with fewer speakers.
 // The trials must be sorted, and only the non-targets count.
-double CautiousThreshold(const SpeakerTrials& trials, double rate, int num_threads);
+double BootstrapThreshold(const SpeakerTrials& trials, double rate, int num_threads);
 
 }  // namespace timbre

@@ -118,8 +118,8 @@ double ThresholdFor(const std::vector<LabelledScore>& scores, double rate) {
   const int64_t nontargets = std::ranges::count(scores, false, &LabelledScore::is_target);
   const double errors = rate * static_cast<double>(nontargets) + 1e-9;
   if (errors < 1) {
-    throw TooFewError("{} non-target trials cannot support a false-accept rate of {}. It takes about {:.0f}",
-                      nontargets, rate, kErrorsToTrust / rate);
+    throw InsufficientDataError("{} non-target trials cannot support a false-accept rate of {}. It takes about {:.0f}",
+                                nontargets, rate, kErrorsToTrust / rate);
   }
   if (errors < kErrorsToTrust) {
     Warn("the threshold rests on only {:.0f} false accepts. About {:.0f} non-target trials would make it reliable",

@@ -94,7 +94,7 @@ PreparedEmbeddings ScoringChain::Prepare(Matrix embeddings, std::span<const std:
 
   RequireSameDimension("the cohort", cohort.Cols(), Quote(names[0]), side.points.rows.Cols());
   const std::vector<std::string> members(cohort.Rows(), "a member of the cohort");
-  const Points others = scorer.Project(cohort, members, std::vector<double>(cohort.Rows(), 1), num_threads);
+  const ScoringVectors others = scorer.Project(cohort, members, std::vector<double>(cohort.Rows(), 1), num_threads);
   if (others.mean_length_factor > 1.5 * side.points.mean_length_factor && FirstMention("cohort of means"))
     Warn("the cohort looks like speakers' means, which can spoil PLDA scores. Use single utterances");
   side.cohort_scores = ScoreAgainstCohort(side.points, others, cohort_top, num_threads);

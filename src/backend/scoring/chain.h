@@ -19,7 +19,7 @@ Band BandOf(double bandwidth_hz);
 
 // The enrolment or the test side of some trials, with everything that scoring needs precomputed.
 struct PreparedEmbeddings {
-  Points points;
+  ScoringVectors points;
   std::vector<CohortScores> cohort_scores;  // Empty with no cohort.
   std::vector<Qualities> qualities;
   std::vector<Band> bands;

@@ -41,16 +41,18 @@ CohortScores MeanAndDeviation(std::span<const float> scores, double offset) {
   for (const float score : scores) squares += (score - mean) * (score - mean);
   const double deviation = std::sqrt(squares / static_cast<double>(scores.size()));
   if (!(deviation > 1e-6 * std::abs(mean)))
-    throw TooFewError("the cohort's {} nearest vectors all score the same. Remove its repeats, or take more",
-                      scores.size());
+    throw InsufficientDataError("the cohort's {} nearest vectors all score the same. Remove its repeats, or take more",
+                                scores.size());
   return {mean + offset, deviation};
 }
 
 }  // namespace
 
-std::vector<CohortScores> ScoreAgainstCohort(const Points& points, const Points& cohort, int64_t top, int num_threads) {
+std::vector<CohortScores> ScoreAgainstCohort(const ScoringVectors& points, const ScoringVectors& cohort, int64_t top,
+                                             int num_threads) {
   const int64_t size = cohort.Size();
-  if (size < 2 || top == 1) throw TooFewError("a cohort of one has no spread to normalise by. It takes at least two");
+  if (size < 2 || top == 1)
+    throw InsufficientDataError("a cohort of one has no spread to normalise by. It takes at least two");
   if (top > size && FirstMention("small cohort")) Warn("the cohort has only {} vectors, so all of them are used", size);
   top = top == 0 ? size : std::min(top, size);
   const PackedRows<float> packed(cohort.rows);

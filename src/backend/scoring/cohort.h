@@ -13,7 +13,8 @@ struct CohortScores {
 };
 
 // Returns the mean and deviation of each point's `top` highest scores against the cohort. A `top` of 0 takes all.
-std::vector<CohortScores> ScoreAgainstCohort(const Points& points, const Points& cohort, int64_t top, int num_threads);
+std::vector<CohortScores> ScoreAgainstCohort(const ScoringVectors& points, const ScoringVectors& cohort, int64_t top,
+                                             int num_threads);
 
 inline double NormalizeScore(double score, const CohortScores& a, const CohortScores& b) {
   return ((score - a.mean) / a.deviation + (score - b.mean) / b.deviation) / 2;

@@ -68,7 +68,8 @@ Matrix Projection::Apply(Matrix rows, std::span<const std::string> names, int nu
       try {
         projector.Scale(result.Row(row));
       } catch (const Error& error) {
-        throw TooFewError("{}{}: {}", Quote(names[row]), mean.empty() ? "" : " without the mean", error.what());
+        throw InsufficientDataError("{}{}: {}", Quote(names[row]), mean.empty() ? "" : " without the mean",
+                                    error.what());
       }
     }
   });

@@ -35,16 +35,16 @@ int64_t CountRepeats(const Matrix& rows, const Groups& classes) {
 
 void CheckClasses(const Matrix& rows, const Groups& classes, int64_t degrees_of_freedom) {
   if (classes.Size() < 2)
-    throw TooFewError("there is only one speaker. It takes at least two, with two utterances each");
+    throw InsufficientDataError("there is only one speaker. It takes at least two, with two utterances each");
   if (degrees_of_freedom == 0) {
-    throw TooFewError(
+    throw InsufficientDataError(
         "each of the {} speakers has one utterance, so nothing shows how a speaker varies. It takes speakers with two "
         "or more; --segments can cut long recordings",
         classes.Size());
   }
   const int64_t repeats = CountRepeats(rows, classes);
   if (repeats == degrees_of_freedom)
-    throw TooFewError(
+    throw InsufficientDataError(
         "all vectors of a speaker are the same, so nothing shows how a speaker varies. Use different utterances");
   if (repeats > 0)
     Warn("{} vectors repeat another of their speaker, which makes speakers seem to vary less. Remove them", repeats);

@@ -48,7 +48,7 @@ double LengthFactor(std::span<const float> row, const LlrTerms& terms, const Pld
 
 }  // namespace
 
-double ScorePair(const Points& enrolled, int64_t enroll, const Points& tested, int64_t test) {
+double ScorePair(const ScoringVectors& enrolled, int64_t enroll, const ScoringVectors& tested, int64_t test) {
   const std::span<const float> other = tested.rows.Row(test);
   double score = Dot(enrolled.rows.Row(enroll), other) + (enrolled.offsets[enroll] + tested.offsets[test]);
   for (int64_t i = 0; i < enrolled.square_weights.Cols(); ++i)
@@ -62,9 +62,9 @@ void PldaScoringOptions::Register(Options& options) {
               "Take that length to be the root of the dimension");
 }
 
-Points Scorer::Project(Matrix rows, std::span<const std::string> names, const std::vector<double>& counts,
-                       int num_threads) const {
-  Points points{.offsets = std::vector<double>(rows.Rows())};
+ScoringVectors Scorer::Project(Matrix rows, std::span<const std::string> names, const std::vector<double>& counts,
+                               int num_threads) const {
+  ScoringVectors points{.offsets = std::vector<double>(rows.Rows())};
   if (!plda) {
     points.rows = counts.empty() ? std::move(rows) : Projection{.length = Length::kOne}.Apply(std::move(rows), names);
     return points;
@@ -87,8 +87,8 @@ Points Scorer::Project(Matrix rows, std::span<const std::string> names, const st
       points.offsets[row] =
           factor * factor * WeightedSquares(values, terms.enroll) + terms.constant - single.constant / 2;
       if (!std::isfinite(points.offsets[row]))
-        throw TooFewError("{} lies at the PLDA model's mean, or far off its scale, so it cannot be scored",
-                          Quote(names[row]));
+        throw InsufficientDataError("{} lies at the PLDA model's mean, or far off its scale, so it cannot be scored",
+                                    Quote(names[row]));
       for (size_t i = 0; i < values.size(); ++i)
         values[i] = static_cast<float>(factor * values[i] * terms.cross[i] * inverse_roots[i]);
       for (int64_t i = 0; i < points.square_weights.Cols(); ++i)
@@ -99,10 +99,6 @@ Points Scorer::Project(Matrix rows, std::span<const std::string> names, const st
   points.mean_length_factor = std::reduce(factors.begin(), factors.end()) / static_cast<double>(factors.size());
   points.rows = std::move(rows);
   return points;
-}
-
-Points Scorer::PointsOf(Matrix embeddings, std::span<const std::string> names, int num_threads) const {
-  return Project(projection.Apply(std::move(embeddings), names, num_threads), names, {}, num_threads);
 }
 
 }  // namespace timbre

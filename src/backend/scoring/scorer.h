@@ -8,7 +8,7 @@
 namespace timbre {
 
 // Embeddings transformed so that a cosine or PLDA score is a dot product plus an offset from each side.
-struct Points {
+struct ScoringVectors {
   Matrix rows;
   std::vector<double> offsets;
   // Weights for the squared values of the test side. Empty unless PLDA scores means of several utterances.
@@ -19,7 +19,7 @@ struct Points {
 };
 
 // The test point must be a single utterance, not a mean.
-double ScorePair(const Points& enrolled, int64_t enroll, const Points& tested, int64_t test);
+double ScorePair(const ScoringVectors& enrolled, int64_t enroll, const ScoringVectors& tested, int64_t test);
 
 struct PldaScoringOptions {
   bool normalize_length = true;
@@ -35,10 +35,8 @@ struct Scorer {
   PldaScoringOptions plda_options;
 
   // Takes rows after `projection`, or their means. `counts` gives the utterances in each row; empty means one each.
-  Points Project(Matrix rows, std::span<const std::string> names, const std::vector<double>& counts,
-                 int num_threads) const;
-  // Applies `projection` and then Project to the embeddings of single utterances.
-  Points PointsOf(Matrix embeddings, std::span<const std::string> names, int num_threads = 1) const;
+  ScoringVectors Project(Matrix rows, std::span<const std::string> names, const std::vector<double>& counts,
+                         int num_threads) const;
 };
 
 }  // namespace timbre

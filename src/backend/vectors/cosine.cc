@@ -9,7 +9,7 @@ namespace timbre {
 void ScaleTo(std::span<float> embedding, double length) {
   const double present = std::sqrt(Dot(embedding, embedding));
   if (present == 0 || !std::isfinite(present))
-    throw TooFewError("the embedding has length {}, so it has no direction to score", present);
+    throw InsufficientDataError("the embedding has length {}, so it has no direction to score", present);
   for (float& value : embedding) value = static_cast<float>(value / (present / length));
 }
 

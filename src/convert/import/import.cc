@@ -51,7 +51,7 @@ void CheckShapes(ForeignWeights weights, const std::vector<ParameterSpec>& specs
   }
   std::erase_if(weights.tensors, [](const auto& entry) { return entry.first.ends_with(".num_batches_tracked"); });
   if (!weights.tensors.empty())
-    throw Error("the network has no resource for {} of its tensors, first {}. {}", weights.tensors.size(),
+    throw Error("the network has no place for {} of its tensors, first {}. {}", weights.tensors.size(),
                 Quote(weights.tensors.begin()->first), kAdvice);
   if (values > weights.file_bytes)
     throw Error("it claims {} weights, more than its {} bytes can hold", values, weights.file_bytes);
@@ -101,6 +101,18 @@ Model Load(const std::string& name, const ModelReader& read) {
 }
 
 }  // namespace
+
+void ForeignNetwork::SetAll(std::string_view settings) {
+  for (const std::string_view setting : Split(settings))
+    keys.push_back(ParseAssignment(setting, toolkit + "'s settings"));
+}
+
+void ForeignNetwork::SetBlocks(const ForeignWeights& weights) {
+  std::vector<std::string> blocks;
+  while (const int count = weights.Count(Format("layer{}.", blocks.size() + 1), ".conv1.weight"))
+    blocks.push_back(std::to_string(count));
+  Set("blocks", Join(blocks, ","));
+}
 
 Model LoadModel(const std::string& name) { return Load(name, Model::Read); }
 Model LoadNetwork(const std::string& name) { return Load(name, Model::ReadNetwork); }

@@ -63,14 +63,14 @@ Pruner::Pruner(const Model& model)
   }
 }
 
-Survivors Pruner::Choose(const PruneOptions& options) const {
+KeptUnits Pruner::Choose(const PruneOptions& options) const {
   std::vector<std::string> names;
   for (const auto& [name, value] : layers_) names.push_back(name);
   for (const auto& [pattern, share] : options.keep_by) {
     RequireMatches("--keep-by", {pattern}, names);
     if (share > 1) throw UsageError("--keep-by: the share of {} must be at most 1, not {}", Quote(pattern), share);
   }
-  Survivors survivors(map_.num_units, true);
+  KeptUnits survivors(map_.num_units, true);
   for (const ChannelGroup& group : map_.groups) {
     double share = options.keep;
     for (const NamedNumber& choice : options.keep_by) {
@@ -86,8 +86,8 @@ Survivors Pruner::Choose(const PruneOptions& options) const {
   return survivors;
 }
 
-Survivors Pruner::ReadMask(const std::string& rspecifier) const {
-  Survivors survivors(map_.num_units, true);
+KeptUnits Pruner::ReadMask(const std::string& rspecifier) const {
+  KeptUnits survivors(map_.num_units, true);
   std::vector<std::string> decided_by(map_.num_units);
   ReadTable<Vector>(rspecifier, {}, [&](const std::string& layer, const Vector& mask) {
     if (!layers_.contains(layer))
@@ -115,7 +115,7 @@ Survivors Pruner::ReadMask(const std::string& rspecifier) const {
   return survivors;
 }
 
-void Pruner::WriteMask(const Survivors& survivors, const std::string& wspecifier) const {
+void Pruner::WriteMask(const KeptUnits& survivors, const std::string& wspecifier) const {
   TableWriter writer(wspecifier);
   for (const auto& [name, value] : layers_) {
     Vector mask;
@@ -125,11 +125,11 @@ void Pruner::WriteMask(const Survivors& survivors, const std::string& wspecifier
   writer.Commit();
 }
 
-Model Pruner::Apply(const Survivors& survivors, int time_stride) const {
+Model Pruner::Apply(const KeptUnits& survivors, int time_stride) const {
   if (op::CountKept(survivors) == map_.num_units && time_stride == 1) return model_;
   const Graph& graph = model_.graph;
   Model pruned = model_;
-  DropFittedParts(pruned);
+  DropChainAndCalibration(pruned);
   pruned.graph = {};
   std::vector<op::ChannelMask> kept;
   int stride_left = time_stride;

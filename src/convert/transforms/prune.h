@@ -19,7 +19,7 @@ struct PruneOptions {
 };
 
 // For each unit (see ChannelGroup), whether pruning keeps it.
-using Survivors = std::vector<bool>;
+using KeptUnits = std::vector<bool>;
 
 // Structured pruning: removes whole channels from a model. The model must outlive the Pruner.
 class Pruner {
@@ -29,15 +29,15 @@ class Pruner {
   const ChannelMap& Map() const { return map_; }
 
   // Keeps the most important units of each group.
-  Survivors Choose(const PruneOptions& options) const;
+  KeptUnits Choose(const PruneOptions& options) const;
 
   // A mask is a table with a vector for some layers: 1 for each output channel that stays, and 0 for the others.
-  Survivors ReadMask(const std::string& rspecifier) const;
-  void WriteMask(const Survivors& survivors, const std::string& wspecifier) const;
+  KeptUnits ReadMask(const std::string& rspecifier) const;
+  void WriteMask(const KeptUnits& survivors, const std::string& wspecifier) const;
 
   // Returns the pruned model, which computes what the original would with zero weights on every removed channel. A
   // `time_stride` above 1 also multiplies the first convolution's stride, so that later layers see fewer frames.
-  Model Apply(const Survivors& survivors, int time_stride = 1) const;
+  Model Apply(const KeptUnits& survivors, int time_stride = 1) const;
 
  private:
   const Model& model_;

@@ -74,7 +74,7 @@ WithinSpeakerVariation WithinSpeakerVariation::Of(const Dense& rows, const std::
   double window_seconds = 0;
   double covered_seconds = 0;
   for (const TimeSpan& window : windows) window_seconds += window.Seconds();
-  for (const TimeSpan& span : Merged(windows)) covered_seconds += span.Seconds();
+  for (const TimeSpan& span : MergeSpans(windows)) covered_seconds += span.Seconds();
   variation.overlap = window_seconds / covered_seconds;
 
   std::vector<Pair> pairs = SuccessivePairs(rows, windows);

@@ -42,7 +42,7 @@ std::vector<Turn> MakeTurns(const std::vector<TimeSpan>& speech, const std::vect
   const auto reach = [&] {
     return window + 1 < windows.size() ? (windows[window].end + windows[window + 1].start) / 2 : INFINITY;
   };
-  for (const TimeSpan& region : Merged(speech, 0)) {
+  for (const TimeSpan& region : MergeSpans(speech, 0)) {
     for (double now = region.start; now < region.end;) {
       while (reach() <= now) ++window;
       const std::string& name = names[windows.empty() ? 0 : labels[window]];
@@ -79,7 +79,7 @@ void WriteWindows(const std::string& segments_rxfilename, const WindowOptions& o
   if (segments.empty()) Warn("{} is empty: there is no speech", Quote(segments_rxfilename));
   Output output(wxfilename, SegmentsFile());
   for (const auto& [recording, spans] : segments)
-    WriteSegments(output, recording, MakeWindows(Merged(TimesOf(spans)), options));
+    WriteSegments(output, recording, MakeWindows(MergeSpans(TimesOf(spans)), options));
   output.Commit();
 }
 

@@ -143,7 +143,7 @@ void MakeConversations(const std::string& data_dir, const ConversationOptions& o
     WriteObject(path, wave, true);
     recordings.Write(Format("{} {}\n", name, path));
     WriteRttm(rttm, name, turns);
-    WriteSegments(speech, name, Merged(TimesOf(turns), 0));
+    WriteSegments(speech, name, MergeSpans(TimesOf(turns), 0));
     seconds += wave.Seconds();
   }
   for (Output* output : {&rttm, &speech, &recordings}) output->Commit();

@@ -47,7 +47,7 @@ KeyIndex AddTurns(const std::vector<Turn>& turns, Track track, double collar, st
   KeyIndex names;
   for (const auto& [name, spans] : by_speaker) {
     const int32_t speaker = names.Add(name);
-    for (const auto& [start, end] : Merged(spans)) {
+    for (const auto& [start, end] : MergeSpans(spans)) {
       events.insert(events.end(), {{start, 1, track, speaker}, {end, -1, track, speaker}});
       if (collar == 0) continue;
       for (const double edge : {start, end})

@@ -7,7 +7,7 @@ namespace timbre {
 
 void DetectSpeechInTable(const std::string& rspecifier, const SpeechOptions& options, ChannelOptions channels,
                          const JobOptions& job, const std::string& wxfilename) {
-  channels.several_speakers = SeveralSpeakers::kMix;
+  channels.several_speakers = ChannelPolicy::kMix;
   TableReader<AudioSource> reader(rspecifier);
   Output output(wxfilename, SegmentsFile());
   const auto detect = [&](const std::string&, const AudioSource& source) {

@@ -74,7 +74,7 @@ class TurnMaker {
       std::vector<TimeSpan> times;
       for (const int64_t row : clusters.members[cluster]) times.push_back(windows.times[row]);
       Voiceprint print{{means.Row(cluster).begin(), means.Row(cluster).end()}};
-      for (const TimeSpan& time : Merged(times)) print.seconds += time.Seconds();
+      for (const TimeSpan& time : MergeSpans(times)) print.seconds += time.Seconds();
       std::ranges::transform(
           identifier_->Matches(recording, print), gains.Row(cluster).begin(),
           [&](const SpeakerIdentifier::Match& match) { return match.is_accepted ? match.score - threshold : 0; });
@@ -96,7 +96,8 @@ std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& o
   if (options.segments.empty() && options.speech_rttm.empty()) return std::nullopt;
   ByRecording<TimeSpan> speech;
   if (options.segments.empty()) {
-    for (const auto& [recording, turns] : ReadRttm(options.speech_rttm)) speech[recording] = Merged(TimesOf(turns), 0);
+    for (const auto& [recording, turns] : ReadRttm(options.speech_rttm))
+      speech[recording] = MergeSpans(TimesOf(turns), 0);
   } else {
     for (const auto& [recording, spans] : ReadSegments(options.segments, true))
       speech[RttmField(recording)] = TimesOf(spans);
@@ -107,10 +108,10 @@ std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& o
 // Resolves open ends and small overruns to the end of the audio, and merges the spans that overlap.
 std::vector<TimeSpan> ClipToAudio(std::vector<TimeSpan> speech, const Decoder& audio) {
   for (TimeSpan& span : speech) {
-    const int64_t end = SpanOf({span.start, span.end}, audio.NumSamples(), audio.Rate()).second;
+    const int64_t end = SampleRangeOf({span.start, span.end}, audio.NumSamples(), audio.Rate()).second;
     if (end == audio.NumSamples()) span.end = static_cast<double>(end) / audio.Rate();
   }
-  return Merged(std::move(speech));
+  return MergeSpans(std::move(speech));
 }
 
 void CheckRecordingNames(const ByRecording<TimeSpan>& speech, const std::set<std::string>& audio_names) {
@@ -159,7 +160,7 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
   const TurnMaker maker(options.turns, &verifier);
   const auto diarize = [&](const std::string& recording, const AudioSource& source) {
     ChannelOptions channels = options.verifier.channels;
-    channels.several_speakers = SeveralSpeakers::kMix;
+    channels.several_speakers = ChannelPolicy::kMix;
     Decoder decoder(source, channels);
     const std::string name = RttmField(recording);
     const std::vector<TimeSpan> speech = !given                  ? DetectSpeech(decoder.View(), options.speech)

@@ -15,7 +15,7 @@ class SampleBuffer {
   explicit SampleBuffer(Decoder& audio) : audio_(audio) {}
 
   Wave Read(const TimeSpan& time) {
-    const auto [first, end] = SpanOf({time.start, time.end}, audio_.NumSamples(), audio_.Rate());
+    const auto [first, end] = SampleRangeOf({time.start, time.end}, audio_.NumSamples(), audio_.Rate());
     held_.erase(held_.begin(), held_.begin() + std::min(first - first_, std::ssize(held_)));
     first_ = first;
     if (const int64_t next = first + std::ssize(held_); next < end) {

@@ -82,7 +82,7 @@ void HeadTargets::ReadText() {
 
 std::map<std::string, HeadSpec> HeadTargets::Specs(const Graph& graph) const {
   std::map<std::string, HeadSpec> specs;
-  for (const auto& [name, head] : heads_) specs[name] = {head.labels, graph.PositionDim(graph.TrainingPosition())};
+  for (const auto& [name, head] : heads_) specs[name] = {head.labels, graph.TrainingDim()};
   if (text_) {
     const Shape& frames = graph.ShapeOf(PooledFrames(graph, graph.Position(graph.TrainingPosition())));
     specs[kCtcHead] = {units_, frames.channels * std::max<int64_t>(frames.frequencies, 1)};

@@ -108,7 +108,7 @@ at::Tensor DeviceFrontEnd::Augmented(std::span<const RawChunk> chunks, const at:
   Accelerator::For(placement_.device)
       .Launch(AugmentKernel{std::ssize(chunks), width, wet_width, static_cast<const ChunkRecord*>(records.data_ptr()),
                             MemoryOf(audio), MemoryOf(wet), MemoryOf(sound_rows), MemoryOf(dither_rows), kFullScale - 1,
-                            options_.features.full_scale / kInt16FullScale});
+                            options_.features.full_scale / kFullScale});
   return audio;
 }
 

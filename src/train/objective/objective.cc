@@ -7,7 +7,6 @@
 #include "graph/analysis.h"
 #include "nnet/loss.h"
 #include "train/data/heads.h"
-#include "train/objective/evaluator.h"
 
 namespace timbre {
 
@@ -180,13 +179,6 @@ Tally Objective::Evaluate(const Batch& batch, Matrix& embeddings) const {
   const auto [loss, num_correct] = ComputeLoss(options_.loss, last.index_select(0, placement_.ToDevice(rows)),
                                                tensors_.at(kClassifierWeight), placement_.ToDevice(labels), {}, top_k_);
   return {loss.item<double>() * rows.size(), num_correct.item<int64_t>(), std::ssize(rows)};
-}
-
-Evaluator MakeEvaluator(const Model& model, const TrainOptions& options) {
-  return [objective = WithTorchErrors([&] { return std::make_shared<const Objective>(model, options); })](
-             const Batch& batch, Matrix& embeddings) {
-    return WithTorchErrors([&] { return objective->Evaluate(batch, embeddings); });
-  };
 }
 
 }  // namespace timbre

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "nnet/network.h"
-#include "nnet/tensor_adder.h"
+#include "nnet/tensor_all_reducer.h"
 #include "train/optimizer/tensor_roles.h"
 
 namespace timbre {

@@ -219,6 +219,13 @@ std::string Learner::Describe() const {
                 1e-6 * state_->buckets->BytesPerStep(), state_->reducer->BackendName());
 }
 
+Evaluator MakeEvaluator(const Model& model, const TrainOptions& options) {
+  return [objective = WithTorchErrors([&] { return std::make_shared<const Objective>(model, options); })](
+             const Batch& batch, Matrix& embeddings) {
+    return WithTorchErrors([&] { return objective->Evaluate(batch, embeddings); });
+  };
+}
+
 void ChooseDevice(const TrainOptions& options, const Ranks& ranks) {
   WithTorchErrors([&] { ChooseGpu(options.compute, options.call.gpus, ranks.RankOnHost()); });
 }

@@ -43,7 +43,7 @@ Checkpoint FromModel(Model model, const TrainingData& data, const TrainOptions& 
                            : SetLabels(model, data.Labels(), options.chunks.seed, options.objective.loss.sub_centers);
   SetHeads(model, data.Heads().Specs(model.graph), options.chunks.seed);
   if (options.objective.frame_weight > 0) model.frame_labels = data.Heads().FrameLabels();
-  DropFittedParts(model);
+  DropChainAndCalibration(model);
   if (model.fresh) {
     Log("starting from fresh weights: there is no checkpoint, and the given model is untrained");
   } else {

@@ -6,7 +6,7 @@
 #include "backend/vectors/cosine.h"
 #include "base/log.h"
 #include "train/data/loader.h"
-#include "train/objective/evaluator.h"
+#include "train/optimizer/learner.h"
 #include "train/run/stop_signal.h"
 
 namespace timbre {
@@ -113,7 +113,7 @@ Validation Validator::Run(const Model& model) const {
       options_.call.num_loader_threads);
   const Evaluator evaluate = MakeEvaluator(model, options_);
   Validation validation{.top_k = options_.monitor.top_k};
-  std::vector<Embedded> unknown;
+  std::vector<LabelledEmbedding> unknown;
   for (int64_t i = 0; i < num_batches; ++i) {
     ThrowIfStopWasAsked();
     Batch batch = loader.Next();

@@ -1,4 +1,4 @@
-#include "nnet/tensor_adder.h"
+#include "nnet/tensor_all_reducer.h"
 
 #include <c10/core/Event.h>
 
@@ -8,12 +8,12 @@ namespace timbre {
 
 namespace {
 
-Number NumberOf(at::ScalarType type) {
+ElementType NumberOf(at::ScalarType type) {
   switch (type) {
-    case at::kDouble: return Number::kDouble;
-    case at::kHalf: return Number::kHalf;
-    case at::kBFloat16: return Number::kBFloat16;
-    default: return Number::kFloat;
+    case at::kDouble: return ElementType::kDouble;
+    case at::kHalf: return ElementType::kHalf;
+    case at::kBFloat16: return ElementType::kBFloat16;
+    default: return ElementType::kFloat;
   }
 }
 
@@ -22,7 +22,7 @@ Number NumberOf(at::ScalarType type) {
 TensorAllReducer::TensorAllReducer(const Ranks& ranks, at::Device device)
     : transport_(ranks.GetTransport()),
       device_(device),
-      nccl_(Accelerator::IsBuiltForGpus() ? Accelerator::For(device).NewAdder(transport_) : nullptr),
+      nccl_(Accelerator::IsBuiltForGpus() ? Accelerator::For(device).NewAllReducer(transport_) : nullptr),
       reducer_(nccl_ ? nccl_.get() : &transport_) {}
 
 void TensorAllReducer::AwaitDevice() const {

@@ -1,4 +1,4 @@
-#include "nnet/own_operators.h"
+#include "nnet/custom_operators.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/empty_like.h>

@@ -1,4 +1,4 @@
-#include "cuda/nccl_adder.h"
+#include "cuda/nccl_all_reducer.h"
 
 #include <c10/core/Event.h>
 #include <c10/cuda/CUDAException.h>
@@ -23,7 +23,7 @@ void Check(ncclResult_t result) {
   if (result != ncclSuccess) throw Error("NCCL: {}. NCCL_DEBUG=WARN shows more", ncclGetErrorString(result));
 }
 
-class NcclAllReducer final : public Adder {
+class NcclAllReducer final : public AllReducer {
  public:
   explicit NcclAllReducer(Transport& transport)
       : stream_(c10::cuda::getStreamFromPool(/*isHighPriority=*/true)),
@@ -43,8 +43,8 @@ class NcclAllReducer final : public Adder {
     ncclCommAbort(ranks_);
   }
 
-  void StartSum(Summand summand) override {
-    // In the order of Number.
+  void StartSum(ReduceBuffer summand) override {
+    // In the order of ElementType.
     constexpr std::array kTypes = {ncclFloat, ncclDouble, ncclHalf, ncclBfloat16};
     c10::Event computed(c10::kCUDA);
     computed.record(c10::cuda::getCurrentCUDAStream());
@@ -104,7 +104,7 @@ class NcclAllReducer final : public Adder {
 
 }  // namespace
 
-std::unique_ptr<Adder> NewNcclAllReducer(Transport& transport) {
+std::unique_ptr<AllReducer> NewNcclAllReducer(Transport& transport) {
   cudaDeviceProp gpu{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&gpu, c10::cuda::current_device()));
   const std::vector<std::string> gpus = transport.Gather({gpu.uuid.bytes, sizeof gpu.uuid.bytes});

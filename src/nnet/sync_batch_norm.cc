@@ -1,4 +1,4 @@
-#include "nnet/shared_norm.h"
+#include "nnet/sync_batch_norm.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/batch_norm.h>
@@ -7,7 +7,7 @@
 #include <ATen/ops/var_mean.h>
 
 #include "nnet/autograd.h"
-#include "nnet/tensor_adder.h"
+#include "nnet/tensor_all_reducer.h"
 
 namespace timbre {
 

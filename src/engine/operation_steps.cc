@@ -1,4 +1,4 @@
-#include "engine/glue.h"
+#include "engine/operation_steps.h"
 
 #include <algorithm>
 #include <cmath>

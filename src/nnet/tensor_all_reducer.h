@@ -30,8 +30,8 @@ class TensorAllReducer {
  private:
   Transport& transport_;
   at::Device device_;
-  std::unique_ptr<Adder> nccl_;
-  Adder* reducer_;
+  std::unique_ptr<AllReducer> nccl_;
+  AllReducer* reducer_;
   std::vector<std::pair<at::Tensor, at::Tensor>> pending_;  // Each tensor, and the buffer in which it is summed.
 };
 

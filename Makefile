@@ -60,6 +60,7 @@ install: all
 	@echo "Installed in $(DESTDIR)$(PREFIX)"
 
 package: all
+	"$(BUILD)/bin/nnet-import" segmentation-3.0 "$(BUILD)/segmentation-3.0.mdl"
 	@cd "$(BUILD)" && "$(programs)cpack" && rm -rf _CPack_Packages
 
 # A work directory that remembers a real corpus is left alone.
@@ -125,7 +126,8 @@ bench: everything
 	@tools/install.sh bench bench
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
-	@set -e; for name in features extraction training ranks scale backend growth; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@tools/install.sh models models
+	@set -e; for name in features extraction training ranks scale backend growth diarization; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-peers lint check-cuda check-threads
 	$(ctest) -L slow

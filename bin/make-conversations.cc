@@ -2,7 +2,7 @@
 #include "diarize/evaluation/conversations.h"
 
 constexpr std::string_view kUsage = R"(
-Build seeded conversations from a data directory's speakers, with no overlapping speech and none used twice in one.
+Build seeded conversations from a data directory's speakers, with no speech used twice in one.
 Writes wav/, wav.scp, ref.rttm, and speech.segments, which does not show where speakers change.
 
 Usage: make-conversations [options] <data-dir> <out-dir>

@@ -30,6 +30,7 @@ install_binaries(lib ${libraries})
 install(DIRECTORY include/timbre DESTINATION include)
 
 install(FILES README.md CHANGELOG.md INSTALL LICENSE DESTINATION share/timbre)
+install(FILES ${PROJECT_BINARY_DIR}/segmentation-3.0.mdl DESTINATION share/timbre OPTIONAL)  # make package fetches it.
 install(DIRECTORY docs examples utils DESTINATION share/timbre USE_SOURCE_PERMISSIONS)
 file(GLOB recipes RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS egs/*/run.sh)
 foreach(recipe IN LISTS recipes)

@@ -14,4 +14,13 @@ std::vector<TimeSpan> MergeSpans(std::vector<TimeSpan> spans, double gap) {
   return merged;
 }
 
+std::vector<TimeSpan> IntersectSpans(const std::vector<TimeSpan>& a, const std::vector<TimeSpan>& b) {
+  std::vector<TimeSpan> both;
+  for (size_t i = 0, j = 0; i < a.size() && j < b.size(); ++(a[i].end < b[j].end ? i : j)) {
+    const TimeSpan shared{std::max(a[i].start, b[j].start), std::min(a[i].end, b[j].end)};
+    if (shared.Seconds() > 0) both.push_back(shared);
+  }
+  return both;
+}
+
 }  // namespace timbre

@@ -42,4 +42,14 @@ AudioView AudioView::Below(double hz) const {
   return {read_filtered, num_samples, rate};
 }
 
+Wave SampleBuffer::Read(int64_t first, int64_t end) {
+  held_.erase(held_.begin(), held_.begin() + std::min(first - first_, std::ssize(held_)));
+  first_ = first;
+  if (const int64_t next = first + std::ssize(held_); next < end) {
+    const Vector more = audio_.read(next, end - next);
+    held_.insert(held_.end(), more.begin(), more.end());
+  }
+  return {{held_.begin(), held_.begin() + (end - first)}, audio_.rate};
+}
+
 }  // namespace timbre

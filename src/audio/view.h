@@ -24,4 +24,17 @@ struct AudioView {
   AudioView Below(double hz) const;
 };
 
+// Reads ranges that may overlap, in order of their start, and decodes each sample once.
+class SampleBuffer {
+ public:
+  explicit SampleBuffer(AudioView audio) : audio_(std::move(audio)) {}
+
+  Wave Read(int64_t first, int64_t end);
+
+ private:
+  AudioView audio_;
+  int64_t first_ = 0;
+  Vector held_;
+};
+
 }  // namespace timbre

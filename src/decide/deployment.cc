@@ -164,6 +164,7 @@ void DeploymentOptions::Register(Options& options) {
   options.Add("allow-same-names", &same_names,
               "Held-out speakers with the names of training speakers are other people");
   options.Add("teacher", &teacher, "Declares the model a student of this one, whose galleries then take it");
+  AddSegmentationOption(options, &segmentation);
   verifier.Register(options);
   AddThreadsOption(options, &job.num_threads);
   job.Register(options);
@@ -194,6 +195,7 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   model.labels.clear();
   model.heads.clear();
   model.chain.clear();
+  model.detector = LoadSegmentation(options.segmentation, model);
   const Verifier verifier(model, options.verifier, options.job.num_threads);
   if (!options.teacher.empty()) model.teacher = TeacherOf(options.teacher, verifier.Network().Dim());
 

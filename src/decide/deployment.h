@@ -21,6 +21,7 @@ struct DeploymentOptions {
   bool matched_audio = false;
   bool same_names = false;
   std::string teacher;
+  std::string segmentation;
 
   void Register(Options& options);
 };

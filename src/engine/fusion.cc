@@ -20,6 +20,7 @@ void SetActivation(op::Function function, Formula& formula) {
     case op::Function::kTanh: formula.activation = Activation::kTanh; break;
     case op::Function::kSilu: formula.activation = Activation::kSilu; break;
     case op::Function::kGelu: formula.activation = Activation::kGelu; break;
+    case op::Function::kLeakyRelu: formula.activation = Activation::kLeakyRelu; break;
     case op::Function::kGeluTanh: formula.activation = Activation::kGeluTanh; break;
   }
 }

@@ -157,6 +157,7 @@ struct Block {
     case Activation::kGelu: return apply([](Floats y) { return Gelu(y); });
     case Activation::kGeluTanh:
       return apply([](Floats y) { return y * Sigmoid(1.59576912F * (y + 0.044715F * y * y * y)); });
+    case Activation::kLeakyRelu: return apply([](Floats y) { return y > 0 ? y : 0.01F * y; });
     default: return apply([](Floats y) { return Exp(y); });
   }
 }

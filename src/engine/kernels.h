@@ -18,7 +18,7 @@ struct Rows {
   bool one_channel = false;  // Whether each row has a single channel, which is broadcast.
 };
 
-enum class Activation : uint8_t { kNone, kClamp, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kExp };
+enum class Activation : uint8_t { kNone, kClamp, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kLeakyRelu, kExp };
 
 // activation((x * scale + shift) * factor + addend) * last_scale + last_shift, skipping the terms that are null. A
 // scale always comes with its shift, and both have a value for each channel.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/fusion.h"
+#include "engine/lstm.h"
 #include "engine/over_time.h"
 
 namespace timbre::engine {
@@ -34,6 +35,22 @@ struct StepCall {
                   Out().channels, then);
     }
   }
+
+  // Applies a function of one number to every number of the input.
+  template <class Function>
+  void EachValue(const Function& function) const {
+    constexpr int64_t kFramesInCache = 48;
+    const int64_t channels = In().channels;
+    float* const values = space.scratch.Floats(kFramesInCache * channels);
+    for (int64_t time = begin; time < end; time += kFramesInCache) {
+      const int64_t frames = std::min(kFramesInCache, end - time);
+      for (int64_t f = 0; f < In().frequencies; ++f) {
+        kernels.map(In().AlongTime(time, f), RowsOf(values, channels), frames, channels, {});
+        std::transform(values, values + frames * channels, values, function);
+        kernels.map(RowsOf(values, channels), Out().AlongTime(time, f), frames, channels, {});
+      }
+    }
+  }
 };
 
 // Transposes each frame from [rows][columns] to [columns][rows], or with `same_order` only copies it.
@@ -46,10 +63,37 @@ void Reorder(const StepCall& call, bool same_order, int64_t rows, int64_t column
 }
 
 void Compute(const StepCall& call, const op::Abs&) {
-  call.ByFrame([size = call.In().frequencies * call.In().channels](float* from, float*) {
-    for (float& value : std::span(from, size)) value = std::abs(value);
-    return from;
-  });
+  call.EachValue([](float value) { return std::abs(value); });
+}
+
+void Compute(const StepCall& call, const op::MaxPool& pool) {
+  const int64_t channels = call.In().channels;
+  float* const highest = call.space.scratch.Floats(channels);
+  for (int64_t time = call.begin; time < call.end; ++time) {
+    for (int64_t f = 0; f < call.In().frequencies; ++f) {
+      std::fill_n(highest, channels, -INFINITY);
+      call.kernels.reduce(Reduction::kMax, call.In().AlongTime(time * pool.stride, f), {}, nullptr, pool.frames,
+                          channels, highest);
+      call.kernels.map(RowsOf(highest), call.Out().AlongTime(time, f), 1, channels, {});
+    }
+  }
+}
+
+// The mean over time of each channel, or with `centre`, of its squared distance from that. Blocks are summed in double,
+// since a waveform has too many frames for one sum in fp32.
+Vector PreciseMean(const StepCall& call, const float* centre) {
+  constexpr int64_t kBlockFrames = 50 * kBlockRows;
+  const View& in = call.In();
+  std::vector<double> sums(in.channels);
+  Vector block(in.channels);
+  for (int64_t time = 0; time < in.frames; time += kBlockFrames) {
+    std::ranges::fill(block, 0);
+    call.kernels.reduce(centre != nullptr ? Reduction::kSumOfSquares : Reduction::kSum, in.AlongTime(time), {}, centre,
+                        std::min(kBlockFrames, in.frames - time), in.channels, block.data());
+    std::ranges::transform(sums, block, sums.begin(), std::plus());
+  }
+  std::ranges::transform(sums, block.begin(), [&](double sum) { return static_cast<float>(sum / in.frames); });
+  return block;
 }
 
 void Compute(const StepCall& call, const op::Fold& fold) {
@@ -161,6 +205,26 @@ struct StepFactory {
         Formula().Apply(call.kernels, call.space, call.In(i), call.Out().Channels(first, call.In(i).channels),
                         call.begin, call.end);
       }
+    });
+  }
+
+  Step operator()(const op::InstanceNorm& norm) const {
+    return With([norm, weight = Parameter("weight").values, bias = Parameter("bias").values](const StepCall& call) {
+      const Vector mean = PreciseMean(call, nullptr);
+      Formula affine{.scale = PreciseMean(call, mean.data()), .shift = bias};
+      for (size_t i = 0; i < mean.size(); ++i) {
+        affine.scale[i] = static_cast<float>(weight[i] / std::sqrt(affine.scale[i] + norm.epsilon));
+        affine.shift[i] -= mean[i] * affine.scale[i];
+      }
+      affine.Apply(call.kernels, call.space, call.In(), call.Out(), call.begin, call.end);
+    });
+  }
+
+  Step operator()(const op::Lstm&) const {
+    const Node& node = model.graph.Nodes()[stage.node];
+    return With([directions = std::array<LstmDirection, 2>{
+                     {{kernels, model, node, false}, {kernels, model, node, true}}}](const StepCall& call) {
+      for (const LstmDirection& direction : directions) direction.Run(call.In(), call.Out(), call.space.scratch);
     });
   }
 

@@ -5,9 +5,6 @@
 
 namespace timbre::engine {
 
-namespace {
-
-// out [rows][width] = left [rows][depth] * right [depth][width], where the width is that of the widest panel.
 void MultiplyByPanel(const Kernels& kernels, const float* left, int64_t rows, int64_t depth, const float* right,
                      float* out) {
   const int64_t width = int64_t{kernels.max_vectors} * kernels.lanes;
@@ -20,8 +17,6 @@ void MultiplyByPanel(const Kernels& kernels, const float* left, int64_t rows, in
                                           .sums = out + row * width});
   }
 }
-
-}  // namespace
 
 void MeanOverTime(const Kernels& kernels, const Rows& in, const Rows& weights, int64_t frames, int64_t channels,
                   float* mean) {

@@ -23,4 +23,8 @@ void Attend(const Kernels& kernels, const View& queries, const View& keys, const
 // Transposes `from` [rows][columns] into `to` [columns][rows]. A pitch is the distance between rows, in floats.
 void Transpose(const float* from, int64_t rows, int64_t columns, int64_t from_pitch, float* to, int64_t to_pitch);
 
+// out [rows][width] = left [rows][depth] * right [depth][width], where the width is that of the widest panel.
+void MultiplyByPanel(const Kernels& kernels, const float* left, int64_t rows, int64_t depth, const float* right,
+                     float* out);
+
 }  // namespace timbre::engine

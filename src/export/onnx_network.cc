@@ -108,6 +108,7 @@ class Translator {
       case op::Function::kSilu: return onnx_.Add("Mul", {In(), onnx_.Add("Sigmoid", {In()})});
       case op::Function::kGelu:
         return gelu(onnx_.Add("Erf", {onnx_.Add("Div", {In(), onnx_.Float(std::numbers::sqrt2)})}));
+      case op::Function::kLeakyRelu: return onnx_.Add("LeakyRelu", {In()}, {{"alpha", 0.01F}});
       case op::Function::kGeluTanh: {
         const Name cubic = onnx_.Add("Mul", {In(), Plus(Times(onnx_.Add("Mul", {In(), In()}), 0.044715), 1)});
         return gelu(onnx_.Add("Tanh", {Times(cubic, std::sqrt(2 / std::numbers::pi))}));
@@ -116,6 +117,37 @@ class Translator {
       case op::Function::kRelu: break;
     }
     return onnx_.Add("Relu", {In()});
+  }
+
+  Name Translate(const op::MaxPool& pool) {
+    return onnx_.Add("MaxPool", {In()},
+                     {{"kernel_shape", Integers{1, pool.frames}}, {"strides", Integers{1, pool.stride}}});
+  }
+
+  Name Translate(const op::InstanceNorm& norm) {
+    return onnx_.Add("InstanceNormalization", {In(), Parameter("weight"), Parameter("bias")},
+                     {{"epsilon", static_cast<float>(norm.epsilon)}});
+  }
+
+  // ONNX's LSTM takes [time, batch, channels] to [time, direction, batch, hidden].
+  Name Translate(const op::Lstm& lstm) {
+    const auto stacked = [&](std::initializer_list<const char*> names, const Integers& shape) {
+      Vector values;
+      for (const bool reverse : {false, true}) {
+        for (const char* name : names)
+          std::ranges::copy(ReorderGates(Stored(op::Lstm::TensorName(name, reverse).c_str()).values, kTorchToOnnxGates),
+                            std::back_inserter(values));
+      }
+      return onnx_.Floats(node_->name, shape, values);
+    };
+    const int64_t gates = int64_t{4} * lstm.hidden;
+    const Name frames = Permuted(onnx_.Add("Squeeze", {In(), onnx_.List({kFreqAxis})}), {2, 0, 1});
+    const Name states =
+        onnx_.Add("LSTM",
+                  {frames, stacked({"weight_ih"}, {2, gates, InShape().channels}),
+                   stacked({"weight_hh"}, {2, gates, lstm.hidden}), stacked({"bias_ih", "bias_hh"}, {2, 2 * gates})},
+                  {{"direction", "bidirectional"}, {"hidden_size", int64_t{lstm.hidden}}});
+    return Reshaped(Permuted(states, {2, 1, 3, 0}), {0, node_->shape.channels, 1, 0});
   }
 
   Name Translate(const op::Abs&) { return onnx_.Add("Abs", {In()}); }
@@ -207,6 +239,13 @@ class Translator {
 };
 
 }  // namespace
+
+Vector ReorderGates(std::span<const float> values, const std::array<size_t, 4>& sources) {
+  Vector reordered;
+  for (const size_t gate : sources)
+    std::ranges::copy(values.subspan(gate * values.size() / 4, values.size() / 4), std::back_inserter(reordered));
+  return reordered;
+}
 
 void AddNetwork(const Model& model, OnnxGraph& onnx) { Translator(model, onnx).Run(); }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "audio/speech_detection.h"
 #include "base/log.h"
 #include "base/ordered_pool.h"
 #include "convert/transforms/fold.h"
@@ -55,7 +56,19 @@ Extractor::Extractor(const Model& model, ExtractorOptions options, int num_threa
           NewExecutor(FoldForInference(model, options_.position), options_.compute, options_.executor, num_threads)) {
   if (model.graph.ShapeOf(model.graph.Position(options_.position)).has_time)
     throw Error("the network's output is a vector for each frame, and not an embedding. Use nnet-compute");
+  if (model.detector) detector_.emplace(*model.detector);
   options_.piece_seconds = std::min(options_.piece_seconds, options_.max_seconds);
+}
+
+// The network's turns are widened, so that on speech the energy detector still sets the edges.
+std::vector<TimeSpan> Extractor::FindSpeech(const AudioView& audio) const {
+  constexpr double kMarginSeconds = 0.25;
+  std::vector<TimeSpan> loud = DetectSpeech(audio, {});
+  if (!detector_ || loud.empty()) return loud;
+  std::vector<TimeSpan> voices;
+  for (const auto& [time, track] : detector_->LocalTurns(audio, 0))
+    voices.push_back({time.start - kMarginSeconds, time.end + kMarginSeconds});
+  return IntersectSpans(loud, MergeSpans(voices, 0));
 }
 
 const engine::Program* Extractor::Engine() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "extract/executors.h"
+#include "extract/segmenter.h"
 
 namespace timbre {
 
@@ -62,6 +63,9 @@ class Extractor {
   // do not depend on `num_threads`.
   std::vector<Vector> Embed(const std::vector<Matrix>& pieces, int num_threads) const;
 
+  // The speech in `audio`, by energy and pitch. A model that carries a detector keeps only what that calls speech too.
+  std::vector<TimeSpan> FindSpeech(const AudioView& audio) const;
+
  private:
   ExtractorOptions options_;
   FrontEndOptions front_end_options_;
@@ -69,6 +73,7 @@ class Extractor {
   int64_t min_frames_;
   int64_t dim_;
   std::unique_ptr<Executor> executor_;
+  std::optional<Segmenter> detector_;
   std::unique_ptr<std::mutex> gpu_ = std::make_unique<std::mutex>();
 };
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <csignal>
-#include <cstring>
 #include <mutex>
 #include <thread>
 
+#include "audio/raw_samples.h"
 #include "audio/wave.h"
 #include "base/log.h"
 #include "extract/live_stream.h"
@@ -89,23 +89,14 @@ void ExtractLive(const Model& model, const StreamJobOptions& options, const std:
   const double rate = options.rate > 0 ? options.rate : extractor.Features().sample_frequency;
   RequireUsableRate(rate);
   LiveStream stream(extractor, rate);
-  Input input(rxfilename);
+  RawSamples input(rxfilename);
   LiveWriter writer(wspecifier, OriginOf(model, options.extractor.position, {}));
-  for (const std::string_view magic : {"RIFF", "RF64", "fLaC", "OggS", "NIST"}) {
-    if (input.Peek(4) == magic)
-      throw Error("{} has a header, but raw samples are expected. For files, use nnet-extract-xvector",
-                  Quote(input.Name()));
-  }
-  const size_t interval = 2 * std::llround(options.every_seconds * rate);
+  const int64_t interval = std::llround(options.every_seconds * rate);
   int64_t written = 0;
   for (bool last = false; !last;) {
-    const std::string_view bytes = input.Peek(interval);
-    if (bytes.size() % 2 != 0) throw Error("{} ends in half a sample", Quote(input.Name()));
-    std::vector<int16_t> samples(bytes.size() / 2);
-    std::memcpy(samples.data(), bytes.data(), bytes.size());
-    input.Skip(bytes.size());
-    stream.Accept(Vector(samples.begin(), samples.end()));
-    last = 2 * samples.size() < interval;
+    const Vector samples = input.Read(interval);
+    stream.Accept(samples);
+    last = std::ssize(samples) < interval;
     if (last) stream.Finish();
     if (stream.HasEmbedding() ? stream.NumFrames() == written : !last) continue;
     written = stream.NumFrames();

@@ -105,7 +105,7 @@ PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOp
 void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
                                  AudioView audio) {
   if (options.detect_speech == true) {
-    audio = ConcatenateSpeech(audio);
+    audio = ConcatenateSpeech(audio, extractor.FindSpeech(audio));
     const FeatureOptions& features = extractor.Features();
     const double shortest = (features.FrameLengthMs() + extractor.MinFrames() * features.FrameShiftMs()) / 1000.0;
     const double needed = std::max(shortest, options.min_speech_seconds);

@@ -65,6 +65,8 @@ class HubRepoCache : public Cache {
     if (!IsHash(commit, kSha1Digits))
       throw Error("{} does not answer as a model hub does. Check HF_ENDPOINT", HubEndpoint());
     const fs::path blob = dir_ / "blobs" / WithContext(file, [&] { return CheckHash(reply, temporary); });
+    if (file == resource_.file && !resource_.sha256.empty() && Sha256(Input::OpenFile(temporary)) != resource_.sha256)
+      throw Error("what came does not have the hash {}, and is not kept. Check HF_ENDPOINT", resource_.sha256);
     fs::rename(temporary, EnsureParentDir(blob));
     if (!IsHash(Revision(), kSha1Digits)) WriteWholeFile(EnsureParentDir(Reference()), commit);
     const fs::path link = EnsureParentDir(PathOf(file));

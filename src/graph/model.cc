@@ -59,6 +59,17 @@ void TakeClassifier(Safetensors& file, Model& model) {
   }
 }
 
+constexpr const char* kDetectorPrefix = "detector/";
+
+std::shared_ptr<const Model> TakeDetector(Safetensors& file) {
+  Safetensors own{json::value_to<Settings>(ParseJson(Field(file, "detector")))};
+  own.metadata.erase("detector");
+  for (auto& [name, tensor] : file.tensors) {
+    if (name.starts_with(kDetectorPrefix)) own.tensors[name.substr(name.find('/') + 1)] = std::move(tensor);
+  }
+  return std::make_shared<const Model>(WithContext("its detector", [&] { return Model::FromFile(own); }));
+}
+
 }  // namespace
 
 int64_t Model::NumClasses() const {
@@ -112,6 +123,7 @@ Model Model::FromFile(Safetensors& file) {
   }
   if (file.metadata.contains("frame_labels"))
     model.frame_labels = json::value_to<std::vector<std::string>>(ParseJson(Field(file, "frame_labels")));
+  if (file.metadata.contains("detector")) model.detector = TakeDetector(file);
   if (file.metadata.contains("teacher")) model.teacher = Field(file, "teacher");
   if (file.metadata.contains("chain")) model.chain = Field(file, "chain");
   for (auto& [name, tensor] : file.tensors) {
@@ -132,6 +144,11 @@ Safetensors Model::ToFile() const {
   for (const auto& [name, ranges] : calibration) file.tensors[kCalibrationPrefix + name] = ranges;
   for (const auto& [name, tensor] : chain_tensors) file.tensors[std::string(kChainPrefix) + name] = tensor;
   if (!chain.empty()) file.metadata["chain"] = chain;
+  if (detector) {
+    Safetensors own = detector->ToFile();
+    file.metadata["detector"] = json::serialize(json::value_from(own.metadata));
+    for (auto& [name, tensor] : own.tensors) file.tensors[kDetectorPrefix + name] = std::move(tensor);
+  }
   if (!teacher.empty()) file.metadata["teacher"] = teacher;
   if (fresh) file.metadata["fresh"] = "true";
   return file;
@@ -182,6 +199,7 @@ void DropChainAndCalibration(Model& model) {
   model.chain.clear();
   model.chain_tensors.clear();
   model.teacher.clear();
+  model.detector.reset();
   if (!std::exchange(model.calibration, {}).empty())
     Warn("the new weights are not calibrated for int8, as the old ones were. Run nnet-quantize on the result");
 }
@@ -194,7 +212,7 @@ uint64_t FingerprintOf(const Model& model) {
     for (const auto& [name, tensor] : *tensors)
       hash = Random(hash, std::hash<std::string_view>()(BytesOf(tensor.values))).Next();
   }
-  return hash;
+  return model.detector ? hash ^ FingerprintOf(*model.detector) : hash;
 }
 
 std::string DescribeMismatch(const Model& a, const Model& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ struct Model {
   // reads it, and the identity of a teacher model whose embeddings can be compared with this model's.
   std::string chain;
   TensorMap chain_tensors;
+  std::shared_ptr<const Model> detector;  // The segmentation network that found the speech for the chain; may be null.
   std::string teacher;
 
   const Tensor& TensorOf(const Node& node, const char* name) const { return tensors.at(node.name + "." + name); }

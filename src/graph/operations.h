@@ -3,6 +3,7 @@
 // changes a result. Model files store members by name, so a new member's default must keep the meaning of older files.
 #pragma once
 
+#include <cmath>
 #include <variant>
 
 #include "graph/operation_record.h"
@@ -130,8 +131,8 @@ struct LayerNorm : Record {
   static ChannelUse Channels(const Inputs&) { return ChannelUse::kCoupled; }
 };
 
-// kGeluTanh is GELU's approximation by tanh, and kRelu20 is ReLU capped at 20.
-BOOST_DEFINE_ENUM_CLASS(Function, kRelu, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kRelu20)
+// kGeluTanh is GELU's approximation by tanh, kRelu20 is ReLU capped at 20, and kLeakyRelu has the slope 0.01 below 0.
+BOOST_DEFINE_ENUM_CLASS(Function, kRelu, kSigmoid, kTanh, kSilu, kGelu, kGeluTanh, kRelu20, kLeakyRelu)
 
 struct Activation : Record {
   Function function = Function::kRelu;
@@ -334,8 +335,67 @@ struct Mix : Record {
   }
 };
 
-using Operation =
-    std::variant<Input, Conv, Linear, BatchNorm, LayerNorm, Activation, Abs, Add, Multiply, Concat, Slice, Fold, Unfold,
-                 Mean, Deviation, Softmax, SegmentMean, Attention, Dropout, Choice, Scale, Average, Mix>;
+// The maximum of each window of frames.
+struct MaxPool : Record {
+  int frames = 2;
+  int stride = 2;
+  TIMBRE_OPERATION(MaxPool, "max_pool", frames, stride)
+  Shape Output(const Inputs& in) const {
+    for (const int size : {frames, stride}) RequireIn("the window or stride", size, 1, kMaxKernel);
+    Require(in.Only().has_time, "its input has no time axis");
+    return in[0];
+  }
+  TimeWindow Window() const { return {frames, stride}; }
+};
+
+// Normalises each channel over the utterance's frames. weight and bias [channels].
+struct InstanceNorm : Record {
+  double epsilon = 1e-5;
+  TIMBRE_OPERATION(InstanceNorm, "instance_norm", epsilon)
+  static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
+  static constexpr bool kNeedsFp32 = true;
+  Shape Output(const Inputs& in) const {
+    RequireIn("epsilon", epsilon, 1e-30, 1);
+    Require(in.Only().frequencies == 0, "it takes an input with no frequency axis");
+    return in[0];
+  }
+  static Parameters Weights(const Inputs& in) { return ScaleAndShift(in[0].channels); }
+};
+
+// One bidirectional LSTM layer as PyTorch defines it, with the forward direction's channels first. weight_ih [4 *
+// hidden, input channels], weight_hh [4 * hidden, hidden], bias_ih and bias_hh [4 * hidden], and the same with
+// "_reverse".
+struct Lstm : Record {
+  int hidden = 0;
+  TIMBRE_OPERATION(Lstm, "lstm", hidden)
+  static constexpr TimeUse kTimeUse = TimeUse::kGlobal;
+  static constexpr bool kNeedsFp32 = true;
+  static std::string TensorName(const std::string& name, bool reverse) { return reverse ? name + "_reverse" : name; }
+  Shape Output(const Inputs& in) const {
+    Require(in.Only().frequencies == 0, "it takes an input with no frequency axis");
+    return in[0].WithChannels(int64_t{2} * hidden);
+  }
+  Parameters Weights(const Inputs& in) const {
+    const int64_t gates = int64_t{4} * hidden;
+    Parameters specs;
+    for (const bool reverse : {false, true}) {
+      for (const ParameterSpec& spec : Parameters{{"weight_ih", {gates, in[0].channels}},
+                                                  {"weight_hh", {gates, hidden}},
+                                                  {"bias_ih", {gates}},
+                                                  {"bias_hh", {gates}}})
+        specs.push_back({.name = TensorName(spec.name, reverse),
+                         .shape = spec.shape,
+                         .spread = 1 / std::sqrt(static_cast<float>(hidden)),
+                         .channel_axis = -1});
+    }
+    return specs;
+  }
+  int64_t Cost(const Inputs& in, int64_t) const { return 8 * (in[0].channels + hidden) * hidden; }
+  static ChannelUse Channels(const Inputs&) { return ChannelUse::kCoupled; }
+};
+
+using Operation = std::variant<Input, Conv, Linear, BatchNorm, LayerNorm, Activation, Abs, Add, Multiply, Concat, Slice,
+                               Fold, Unfold, Mean, Deviation, Softmax, SegmentMean, Attention, Dropout, Choice, Scale,
+                               Average, Mix, MaxPool, InstanceNorm, Lstm>;
 
 }  // namespace timbre::op

@@ -79,6 +79,10 @@ at::Tensor LabelHeadLoss(const at::Tensor& embeddings, const at::Tensor& weight,
   return at::cross_entropy_loss(HeadLogits(input, weight), labels, {}, at::Reduction::Sum, /*ignore_index=*/-1);
 }
 
+at::Tensor PowersetLoss(const at::Tensor& logits, const at::Tensor& classes) {
+  return logits.log_softmax(2).gather(2, classes.to(at::kLong)).mean(1).neg().amin(1).sum();
+}
+
 at::Tensor FrameLoss(const at::Tensor& logits, const at::Tensor& targets) {
   return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(0);
 }

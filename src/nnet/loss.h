@@ -25,6 +25,10 @@ LossResult ComputeLoss(const LossOptions& options, const at::Tensor& embeddings,
 // [batch, time, labels].
 at::Tensor FrameLoss(const at::Tensor& logits, const at::Tensor& targets);
 
+// Cross-entropy under the best of several orders of the speakers, averaged over each item's frames and summed over the
+// batch. `classes` is [batch, time, orders].
+at::Tensor PowersetLoss(const at::Tensor& logits, const at::Tensor& classes);
+
 // The heads below are linear, with weight [classes, dim + 1], whose last column is the bias. Their losses are sums
 // over the batch.
 

@@ -13,7 +13,10 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/hardtanh.h>
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/lstm.h>
+#include <ATen/ops/max_pool2d.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
 
@@ -259,11 +262,40 @@ class Pass {
       case op::Function::kTanh: return In().tanh();
       case op::Function::kSilu: return at::silu(In());
       case op::Function::kGelu: return at::gelu(In());
+      case op::Function::kLeakyRelu: return at::leaky_relu(In(), 0.01);
       case op::Function::kGeluTanh: return at::gelu(In(), "tanh");
       case op::Function::kRelu20: return at::hardtanh(In(), 0, 20);
       case op::Function::kRelu: break;
     }
     return MayOverwriteInput() ? In().relu_() : In().relu();
+  }
+
+  at::Tensor Compute(const op::MaxPool& pool) const { return at::max_pool2d(In(), {1, pool.frames}, {1, pool.stride}); }
+
+  at::Tensor Compute(const op::InstanceNorm& norm) {
+    const at::Tensor centred = In().to(at::kFloat) - MeanOverTime(In().to(at::kFloat));
+    const at::Tensor scale =
+        (MeanOverTime(centred.square()) + norm.epsilon).rsqrt() * Parameter("weight").view({-1, 1, 1});
+    return centred * scale + Parameter("bias").view({-1, 1, 1});
+  }
+
+  // The reverse direction runs forward on each item's own frames in reverse order.
+  at::Tensor Compute(const op::Lstm& lstm) const {
+    const at::Tensor x = In().to(at::kFloat).squeeze(kFreqAxis).transpose(1, 2);
+    const auto reversed = [&](const at::Tensor& frames) {
+      if (lengths_.empty()) return frames.flip(1);
+      return frames.gather(
+          1, (Lengths().view({-1, 1, 1}) - 1 - Steps(0, x.size(1)).view({-1, 1})).clamp_min(0).expand_as(frames));
+    };
+    const auto run = [&](const at::Tensor& frames, bool reverse) {
+      std::vector<at::Tensor> weights;
+      for (const char* name : {"weight_ih", "weight_hh", "bias_ih", "bias_hh"})
+        weights.push_back(Parameter(op::Lstm::TensorName(name, reverse).c_str()));
+      const at::Tensor zeros = x.new_zeros({1, x.size(0), lstm.hidden});
+      return std::get<0>(at::lstm(frames, {zeros, zeros}, weights, /*has_biases=*/true, /*num_layers=*/1, /*dropout=*/0,
+                                  /*train=*/mode_ != nullptr, /*bidirectional=*/false, /*batch_first=*/true));
+    };
+    return at::cat({run(x, false), reversed(run(reversed(x), true))}, 2).transpose(1, 2).unsqueeze(kFreqAxis);
   }
 
   at::Tensor Compute(const op::Abs&) const { return In().abs(); }

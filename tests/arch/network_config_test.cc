@@ -80,7 +80,7 @@ TEST_F(Configs, SpellOutANetworkLayerByLayer) {
   EXPECT_EQ(NetworkConfig::Read("config")->BuildGraph().NumParameters(), (80 * 3 + 1) * 10 + 2 * 10 + 20 * 7);
 
   EXPECT_THAT(ErrorIn("include = frames\n"), HasSubstr("must come after a pool"));
-  EXPECT_THAT(ErrorIn("include = frames\nlayer = lstm\n"), HasSubstr("config:2: layer: \"lstm\" is no kind of layer"));
+  EXPECT_THAT(ErrorIn("include = frames\nlayer = gru\n"), HasSubstr("config:2: layer: \"gru\" is no kind of layer"));
   EXPECT_THAT(ErrorIn("include = frames\nlayer = conv chanels=2\n"), HasSubstr("The nearest is channels"));
   EXPECT_THAT(ErrorIn("include = frames\nlayer = add input=layer1,later\n"),
               HasSubstr("layer 3, \"add input=layer1,later\": no layer"));

@@ -2,6 +2,7 @@
 # Measures every tool's time and memory on a usual job and on ten times that. Fails if either grows more than the job,
 # with half as much again allowed for noise and caches.
 source "$(dirname "$0")/scratch.sh"
+export TIMBRE_SEGMENTATION=energy # The voices are synthetic.
 mapfile -t calls < <(grep -v '^#' "$root/tests/support/tool_calls.txt")
 
 for size in 1 10; do

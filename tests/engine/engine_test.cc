@@ -102,6 +102,15 @@ TEST(Engine, GivesLibTorchsResultForAnyConvolution) {
   }
 }
 
+TEST(Engine, GivesLibTorchsResultForTheLayersOfASegmentationNetwork) {
+  for (const int hidden : {1, 7, 32}) {
+    const std::string lstm = Format("lstm hidden={}", hidden);
+    ExpectLibTorchsResults(FromLayers({"conv channels=5 kernel-time=3", "abs", "max-pool frames=3 stride=2",
+                                       "instance-norm", "activation function=leaky-relu", lstm, lstm, "pool"}),
+                           {300, 31, 150}, false);
+  }
+}
+
 TEST(Engine, GivesLibTorchsResultForEachFunction) {
   for (const char* function : {"sigmoid", "tanh", "silu", "gelu", "gelu-tanh", "relu20"}) {
     SCOPED_TRACE(function);

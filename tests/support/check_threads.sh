@@ -3,6 +3,7 @@
 # Usage: check_threads.sh <tsan-build-dir>        TIMBRE_BIN is an ordinary build's, which makes the inputs
 checked=$(realpath "$1")
 source "$(dirname "$0")/../bench/scratch.sh"
+export TIMBRE_SEGMENTATION=energy # The voices are synthetic.
 "$root/tests/support/tool_inputs.sh" 0 2>log || fail "$(tail log)"
 PATH=$checked/bin:$PATH
 # TSan cannot see how LibTorch and Open MPI synchronise, so it would report their own work.

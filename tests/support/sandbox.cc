@@ -17,6 +17,8 @@ Sandbox::Sandbox() {
   std::string path = fs::temp_directory_path() / "timbre-test-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) throw Error("cannot create {}", path);
   dir_ = path;
+  // Synthetic voices are no speech to a trained network. The tests of the default network unset this.
+  setenv("TIMBRE_SEGMENTATION", "energy", 1);
   fs::current_path(dir_);
 }
 

@@ -58,6 +58,9 @@ make_models() {
   nnet-extract-xvector small.mdl scp:voices/wav.scp ark:voices.ark
   make-trials "--num-targets=$(amount 10 1000)" "--num-nontargets=$(amount 100 100000)" voices voices.trials
   awk '{ print $1, 3 }' voices/utt2spk >durations
+  awk -v count="$(amount 10 2000)" 'BEGIN { for (i = 0; i < count; ++i) {
+    printf "SPEAKER conversation00001 1 %d 2 <NA> <NA> s%d <NA> <NA>\n", 2 * i, i % 3 >"turns.rttm"
+    printf "%d\n00:00:%02d,000 --> 00:00:%02d,000\nword\n\n", i + 1, 2 * i, 2 * i + 1 } }' >words.srt
   detect-speech scp:talk.scp speech.segments
   make-windows speech.segments windows.segments
   nnet-extract-xvector --segments=windows.segments small.mdl scp:talk.scp ark:windows.ark

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/module.h"
 #include "convert/import/torch_checkpoint.h"
 
 namespace timbre {
@@ -42,6 +43,13 @@ ForeignWeights ForeignWeights::Read(const std::string& path) {
   if (IsOldTorchCheckpoint(*input))
     throw Error("it is in the format of PyTorch before 1.6. Load it with PyTorch, if you trust it, and save it again");
   if (IsLfsPointer(*input)) throw Error("it is only a Git LFS pointer to the weights. Run git lfs pull");
+  if (!SafetensorsHeader::IsNext(*input) && IsOnnx(*input)) {
+    ForeignWeights weights{.file_bytes = input->Size()};
+    void* entry =
+        LoadModuleEntry("libtimbre-onnx.so", "TimbreReadOnnxWeights", "the module that reads ONNX", Symbols::kPrivate);
+    reinterpret_cast<decltype(&TimbreReadOnnxWeights)>(entry)(input->ReadRest(), weights);
+    return weights;
+  }
   if (!IsZip(*input) && !SafetensorsHeader::IsNext(*input))
     throw Error("it is neither a PyTorch checkpoint nor a safetensors file");
   ForeignWeights weights = IsZip(*input) ? ReadTorchCheckpoint(path, input->Size()) : ReadSafetensors(input);

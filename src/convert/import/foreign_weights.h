@@ -23,7 +23,7 @@ struct ForeignWeights {
   bool is_from_pyannote = false;  // Whether the checkpoint has a "pyannote.audio" entry.
   int64_t file_bytes = 0;
 
-  // Reads a PyTorch zip checkpoint or safetensors, and strips the prefix "module." that parallel training adds.
+  // Reads a PyTorch zip checkpoint, safetensors or ONNX, and strips the prefix "module." that parallel training adds.
   static ForeignWeights Read(const std::string& path);
 
   bool Has(const std::string& name) const { return tensors.contains(name); }
@@ -36,6 +36,14 @@ struct ForeignWeights {
   void Rename(const std::function<std::string(const std::string&)>& new_name);
   void StripPrefix(const std::string& prefix);
 };
+
+// An ONNX file starts with its version, and then with the name of what wrote it.
+inline bool IsOnnx(Input& input) {
+  return input.Peek(3).size() == 3 && input.Peek(3)[0] == 0x08 && input.Peek(3)[2] == 0x12;
+}
+
+// The entry point of libtimbre-onnx that reads such a file.
+extern "C" void TimbreReadOnnxWeights(const std::string& bytes, ForeignWeights& weights);
 
 // Whether the file is a Git LFS pointer, which a clone made without Git LFS holds in place of the weights.
 inline bool IsLfsPointer(Input& input) { return input.Peek(23) == "version https://git-lfs"; }

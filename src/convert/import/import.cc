@@ -5,6 +5,7 @@
 
 #include "arch/network_config.h"
 #include "base/log.h"
+#include "base/module.h"
 #include "convert/import/importers.h"
 #include "convert/import/torch_checkpoint.h"
 
@@ -16,7 +17,7 @@ namespace {
 Resource FindWeights(const std::string& name) {
   static const std::vector<std::string> usual = {"final.mdl",           "avg_model.pt",      "avg_model",
                                                  "models/avg_model.pt", "pytorch_model.bin", "embedding_model.ckpt",
-                                                 kModelScopeFile,       "model.safetensors"};
+                                                 kModelScopeFile,       "model.safetensors", "onnx/model.onnx"};
   Resource resource = Resource::Of(name);
   if (!resource.file.empty()) return resource;
   const std::optional<Resource::Found> found = resource.FindFirst(usual);
@@ -28,7 +29,7 @@ Resource FindWeights(const std::string& name) {
 bool IsForeign(const std::string& path) {
   Input input = Input::OpenFile(path);
   if (SafetensorsHeader::IsNext(input) && !IsZip(input)) return !IsTimbreModel(SafetensorsHeader::Read(input));
-  return IsZip(input) || IsOldTorchCheckpoint(input) || IsLfsPointer(input);
+  return IsZip(input) || IsOldTorchCheckpoint(input) || IsLfsPointer(input) || IsOnnx(input);
 }
 
 std::vector<int64_t> WithoutOnes(std::vector<int64_t> shape) {
@@ -75,10 +76,12 @@ Model Assemble(const NetworkConfig& config, const ForeignWeights& weights) {
 
 Model Import(const Resource& resource, const std::string& path) {
   ForeignWeights weights = ForeignWeights::Read(path);
-  for (const auto importer : {FromPyannote, FromSpeechBrain, FromWeSpeaker, From3dSpeaker}) {
+  for (const auto importer : {FromPyanNet, FromPyannote, FromSpeechBrain, FromWeSpeaker, From3dSpeaker}) {
     const std::optional<ForeignNetwork> network = importer(resource, weights);
     if (!network) continue;
     Model model = Assemble(*NetworkConfig::FromKeys(network->keys, network->toolkit), weights);
+    if (!network->architecture.empty()) model.architecture = network->architecture;
+    model.frame_labels = network->frame_labels;
     Log("imported {}'s {} from {}: {} tensors", network->toolkit, model.architecture, resource.Name(),
         model.tensors.size());
     return model;
@@ -88,7 +91,19 @@ Model Import(const Resource& resource, const std::string& path) {
       "nnet-import --nnet-config");
 }
 
+// The copy that a package carries, or else the hub's file, pinned by revision and hash.
+std::string FindDefaultSegmentation() {
+  if (std::string carried = BesideLibrary(Format("../share/timbre/{}.mdl", kDefaultSegmentation)); fs::exists(carried))
+    return carried;
+  Resource pinned = Resource::Of(
+      "hf:onnx-community/pyannote-segmentation-3.0@733a93b6473d019a773298e08cefa686894b1854/onnx/model.onnx");
+  pinned.sha256 = "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25";
+  pinned.Require();
+  return pinned.Name();
+}
+
 Model Load(const std::string& name, const ModelReader& read) {
+  if (name == kDefaultSegmentation && !fs::exists(name)) return Load(FindDefaultSegmentation(), read);
   std::error_code failure;
   if (!IsRemoteName(name) && (name == "-" || !(std::filesystem::is_regular_file(name, failure) ||
                                                std::filesystem::is_directory(name, failure))))

@@ -6,6 +6,9 @@
 
 namespace timbre {
 
+// A model name that stands for pyannote's segmentation network.
+inline constexpr std::string_view kDefaultSegmentation = "segmentation-3.0";
+
 // Loads a Timbre model, or imports another toolkit's. `name` is an rxfilename, a folder or a remote name.
 Model LoadModel(const std::string& name);
 // Like LoadModel, but skips the classifier, which inference does not need.

@@ -14,6 +14,8 @@ namespace timbre {
 struct ForeignNetwork {
   std::string toolkit;
   std::vector<Assignment> keys;  // The lines of a network config.
+  std::string architecture;      // A name for people, where the config spells out the layers.
+  std::vector<std::string> frame_labels;
 
   template <class T>
   void Set(const std::string& key, const T& value) {
@@ -31,6 +33,7 @@ inline constexpr double kNoEpsilon = 1e-14;
 // `resource` is the file of the weights.
 std::optional<ForeignNetwork> FromWeSpeaker(const Resource& resource, ForeignWeights& weights);
 std::optional<ForeignNetwork> FromPyannote(const Resource& resource, ForeignWeights& weights);
+std::optional<ForeignNetwork> FromPyanNet(const Resource& resource, ForeignWeights& weights);
 std::optional<ForeignNetwork> FromSpeechBrain(const Resource& resource, ForeignWeights& weights);
 std::optional<ForeignNetwork> From3dSpeaker(const Resource& resource, ForeignWeights& weights);
 

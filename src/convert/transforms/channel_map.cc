@@ -85,7 +85,8 @@ class ChannelTracer {
         break;
       case op::ChannelUse::kCoupled:
         for (const Value input : node.inputs) unprunable_.emplace_back(input, node.Traits().name);
-        std::copy_n(in.begin(), out.size(), out.begin());
+        unprunable_.emplace_back(values_.size(), node.Traits().name);
+        std::copy_n(in.begin(), std::min(in.size(), out.size()), out.begin());
         break;
       case op::ChannelUse::kSeparate:
         for (int64_t channel = 0; channel < std::ssize(out); ++channel) {

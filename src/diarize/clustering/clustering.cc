@@ -16,13 +16,36 @@ constexpr int kMostSpeakers = 500;
 constexpr int64_t kMostAgglomerated = 4000;
 constexpr int64_t kMostSpectral = 800;
 
+// Two windows that lay in one chunk, and whether the segmentation network took them for one speaker.
+struct Link {
+  size_t first;
+  size_t second;
+  bool is_same;
+};
+
+std::vector<Link> LinksOf(const Windows& windows) {
+  constexpr double kReachSeconds = 6;
+  std::vector<Link> links;
+  for (size_t a = 0; a < windows.tracks.size(); ++a) {
+    for (size_t b = a + 1; b < windows.tracks.size() && windows.times[b].end - windows.times[a].start < kReachSeconds;
+         ++b) {
+      if (windows.tracks[a] >= 0 && windows.tracks[b] >= 0)
+        links.push_back({a, b, windows.tracks[a] == windows.tracks[b]});
+    }
+  }
+  return links;
+}
+
 class RecordingClusterer {
  public:
-  RecordingClusterer(const ClusteringOptions& options, Dense rows, const std::vector<TimeSpan>& times, int fewest,
-                     int most)
+  RecordingClusterer(const ClusteringOptions& options, Dense rows, const Windows& windows, int fewest, int most)
       : options_(options),
         rows_(std::move(rows)),
-        variation_(WithinSpeakerVariation::Of(rows_, times)),
+        variation_(WithinSpeakerVariation::Of(rows_, windows.times)),
+        links_(LinksOf(windows)),
+        tracks_(windows.tracks),
+        has_change_(!std::ranges::all_of(links_, &Link::is_same)),
+        min_separation_(options.min_separation.value_or(has_change_ ? 0.21 : 0.28)),
         fewest_(fewest),
         most_(most) {}
 
@@ -50,7 +73,7 @@ class RecordingClusterer {
   Labels JoinIndistinct(Labels labels) const {
     for (int count = Renumber(labels); count > fewest_; count = Renumber(labels)) {
       const Pair nearest = Nearest(labels, &RecordingClusterer::Separation);
-      if (nearest.cost >= options_.min_separation) break;
+      if (nearest.cost >= min_separation_) break;
       std::ranges::replace(labels, nearest.second, nearest.first);
     }
     return labels;
@@ -70,10 +93,15 @@ class RecordingClusterer {
     const int independent_windows = static_cast<int>(static_cast<double>(rows_.rows()) / variation_.overlap);
     // In hours of audio, each speaking style would become a speaker, so past ten minutes a speaker costs more.
     const double length = fewest_ == most_ ? 1 : std::max(independent_windows / 400.0, 1.0);
+    // A short recording that is known to have several speakers needs less evidence for each.
+    const double cost = has_change_ ? std::clamp(0.21 * std::sqrt(independent_windows), 1.1, 2.0) : 2;
     const VbxModel model{
         (rows_.rowwise() - rows_.colwise().mean()) * std::sqrt(2 * dim / std::max(variation_.squared_distance, 1e-6)),
-        DenseRow::Ones(rows_.cols()), scale * options_.fa.value_or(1 / variation_.overlap),
-        scale * length * options_.fb.value_or(2), options_.loop_probability.value_or(0.9)};
+        DenseRow::Ones(rows_.cols()),
+        scale * options_.fa.value_or(1 / variation_.overlap),
+        scale * length * options_.fb.value_or(cost),
+        options_.loop_probability.value_or(tracks_.empty() ? 0.9 : 0.8),
+        tracks_};
     return Refine(model, Ward(std::max(fewest_, std::min(most_ + 6, independent_windows))), true, num_threads);
   }
 
@@ -122,14 +150,36 @@ class RecordingClusterer {
     return squared_distance / (1 / size + 1 / other_size);
   }
 
+  // For clusters a < b, from 0 to 1: how surely the segmentation network keeps them apart. Where it takes two clusters
+  // for one speaker, that counts for nothing, since it often confuses like voices.
+  Dense KeptApart(const Labels& labels, int64_t count) const {
+    Dense votes = Dense::Zero(count, count);
+    Dense totals = Dense::Constant(count, count, variation_.overlap * variation_.overlap);
+    for (const auto& [first, second, is_same] : links_) {
+      const auto [a, b] = std::minmax(labels[first], labels[second]);
+      votes(a, b) += is_same ? -1 : 1;
+      totals(a, b) += 1;
+    }
+    return votes.cwiseQuotient(totals).cwiseMax(0);
+  }
+
   Pair Nearest(const Labels& labels, Cost cost) const {
     const Dense means = ClusterMeans(rows_, labels);
     std::vector<double> sizes(means.rows());
     for (const int label : labels) ++sizes[label];
+    const Dense apart = KeptApart(labels, means.rows());
     Pair nearest;
     for (int a = 0; a < means.rows(); ++a) {
       for (int b = a + 1; b < means.rows(); ++b) {
-        const double own = (this->*cost)((means.row(a) - means.row(b)).squaredNorm(), sizes[a], sizes[b]);
+        double own = (this->*cost)((means.row(a) - means.row(b)).squaredNorm(), sizes[a], sizes[b]);
+        // Speakers who were told apart within a chunk count as further apart, and VBx's evidence does not join them.
+        if (cost == &RecordingClusterer::Separation) {
+          own += 0.2 * apart(a, b);
+          if (!tracks_.empty() && std::min(sizes[a], sizes[b]) < 2)
+            own -= 1;  // One window is too little for a speaker.
+        } else if (apart(a, b) > 0.3 && means.rows() <= most_) {
+          continue;
+        }
         if (own < nearest.cost) nearest = {own, a, b};
       }
     }
@@ -148,8 +198,10 @@ class RecordingClusterer {
     if (fit.count < fewest_) fit = {Ward(fewest_), fewest_};
     while (fit.count > fewest_ && (joining || fit.count > most_)) {
       const Pair indistinct = Nearest(fit.labels, &RecordingClusterer::Separation);
-      const bool must = joining && indistinct.cost < options_.min_separation;
-      Labels joined = Joined(fit.labels, must ? indistinct : Nearest(fit.labels, &RecordingClusterer::AddedScatter));
+      const bool must = joining && indistinct.cost < min_separation_;
+      const Pair pair = must ? indistinct : Nearest(fit.labels, &RecordingClusterer::AddedScatter);
+      if (pair.first == pair.second) break;
+      Labels joined = Joined(fit.labels, pair);
       VbxFit next = RunVbx(model, joined, num_threads);
       if (!must && fit.count <= most_ && next.bound < fit.bound) break;
       fit = next.count >= fewest_ ? std::move(next) : VbxFit{std::move(joined), fit.count - 1, next.bound};
@@ -160,6 +212,10 @@ class RecordingClusterer {
   const ClusteringOptions& options_;
   Dense rows_;
   WithinSpeakerVariation variation_;
+  std::vector<Link> links_;
+  const std::vector<int>& tracks_;
+  bool has_change_;  // Whether a segmentation network heard one speaker give way to another.
+  double min_separation_;
   int fewest_;
   int most_;
 };
@@ -173,15 +229,17 @@ void ClusteringOptions::Register(Options& options) {
   options.Add("min-speakers", &min_speakers, "Lowest estimate", {1, kMostSpeakers});
   options.Add("max-speakers", &max_speakers, "Highest estimate", {1, kMostSpeakers});
   options.Add("min-separation", &min_separation,
-              "Speakers are one if their squared distance is below this share of that within a speaker", {0});
+              "Speakers are one if their squared distance is below this share of that within a speaker; by default "
+              "0.21 if a segmentation network hears a change of speaker, and else 0.28");
   options.Add("threshold", &threshold, "Lowest mean cosine at which agglomeration joins; by default it is estimated");
   options.Add("threshold-bias", &threshold_bias, "Added to that estimate", {-1, 1});
   projection.Register(options);
   options.Add("plda", &plda, "Model for VBx, of vectors of length 1; by default the recording's own variation serves");
   options.Add("plda-dim", &plda_dim, "Most of its dimensions to use", {1});
   options.Add("fa", &fa, "VBx's weight of a window; by default 1 / the windows that overlap, or with --plda 0.3");
-  options.Add("fb", &fb, "VBx's cost of a speaker: higher finds fewer; by default 2, or with --plda 17");
-  options.Add("loop-probability", &loop_probability, "That a speaker goes on; by default 0.9, or with --plda 0.99");
+  options.Add("fb", &fb, "VBx's cost of a speaker: higher finds fewer; by default up to 2, or with --plda 17");
+  options.Add("loop-probability", &loop_probability,
+              "That a speaker goes on; by default 0.8 or 0.9, or with --plda 0.99");
 }
 
 Clusterer::Clusterer(ClusteringOptions options, int num_threads)
@@ -221,7 +279,7 @@ std::vector<int> Clusterer::Cluster(const std::string& recording, const Windows&
 Labels Clusterer::ClusterWithin(const std::string& recording, const Windows& windows, int fewest, int most) const {
   const auto count = static_cast<int>(windows.times.size());
   Matrix rows = projection_.Apply(windows.embeddings, std::vector(count, recording), num_threads_);
-  const RecordingClusterer clusterer(options_, View(rows).cast<double>(), windows.times, std::min(fewest, count),
+  const RecordingClusterer clusterer(options_, View(rows).cast<double>(), windows, std::min(fewest, count),
                                      std::min(most, count));
   Labels labels(count);
   if (clusterer.IsOneSpeaker()) return labels;

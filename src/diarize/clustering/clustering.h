@@ -18,7 +18,7 @@ struct ClusteringOptions {
   int min_speakers = 1;
   int max_speakers = 500;
   std::string reco2num_spk;
-  double min_separation = 0.28;
+  std::optional<double> min_separation;
   std::optional<double> threshold;
   double threshold_bias = -0.015;
   ProjectionOptions projection;
@@ -35,6 +35,7 @@ struct ClusteringOptions {
 struct Windows {
   std::vector<TimeSpan> times;
   Matrix embeddings;
+  std::vector<int> tracks;  // The local speaker of each window, or -1. Empty without a segmentation network.
 };
 
 // Clusters a recording's windows by speaker, with VBx, agglomerative or spectral clustering.

@@ -12,6 +12,8 @@ struct VbxModel {
   double fa = 0;
   double fb = 0;
   double loop_probability = 0;
+  // If the windows have tracks, a speaker goes on from one window of a track to its next, not to the next in time.
+  std::vector<int> tracks;
 };
 
 struct VbxFit {

@@ -5,17 +5,20 @@
 
 #include "base/log.h"
 #include "corpus/segments.h"
+#include "diarize/clustering/local_turns.h"
 
 namespace timbre {
 
 void WindowOptions::Register(Options& options) {
   options.Add("window-seconds", &seconds, "Audio for one embedding", {0.1, 60});
-  options.Add("window-shift-seconds", &shift_seconds, "From one window to the next", {0.01, 60});
+  options.Add("window-shift-seconds", &shift_seconds,
+              "From one window to the next; by default 0.75 with a segmentation network, and else 0.25");
   options.Add("min-window-seconds", &min_seconds, "Shorter speech gets no window, and goes with the nearest", {0, 60});
 }
 
 void WindowOptions::Validate() const {
-  if (shift_seconds > seconds || min_seconds > seconds)
+  if (shift_seconds.value_or(1) < 0.01) throw UsageError("--window-shift-seconds must be at least 0.01");
+  if (shift_seconds.value_or(0) > seconds || min_seconds > seconds)
     throw UsageError("--window-shift-seconds and --min-window-seconds may not be above --window-seconds");
 }
 
@@ -28,11 +31,17 @@ std::vector<TimeSpan> MakeWindows(const std::vector<TimeSpan>& speech, const Win
     const int64_t start = millis(region.start);
     const int64_t end = millis(region.end);
     if (end - start < std::max<int64_t>(millis(options.min_seconds), 1)) continue;
-    for (int64_t first = start; first + length < end; first += millis(options.shift_seconds))
+    for (int64_t first = start; first + length < end;
+         first += millis(options.shift_seconds.value_or(std::min(0.25, options.seconds))))
       windows.push_back({first / 1000.0, (first + length) / 1000.0});
     windows.push_back({std::max(start, end - length) / 1000.0, end / 1000.0});
   }
   return windows;
+}
+
+std::vector<TimeSpan> MakeSoloWindows(const std::vector<Turn>& local_turns, WindowOptions options) {
+  if (!options.shift_seconds) options.shift_seconds = options.seconds / 2;
+  return MakeWindows(TimesOf(SoloParts(local_turns)), options);
 }
 
 std::vector<Turn> MakeTurns(const std::vector<TimeSpan>& speech, const std::vector<TimeSpan>& windows,
@@ -73,13 +82,29 @@ ByRecording<KeyedSpan> ReadSegments(const std::string& rxfilename, bool open_end
   return segments;
 }
 
-void WriteWindows(const std::string& segments_rxfilename, const WindowOptions& options, const std::string& wxfilename) {
+ByRecording<Turn> ReadLocalTurns(const std::string& rxfilename) {
+  ByRecording<Turn> all = ReadRttm(rxfilename);
+  for (auto& [recording, turns] : all) {
+    for (auto& [time, track] : turns) time = {std::round(1000 * time.start) / 1000, std::round(1000 * time.end) / 1000};
+    std::ranges::stable_sort(turns, {}, &Turn::time);
+  }
+  return all;
+}
+
+void WriteWindows(const std::string& speech_rxfilename, bool local_speakers, const WindowOptions& options,
+                  const std::string& wxfilename) {
   options.Validate();
-  const ByRecording<KeyedSpan> segments = ReadSegments(segments_rxfilename);
-  if (segments.empty()) Warn("{} is empty: there is no speech", Quote(segments_rxfilename));
+  ByRecording<TimeSpan> windows;
+  if (local_speakers) {
+    for (const auto& [recording, turns] : ReadLocalTurns(speech_rxfilename))
+      windows[recording] = MakeSoloWindows(turns, options);
+  } else {
+    for (const auto& [recording, spans] : ReadSegments(speech_rxfilename))
+      windows[recording] = MakeWindows(MergeSpans(TimesOf(spans)), options);
+  }
+  if (windows.empty()) Warn("{} is empty: there is no speech", Quote(speech_rxfilename));
   Output output(wxfilename, SegmentsFile());
-  for (const auto& [recording, spans] : segments)
-    WriteSegments(output, recording, MakeWindows(MergeSpans(TimesOf(spans)), options));
+  for (const auto& [recording, times] : windows) WriteSegments(output, recording, times);
   output.Commit();
 }
 

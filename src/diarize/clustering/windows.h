@@ -11,7 +11,7 @@ namespace timbre {
 
 struct WindowOptions {
   double seconds = 1.5;
-  double shift_seconds = 0.25;
+  std::optional<double> shift_seconds;
   double min_seconds = 0.3;
 
   void Register(Options& options);
@@ -20,6 +20,10 @@ struct WindowOptions {
 
 // The last window of a region ends with the region. The regions of `speech` must be in order, and must not overlap.
 std::vector<TimeSpan> MakeWindows(const std::vector<TimeSpan>& speech, const WindowOptions& options);
+
+// Windows where one local speaker talks alone. They need not find changes of speaker, so by default they lie further
+// apart.
+std::vector<TimeSpan> MakeSoloWindows(const std::vector<Turn>& local_turns, WindowOptions options);
 
 // Assigns all of `speech` to the speaker of the nearest window, so a speaker change falls in the middle of two windows'
 // overlap. With no windows, all speech goes to the first name.
@@ -38,6 +42,11 @@ std::vector<TimeSpan> TimesOf(const auto& timed) {
   return times;
 }
 
-void WriteWindows(const std::string& segments_rxfilename, const WindowOptions& options, const std::string& wxfilename);
+// Reads the RTTM of detect-speech --local-speakers, whose times are whole milliseconds.
+ByRecording<Turn> ReadLocalTurns(const std::string& rxfilename);
+
+// The speech is a segments file, or with `local_speakers` such an RTTM.
+void WriteWindows(const std::string& speech_rxfilename, bool local_speakers, const WindowOptions& options,
+                  const std::string& wxfilename);
 
 }  // namespace timbre

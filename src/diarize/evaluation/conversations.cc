@@ -78,6 +78,8 @@ std::vector<Turn> SimulateConversation(std::vector<SpeakerAudio> voices, const C
     return static_cast<size_t>(std::round(100 * seconds) * wave.rate / 100);
   };
   std::vector<Turn> turns;
+  double speech_seconds = 0;
+  double overlap_seconds = 0;
   for (size_t yet_to_speak = voices.size();
        voices.size() >= fewest && (yet_to_speak > 0 || wave.Seconds() < options.seconds);) {
     // The latest speaker is kept at the back of `voices`.
@@ -90,10 +92,19 @@ std::vector<Turn> SimulateConversation(std::vector<SpeakerAudio> voices, const C
       voices.erase(voices.begin() + next);
       continue;
     }
-    if (!turns.empty() && random.Uniform() >= options.gapless_fraction)
+    size_t overlap = 0;
+    const double length = static_cast<double>(speech.size()) / wave.rate;
+    if (!turns.empty() && voices.size() > 1 && overlap_seconds < options.overlap_fraction * speech_seconds)
+      overlap = samples_in(random.Uniform(0.2, 0.49) * std::min(length, turns.back().time.Seconds()));
+    if (!turns.empty() && overlap == 0 && random.Uniform() >= options.gapless_fraction)
       wave.samples.resize(wave.samples.size() + samples_in(random.Uniform(0.2, 1)));
-    const double start = wave.Seconds();
-    wave.samples.insert(wave.samples.end(), speech.begin(), speech.end());
+    overlap_seconds += static_cast<double>(overlap) / wave.rate;
+    speech_seconds += length - static_cast<double>(overlap) / wave.rate;
+    const size_t first = wave.samples.size() - overlap;
+    const double start = static_cast<double>(first) / wave.rate;
+    wave.samples.resize(first + speech.size());
+    std::transform(speech.begin(), speech.end(), &wave.samples[first], &wave.samples[first],
+                   [](float a, float b) { return std::clamp(a + b, -kFullScale, kFullScale - 1); });
     turns.push_back({{start, wave.Seconds()}, voices[next].Name()});
     std::rotate(voices.begin() + next, voices.begin() + next + 1, voices.end());
   }
@@ -112,6 +123,8 @@ void ConversationOptions::Register(Options& options) {
   options.Add("max-turn-seconds", &max_turn_seconds, "Longest turn", {0.1, 600});
   options.Add("gapless-fraction", &gapless_fraction, "Share of turns that follow at once; the others wait 0.2 to 1 s",
               {0, 1});
+  options.Add("overlap-fraction", &overlap_fraction, "About what share of the speech has two talking at once",
+              {0, 0.3});
   options.Add("sample-frequency", &rate, "Of the conversations", {1000, 48'000});
   options.Add("seed", &seed, "Seed of all choices");
   channels.Register(options);

@@ -15,6 +15,7 @@ struct ConversationOptions {
   double min_turn_seconds = 1;
   double max_turn_seconds = 8;
   double gapless_fraction = 0.5;
+  double overlap_fraction = 0;
   int rate = 16000;
   int64_t seed = 0;
   ChannelOptions channels;

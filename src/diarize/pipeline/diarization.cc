@@ -5,10 +5,7 @@
 #include <set>
 
 #include "base/log.h"
-#include "base/tool.h"
 #include "convert/import/import.h"
-#include "decide/gallery.h"
-#include "diarize/clustering/assignment.h"
 #include "diarize/pipeline/window_embedding.h"
 #include "table/random_access_reader.h"
 
@@ -33,62 +30,6 @@ struct Codec<UncheckedVector> {
 };
 
 namespace {
-
-class TurnMaker {
- public:
-  // `verifier` is needed only for a gallery.
-  TurnMaker(const TurnOptions& options, const Verifier* verifier)
-      : clusterer_(options.clustering, options.num_threads) {
-    if (options.gallery.empty() && options.name_threshold) throw UsageError("--name-threshold needs --gallery");
-    if (!options.gallery.empty())
-      identifier_.emplace(*verifier, options.gallery, options.name_threshold, options.num_threads, true);
-  }
-
-  std::vector<Turn> Turns(const std::string& recording, const std::vector<TimeSpan>& speech,
-                          const Windows& windows) const {
-    const std::vector<int> labels = clusterer_.Cluster(recording, windows);
-    std::vector<std::string> names(labels.empty() ? 1 : std::ranges::max(labels) + 1);
-    if (identifier_ && !labels.empty()) NameEnrolled(recording, windows, labels, names);
-    int number = 0;
-    for (std::string& name : names) {
-      while (name.empty()) {
-        name = Format("speaker{}", ++number);
-        if (identifier_ && std::ranges::count(identifier_->Speakers(), name) > 0) name.clear();
-      }
-    }
-    if (speech.empty()) Warn("{} has no speech", Quote(recording));
-    return MakeTurns(speech, windows.times, labels, names);
-  }
-
- private:
-  // Names clusters after enrolled speakers, by scoring each cluster's mean embedding. No name is given twice.
-  void NameEnrolled(const std::string& recording, const Windows& windows, const std::vector<int>& labels,
-                    std::vector<std::string>& names) const {
-    Groups clusters;
-    for (int64_t row = 0; row < std::ssize(labels); ++row) clusters.Add(std::to_string(labels[row]), row);
-    const Matrix means = GroupMeans(windows.embeddings, clusters);
-    constexpr double kFarBelowAnyScore = -1e6;
-    const double threshold = std::max(identifier_->Threshold(), kFarBelowAnyScore);
-    BasicMatrix<double> gains(clusters.Size(), std::ssize(identifier_->Speakers()));
-    for (int64_t cluster = 0; cluster < clusters.Size(); ++cluster) {
-      std::vector<TimeSpan> times;
-      for (const int64_t row : clusters.members[cluster]) times.push_back(windows.times[row]);
-      Voiceprint print{{means.Row(cluster).begin(), means.Row(cluster).end()}};
-      for (const TimeSpan& time : MergeSpans(times)) print.seconds += time.Seconds();
-      std::ranges::transform(
-          identifier_->Matches(recording, print), gains.Row(cluster).begin(),
-          [&](const SpeakerIdentifier::Match& match) { return match.is_accepted ? match.score - threshold : 0; });
-    }
-    const std::vector<int64_t> assignment = BestAssignment(gains);
-    for (int64_t cluster = 0; cluster < clusters.Size(); ++cluster) {
-      if (assignment[cluster] >= 0 && gains(cluster, assignment[cluster]) > 0)
-        names[cluster] = identifier_->Speakers()[assignment[cluster]];
-    }
-  }
-
-  Clusterer clusterer_;
-  std::optional<SpeakerIdentifier> identifier_;
-};
 
 std::optional<ByRecording<TimeSpan>> ReadGivenSpeech(const DiarizationOptions& options) {
   if (!options.segments.empty() && !options.speech_rttm.empty())
@@ -131,17 +72,12 @@ void CheckRecordingNames(const ByRecording<TimeSpan>& speech, const std::set<std
 
 }  // namespace
 
-void TurnOptions::Register(Options& options) {
-  clustering.Register(options);
-  options.Add("gallery", &gallery, "Enrolled speakers, who then get their names");
-  options.Add("name-threshold", &name_threshold, "Lowest score for a name; by default as in identify-speaker");
-  AddThreadsOption(options, &num_threads);
-}
-
 void DiarizationOptions::Register(Options& options) {
   options.Add("segments", &segments, "The speech, as \"key recording start end\" lines; by default it is detected");
   options.Add("speech-rttm", &speech_rttm, "The speech as an RTTM file, whose speakers and their changes are not used");
   speech.Register(options);
+  options.Add("live", &live, "Read raw 16-bit samples, and write turns as they come, at most 1.5 s behind");
+  options.Add("sample-frequency", &live_rate, "Of the samples for --live, in Hz");
   windows.Register(options);
   turns.Register(options);
   verifier.extractor.RegisterNetwork(options);
@@ -153,29 +89,35 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
              const std::string& wxfilename) {
   options.windows.Validate();
   const auto given = ReadGivenSpeech(options);
+  if (given && !options.speech.segmentation.empty() && options.speech.segmentation != "energy")
+    throw UsageError("give the speech or a --segmentation network to find it, not both");
   const Verifier verifier(model, options.verifier, options.turns.num_threads);
   const Extractor& extractor = verifier.Network();
   if (options.windows.seconds * 1000 < (extractor.MinFrames() + 2) * extractor.Features().FrameShiftMs())
     throw UsageError("the network needs {} frames. Raise --window-seconds", extractor.MinFrames());
-  const TurnMaker maker(options.turns, &verifier);
+  const std::optional<SpeechFinder> finder =
+      given ? std::nullopt : std::make_optional<SpeechFinder>(options.speech, model);
+  TurnMaker maker(options.turns, &verifier, wxfilename);
   const auto diarize = [&](const std::string& recording, const AudioSource& source) {
     ChannelOptions channels = options.verifier.channels;
     channels.several_speakers = ChannelPolicy::kMix;
     Decoder decoder(source, channels);
-    const std::string name = RttmField(recording);
-    const std::vector<TimeSpan> speech = !given                  ? DetectSpeech(decoder.View(), options.speech)
-                                         : given->contains(name) ? ClipToAudio(given->at(name), decoder)
-                                                                 : std::vector<TimeSpan>();
-    const std::vector<TimeSpan> times = MakeWindows(speech, options.windows);
-    return maker.Turns(recording, speech,
-                       EmbedWindows(extractor, recording, decoder, times, options.turns.num_threads));
+    const int threads = options.turns.num_threads;
+    FoundSpeech speech = finder ? finder->Find(decoder.View(), threads) : FoundSpeech();
+    if (given && given->contains(RttmField(recording)))
+      speech.spans = ClipToAudio(given->at(RttmField(recording)), decoder);
+    const std::vector<TimeSpan> times = speech.local_turns ? MakeSoloWindows(*speech.local_turns, options.windows)
+                                                           : MakeWindows(speech.spans, options.windows);
+    ClusteredRecording clustered =
+        maker.Cluster(recording, std::move(speech), EmbedWindows(extractor, recording, decoder, times, threads));
+    if (std::error_code absent; fs::is_regular_file(source.name, absent)) clustered.audio_path = source.name;
+    return clustered;
   };
-  Output output(wxfilename, RttmFile(!options.turns.gallery.empty()));
   std::set<std::string> audio_names;
-  const auto write = [&](const std::string& recording, const std::vector<Turn>& turns) {
+  const auto write = [&](const std::string& recording, const ClusteredRecording& clustered) {
     if (!audio_names.insert(RttmField(recording)).second)
       throw Error("{}: the key {} stands twice. Remove one of them", audio, Quote(recording));
-    WriteRttm(output, recording, turns);
+    maker.Write(recording, clustered);
   };
   if (IsSpecifier(audio)) {
     TableReader<AudioSource> reader(audio);
@@ -185,28 +127,39 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
     write(recording, WithContext(audio, [&] { return diarize(recording, ReadObject<AudioSource>(audio)); }));
   }
   if (given) CheckRecordingNames(*given, audio_names);
-  output.Commit();
+  maker.Commit(verifier.EmbeddingOrigin());
 }
 
 void WindowClusteringOptions::Register(Options& options) {
   turns.Register(options);
   options.Add("speech", &speech, "Segments file of all the speech, also that too short for a window");
-  options.Add("model", &model, "The one that made the embeddings, for --gallery");
+  options.Add("local-speakers", &local_speakers, "In its place, the RTTM of detect-speech --local-speakers");
+  options.Add("model", &model, "The one that made the embeddings, for --gallery and --link-speakers");
   options.Add("position", &position, "Where it made them, if not at its default");
 }
 
 void ClusterWindows(const WindowClusteringOptions& options, const std::string& windows_rxfilename,
                     const std::string& rspecifier, const std::string& wxfilename) {
-  if (options.model.empty() != options.turns.gallery.empty()) throw UsageError("--gallery and --model need each other");
+  if (options.model.empty() == options.turns.ComparesVoices())
+    throw UsageError("--gallery and --model need each other, as do --link-speakers and --model");
   const std::optional<Model> model = options.model.empty() ? std::nullopt : std::optional(LoadNetwork(options.model));
   std::optional<Verifier> verifier;
   if (model) verifier.emplace(*model, VerifierOptions{{.position = options.position}});
-  const TurnMaker maker(options.turns, verifier ? &*verifier : nullptr);
   ByRecording<KeyedSpan> windows = ReadSegments(windows_rxfilename);
-  ByRecording<KeyedSpan> speech = options.speech.empty() ? windows : ReadSegments(options.speech);
+  if (!options.speech.empty() && !options.local_speakers.empty())
+    throw UsageError("give --speech or --local-speakers, not both");
+  std::map<std::string, FoundSpeech> speech;
+  if (options.local_speakers.empty()) {
+    for (const auto& [recording, spans] : options.speech.empty() ? windows : ReadSegments(options.speech))
+      speech[recording] = {TimesOf(spans)};
+  } else {
+    for (const auto& [recording, turns] : ReadLocalTurns(options.local_speakers))
+      speech[recording] = FoundSpeech::OfLocalTurns(turns);
+  }
   for (const auto& [recording, spans] : windows) {
     if (!speech.contains(recording))
-      throw Error("--speech lacks the recording {}, which has windows", Quote(recording));
+      throw Error("--{} lacks the recording {}, which has windows",
+                  options.speech.empty() ? "local-speakers" : "speech", Quote(recording));
   }
   if (speech.empty()) Warn("{} is empty: there is no speech", Quote(windows_rxfilename));
 
@@ -214,8 +167,8 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
   TableOrigin origin;
   SameDimension dimension;
   if (verifier) dimension.Check("the model", verifier->Network().Dim());
-  Output output(wxfilename, RttmFile(!options.turns.gallery.empty()));
-  for (const auto& [recording, regions] : speech) {
+  TurnMaker maker(options.turns, verifier ? &*verifier : nullptr, wxfilename);
+  for (const auto& [recording, found] : speech) {
     WindowCollector collector;
     for (const auto& [key, time] : windows[recording]) {
       origin.Add(vectors.SourceOf(key));
@@ -230,12 +183,11 @@ void ClusterWindows(const WindowClusteringOptions& options, const std::string& w
     }
     if (verifier && origin.Get())
       verifier->EmbeddingOrigin().RequireSameNetwork("the model", *origin.Get(), rspecifier);
-    const Windows kept = collector.Finish(recording);
-    WriteRttm(output, recording,
-              WithContext(Quote(recording), [&] { return maker.Turns(recording, TimesOf(regions), kept); }));
+    maker.Write(recording, WithContext(Quote(recording),
+                                       [&] { return maker.Cluster(recording, found, collector.Finish(recording)); }));
   }
   vectors.Close();
-  output.Commit();
+  maker.Commit(origin.Get());
 }
 
 }  // namespace timbre

@@ -1,30 +1,17 @@
 // The diarization jobs, which write RTTM: Diarize starts from audio, and ClusterWindows from stored embeddings.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "audio/speech_detection.h"
-#include "decide/verifier.h"
-#include "diarize/clustering/clustering.h"
 #include "diarize/clustering/windows.h"
+#include "diarize/pipeline/turn_maker.h"
 
 namespace timbre {
-
-// Options for clustering the embedded windows, and for naming the speakers.
-struct TurnOptions {
-  ClusteringOptions clustering;
-  std::string gallery;
-  std::optional<double> name_threshold;
-  int num_threads = 1;
-
-  void Register(Options& options);
-};
 
 struct DiarizationOptions {
   std::string segments;
   std::string speech_rttm;
-  SpeechOptions speech;
+  SpeechFinderOptions speech;
+  bool live = false;
+  double live_rate = 16000;
   WindowOptions windows;
   TurnOptions turns;
   VerifierOptions verifier;
@@ -40,6 +27,7 @@ void Diarize(const Model& model, const DiarizationOptions& options, const std::s
 struct WindowClusteringOptions {
   TurnOptions turns;
   std::string speech;
+  std::string local_speakers;
   std::string model;
   std::string position;
 

@@ -7,32 +7,6 @@
 
 namespace timbre {
 
-namespace {
-
-// Buffers the samples of overlapping windows, since a decoder may be unable to seek backwards.
-class SampleBuffer {
- public:
-  explicit SampleBuffer(Decoder& audio) : audio_(audio) {}
-
-  Wave Read(const TimeSpan& time) {
-    const auto [first, end] = SampleRangeOf({time.start, time.end}, audio_.NumSamples(), audio_.Rate());
-    held_.erase(held_.begin(), held_.begin() + std::min(first - first_, std::ssize(held_)));
-    first_ = first;
-    if (const int64_t next = first + std::ssize(held_); next < end) {
-      const Vector more = audio_.Read(next, end - next).samples;
-      held_.insert(held_.end(), more.begin(), more.end());
-    }
-    return {{held_.begin(), held_.begin() + (end - first)}, static_cast<double>(audio_.Rate())};
-  }
-
- private:
-  Decoder& audio_;
-  int64_t first_ = 0;
-  Vector held_;
-};
-
-}  // namespace
-
 void WindowCollector::Add(const TimeSpan& time, std::span<const float> embedding) {
   if (!AllFinite(embedding)) return LeaveOut("its embedding holds NaN or infinity");
   if (std::ranges::count(embedding, 0) == std::ssize(embedding)) return LeaveOut("its embedding is all zeros");
@@ -57,11 +31,14 @@ Windows EmbedWindows(const Extractor& extractor, const std::string& recording, D
                      const std::vector<TimeSpan>& times, int num_threads) {
   const size_t batch_size = extractor.Network().OnGpu() ? 256 : 16;
   WindowCollector collector;
-  SampleBuffer samples(audio);
+  SampleBuffer samples(audio.View());
   OrderedPool pool(PoolThreads(num_threads));
   for (size_t first = 0; first < times.size(); first += batch_size) {
     std::vector<Wave> waves;
-    for (size_t i = first; i < std::min(first + batch_size, times.size()); ++i) waves.push_back(samples.Read(times[i]));
+    for (size_t i = first; i < std::min(first + batch_size, times.size()); ++i) {
+      const auto [begin, end] = SampleRangeOf({times[i].start, times[i].end}, audio.NumSamples(), audio.Rate());
+      waves.push_back(samples.Read(begin, end));
+    }
     pool.Submit([&, first, waves = std::move(waves)] {
       std::vector<PendingUtterance> windows;
       std::vector<TimeSpan> kept;

@@ -1,6 +1,8 @@
 #include "train/data/frame_targets.h"
 
+#include <bit>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "base/log.h"
@@ -9,7 +11,32 @@
 
 namespace timbre {
 
-FrameTargets::FrameTargets(const DataDir& data, const Model& model) : data_(data), labels_(model.frame_labels) {
+namespace {
+
+// Appends [frames, orders]. Where there are more speakers than the classes allow, those who talk most in the chunk
+// count.
+void AppendPowersetClasses(const Powerset& powerset, const std::map<std::string, std::vector<bool>>& active,
+                           int64_t frames, Vector& targets) {
+  std::vector<std::vector<bool>> speakers;
+  for (const auto& [name, own] : active) speakers.push_back(own);
+  std::ranges::stable_sort(speakers, std::greater(), [](const auto& own) { return std::ranges::count(own, true); });
+  speakers.resize(powerset.speakers, std::vector<bool>(frames));
+  std::vector<int> order(powerset.speakers);
+  std::iota(order.begin(), order.end(), 0);
+  for (int64_t frame = 0; frame < frames; ++frame) {
+    for (bool has_more = true; has_more; has_more = std::ranges::next_permutation(order).found) {
+      unsigned talkers = 0;
+      for (int i = 0; i < powerset.speakers && std::popcount(talkers) < 2; ++i)
+        talkers |= speakers[i][frame] ? 1U << order[i] : 0;
+      targets.push_back(static_cast<float>(std::ranges::find(powerset.classes, talkers) - powerset.classes.begin()));
+    }
+  }
+}
+
+}  // namespace
+
+FrameTargets::FrameTargets(const DataDir& data, const Model& model)
+    : data_(data), powerset_(Powerset::Of(model.frame_labels)), labels_(model.frame_labels) {
   const std::optional<Value> output = FrameOutput(model.graph);
   if (!output) throw UsageError("--frame-weight needs a network with a position that keeps its frames");
   axis_ = model.graph.ShapeOf(*output).time;
@@ -39,32 +66,50 @@ FrameTargets::FrameTargets(const DataDir& data, const Model& model) : data_(data
     throw Error("{} has {} names, but the network gives {} numbers a frame. Make them equal", path, names.size(),
                 channels);
   for (const std::string& name : names) {
-    if (std::ranges::count(labels_, name) == 0)
+    if (!powerset_ && std::ranges::count(labels_, name) == 0)
       throw Error("{} has the name {}, but the model's frames are for {}. Use those", path, Quote(name), Join(labels_));
   }
 }
 
-void FrameTargets::AddTo(Batch& batch) const {
+std::map<std::string, std::vector<bool>> FrameTargets::ActiveFrames(const Batch& batch, int64_t item) const {
   const int64_t frames = axis_.Length(batch.frames);
-  batch.frame_targets = Matrix(std::ssize(batch.chunks) * frames, std::ssize(labels_));
-  for (int64_t i = 0; i < std::ssize(batch.chunks); ++i) {
-    const ChunkPlan& chunk = batch.chunks[i];
-    const auto& [turns, offset] = sources_[chunk.utterance - data_.utterances.data()];
-    // An utterance that is shorter than the chunk repeats after this time.
-    const double period =
-        batch.whole_frames[i] > 0 ? batch.whole_frames[i] * times_.shift_seconds / axis_.stride : INFINITY;
-    const auto time_of = [&](double seconds) { return offset + chunk.start_seconds + seconds * chunk.speed; };
-    const double end = time_of(times_.first_seconds + frames * times_.shift_seconds);
-    for (const auto& [time, name] : *turns) {
-      if (time.start > end || time.end <= time_of(0)) continue;
-      const int64_t channel = std::ranges::find(labels_, name) - labels_.begin();
-      for (int64_t frame = 0; frame < frames; ++frame) {
-        const double centre =
-            time_of(std::fmod(std::max(times_.first_seconds + frame * times_.shift_seconds, 0.0), period));
-        if (centre >= time.start && centre < time.end) batch.frame_targets(i * frames + frame, channel) = 1;
-      }
+  const ChunkPlan& chunk = batch.chunks[item];
+  const auto& [turns, offset] = sources_[chunk.utterance - data_.utterances.data()];
+  // An utterance that is shorter than the chunk repeats after this time.
+  const double period =
+      batch.whole_frames[item] > 0 ? batch.whole_frames[item] * times_.shift_seconds / axis_.stride : INFINITY;
+  const auto time_of = [&](double seconds) { return offset + chunk.start_seconds + seconds * chunk.speed; };
+  const double end = time_of(times_.first_seconds + frames * times_.shift_seconds);
+  std::map<std::string, std::vector<bool>> active;
+  for (const auto& [time, name] : *turns) {
+    if (time.start > end || time.end <= time_of(0)) continue;
+    std::vector<bool>& own = active.try_emplace(name, frames).first->second;
+    for (int64_t frame = 0; frame < frames; ++frame) {
+      const double centre =
+          time_of(std::fmod(std::max(times_.first_seconds + frame * times_.shift_seconds, 0.0), period));
+      if (centre >= time.start && centre < time.end) own[frame] = true;
     }
   }
+  return active;
+}
+
+void FrameTargets::AddTo(Batch& batch) const {
+  const int64_t frames = axis_.Length(batch.frames);
+  Vector targets;
+  for (int64_t item = 0; item < std::ssize(batch.chunks); ++item) {
+    std::map<std::string, std::vector<bool>> active = ActiveFrames(batch, item);
+    if (powerset_) {
+      AppendPowersetClasses(*powerset_, active, frames, targets);
+      continue;
+    }
+    for (const std::string& name : labels_) active.try_emplace(name, frames);
+    for (int64_t frame = 0; frame < frames; ++frame) {
+      for (const std::string& name : labels_) targets.push_back(active[name][frame] ? 1 : 0);
+    }
+  }
+  const int64_t rows = std::ssize(batch.chunks) * frames;
+  const int64_t columns = std::ssize(targets) / rows;
+  batch.frame_targets = {rows, columns, std::move(targets)};
 }
 
 }  // namespace timbre

@@ -5,6 +5,7 @@
 #include <c10/core/GradMode.h>
 
 #include "graph/analysis.h"
+#include "graph/powerset.h"
 #include "nnet/loss.h"
 #include "train/data/heads.h"
 
@@ -44,6 +45,7 @@ Objective::Objective(const Model& model, const TrainOptions& options, const Mode
     : graph_(model.graph),
       options_(options.objective),
       top_k_(options.monitor.top_k),
+      is_powerset_(Powerset::Of(model.frame_labels).has_value()),
       placement_(options.compute),
       network_(model, placement_),
       tensors_(network_.Tensors()) {
@@ -126,7 +128,8 @@ Objective::Result Objective::Train(const Batch& batch, int64_t first, int64_t co
   if (options_.ctc_weight > 0) AddCtc(batch, first, outputs[1], result);
   if (options_.frame_weight > 0) {
     const at::Tensor targets = ChunksToDevice(placement_, batch.frame_targets, std::ssize(batch.chunks), first, count);
-    AddHeadLoss(kFrameTargets, options_.frame_weight, FrameLoss(outputs.back(), targets), count, result);
+    AddHeadLoss(kFrameTargets, options_.frame_weight,
+                (is_powerset_ ? PowersetLoss : FrameLoss)(outputs.back(), targets), count, result);
   }
   return result;
 }
@@ -159,8 +162,10 @@ Tally Objective::Evaluate(const Batch& batch, Matrix& embeddings) const {
   if (const int64_t frames = batch.frame_targets.Rows(); frames > 0) {
     const at::Tensor logits = network_.Forward(features, {}, *FrameOutput(graph_));
     const at::Tensor targets = ChunksToDevice(placement_, batch.frame_targets, logits.size(0), 0, logits.size(0));
-    return {FrameLoss(logits, targets).item<double>() * logits.size(1),
-            logits.gt(0).eq(targets).all(2).sum().item<int64_t>(), frames};
+    const at::Tensor right =
+        is_powerset_ ? logits.argmax(2, /*keepdim=*/true).eq(targets).sum(1).amax(1) : logits.gt(0).eq(targets).all(2);
+    return {(is_powerset_ ? PowersetLoss : FrameLoss)(logits, targets).item<double>() * logits.size(1),
+            right.sum().item<int64_t>(), frames};
   }
   const at::Tensor last = network_.Forward(features, {}, graph_.Position(graph_.TrainingPosition()));
   Tensor host = ToHost(graph_.DefaultPosition() == graph_.TrainingPosition()

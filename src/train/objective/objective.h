@@ -52,6 +52,7 @@ class Objective {
   Graph graph_;
   ObjectiveOptions options_;
   int top_k_;
+  bool is_powerset_;
   Placement placement_;
   Network network_;
   TorchTensors tensors_;

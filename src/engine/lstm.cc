@@ -34,7 +34,7 @@ std::shared_ptr<const float> LstmDirection::Pack(const Tensor& weight) const {
 
 // The input's share of the gates is multiplied a block of frames at a time, and only the recurrence frame by frame.
 void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const {
-  constexpr int64_t kBlock = 20 * kBlockRows;
+  constexpr int64_t kBlock = int64_t{20} * kBlockRows;
   float* const projected = scratch.Floats(kBlock * (gates_ + width_ + in.channels) + gates_ + 3 * hidden_);
   float* const sums = projected + kBlock * gates_;
   float* const gates = sums + kBlock * width_;  // Input, forget, cell and output, as in PyTorch.

@@ -82,7 +82,7 @@ void Compute(const StepCall& call, const op::MaxPool& pool) {
 // The mean over time of each channel, or with `centre`, of its squared distance from that. Blocks are summed in double,
 // since a waveform has too many frames for one sum in fp32.
 Vector PreciseMean(const StepCall& call, const float* centre) {
-  constexpr int64_t kBlockFrames = 50 * kBlockRows;
+  constexpr int64_t kBlockFrames = int64_t{50} * kBlockRows;
   const View& in = call.In();
   std::vector<double> sums(in.channels);
   Vector block(in.channels);

@@ -69,6 +69,9 @@ TEST_F(Turns, GoOnTheSegmentsAndWordsOfWhisper) {
   EXPECT_EQ(segment.at("words").at(0),
             ParseJson(R"({"word": " Hi", "start": 0.5, "end": 1.9, "probability": 0.25, "speaker": "ann"})"));
   EXPECT_EQ(segment.at("words").at(1).at("speaker"), "b<b>");
+  Put("nan.json", R"([{"start": 0.5, "end": NaN, "score": NaN}, {"start": NaN}])");
+  EXPECT_EQ(ParseJson(Ok("attach-speakers talk.rttm nan.json -")),
+            ParseJson(R"([{"start": 0.5, "end": null, "score": null, "speaker": "ann"}, {"start": null}])"));
   Put("cpp.json",
       R"({"transcription": [{"timestamps": {"from": "00:00:00,000", "to": "00:00:01,500"}, "offsets": {"from": 0, "to": 1500}, "text": " Hi"}]})");
   EXPECT_EQ(ParseJson(Ok("attach-speakers talk.rttm cpp.json -")).at("transcription").at(0).at("speaker"), "ann");

@@ -44,7 +44,7 @@ int main(int argc, char** argv) {
     const std::unique_ptr<AllReducer> adder = Accelerator::For(gpu.device).NewAllReducer(rank);
     const at::Tensor expected = at::arange(1 << 20, at::kFloat);
     const at::Tensor values = expected.to(gpu.device).mul(2);
-    adder->StartSum({values.data_ptr(), values.numel(), Number::kFloat});
+    adder->StartSum({values.data_ptr(), values.numel(), ElementType::kFloat});
     adder->FinishSums();
     if (!values.div(2).cpu().equal(expected)) throw Error("NCCL changed the values");
     Log("PASSED: NCCL on one GPU");

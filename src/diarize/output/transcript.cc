@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/system/system_error.hpp>
+#include <cmath>
 
 #include "base/line_reader.h"
 #include "base/text.h"
@@ -60,12 +61,15 @@ class SpeakerFinder {
   double longest_ = 0;
 };
 
+bool IsTime(const json::value* value) {
+  return value != nullptr && value->is_number() && std::isfinite(value->to_number<double>());
+}
+
 // The times of a segment or word, as Whisper, whisper.cpp or the transformers pipeline gives them.
 std::optional<TimeSpan> TimesIn(const json::object& object) {
   const auto span = [](const json::value* start, const json::value* end, double unit) -> std::optional<TimeSpan> {
-    if (start == nullptr || !start->is_number()) return std::nullopt;
-    return TimeSpan{unit * start->to_number<double>(),
-                    unit * (end != nullptr && end->is_number() ? end : start)->to_number<double>()};
+    if (!IsTime(start)) return std::nullopt;
+    return TimeSpan{unit * start->to_number<double>(), unit * (IsTime(end) ? end : start)->to_number<double>()};
   };
   if (const json::value* offsets = object.if_contains("offsets"); offsets != nullptr && offsets->is_object())
     return span(offsets->get_object().if_contains("from"), offsets->get_object().if_contains("to"), 0.001);
@@ -167,7 +171,11 @@ void AttachSpeakers(const std::string& rttm_rxfilename, const std::string& recor
     return WriteWholeFile(wxfilename, AttachInLines(text, input.Name(), speakers), kind);
   json::value root;
   try {
-    root = ParseJson(text);
+    json::parse_options options;
+    options.numbers = json::number_precision::precise;
+    options.allow_invalid_utf8 = true;      // whisper.cpp splits characters between tokens.
+    options.allow_infinity_and_nan = true;  // Python writes them.
+    root = json::parse(text, {}, options);
   } catch (const boost::system::system_error& error) {
     throw Error("{} is no valid JSON ({}). Write it again", Quote(input.Name()), error.code().message());
   }

@@ -27,5 +27,5 @@ done
 for job in "3600 1" "3600 2" "14400 2"; do
   read -r seconds threads <<<"$job"
   "${ffmpeg[@]}" -stream_loop -1 -i wav/conversation00004.wav -t "$seconds" long.wav
-  env time -f "$seconds s on $threads threads: %U s user, %e s in all, %M kB" diarize --verbose=-1 "--num-threads=$threads" "$MODEL" long.wav /dev/null
+  "$root/tools/bench/bin/time" -f "$seconds s on $threads threads: %U s user, %e s in all, %M kB" diarize --verbose=-1 "--num-threads=$threads" "$MODEL" long.wav /dev/null
 done

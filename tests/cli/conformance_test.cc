@@ -151,7 +151,7 @@ class Conformance : public Sandbox {
     const bool to_file = last.starts_with("out/") && std::filesystem::is_regular_file(last) && last != "out/gallery";
     if (!to_file && (call.WritesFiles() || Ok(call.line).empty())) return;
     const std::string line = to_file ? call.With(last, "-") : call.line;
-    ExpectFailure(call, Format("exec 3> >(:); wait $!; {} >&3", line), HasSubstr("Broken pipe"));
+    ExpectFailure(call, Format("exec 3> >(:); wait $! || true; {} >&3", line), HasSubstr("Broken pipe"));
   }
 
   std::string earlier_;

@@ -111,7 +111,15 @@ class RecordingClusterer {
     int first = 0;
     int second = 0;
   };
-  using Cost = double (RecordingClusterer::*)(double squared_distance, double size, double other_size) const;
+  // What is known of two clusters that might be joined.
+  struct Comparison {
+    double squared_distance;  // Between their means.
+    double size;
+    double other_size;
+    double kept_apart;
+    int64_t num_clusters;
+  };
+  using Cost = double (RecordingClusterer::*)(const Comparison&) const;
 
   // Clusters at most `most_rows` evenly spread windows, and assigns the others to the nearest cluster mean.
   template <class Method>
@@ -137,17 +145,22 @@ class RecordingClusterer {
 
   // The squared distance between two cluster means, relative to the within-speaker distance, minus what sampling noise
   // explains. For a cluster of little more than one window, two more standard deviations are subtracted.
-  double Separation(double squared_distance, double size, double other_size) const {
+  double Separation(const Comparison& two) const {
     const auto sampling_noise = [&](double windows) {
       const double share = std::min(variation_.overlap / windows, 1.0);
       return share / 2 * (1 + 2 * share * std::sqrt(2 / std::max(variation_.effective_dim, 1.0)));
     };
-    return squared_distance / std::max(variation_.squared_distance, 1e-6) - sampling_noise(size) -
-           sampling_noise(other_size);
+    // Speakers who were told apart within a chunk count as further apart.
+    const double separation = two.squared_distance / std::max(variation_.squared_distance, 1e-6) -
+                              sampling_noise(two.size) - sampling_noise(two.other_size) + 0.2 * two.kept_apart;
+    // One window is too little for a speaker.
+    return !tracks_.empty() && std::min(two.size, two.other_size) < 2 ? separation - 1 : separation;
   }
 
-  double AddedScatter(double squared_distance, double size, double other_size) const {
-    return squared_distance / (1 / size + 1 / other_size);
+  // VBx's evidence does not join speakers who were told apart within a chunk, unless there are too many.
+  double AddedScatter(const Comparison& two) const {
+    if (two.kept_apart > 0.3 && two.num_clusters <= most_) return INFINITY;
+    return two.squared_distance / (1 / two.size + 1 / two.other_size);
   }
 
   // For clusters a < b, from 0 to 1: how surely the segmentation network keeps them apart. Where it takes two clusters
@@ -171,15 +184,8 @@ class RecordingClusterer {
     Pair nearest;
     for (int a = 0; a < means.rows(); ++a) {
       for (int b = a + 1; b < means.rows(); ++b) {
-        double own = (this->*cost)((means.row(a) - means.row(b)).squaredNorm(), sizes[a], sizes[b]);
-        // Speakers who were told apart within a chunk count as further apart, and VBx's evidence does not join them.
-        if (cost == &RecordingClusterer::Separation) {
-          own += 0.2 * apart(a, b);
-          if (!tracks_.empty() && std::min(sizes[a], sizes[b]) < 2)
-            own -= 1;  // One window is too little for a speaker.
-        } else if (apart(a, b) > 0.3 && means.rows() <= most_) {
-          continue;
-        }
+        const double own =
+            (this->*cost)({(means.row(a) - means.row(b)).squaredNorm(), sizes[a], sizes[b], apart(a, b), means.rows()});
         if (own < nearest.cost) nearest = {own, a, b};
       }
     }

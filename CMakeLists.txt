@@ -6,7 +6,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 # Another project gets only the library, unless it asks for more.
-option(TIMBRE_TOOLS "Build the tools, which need LibTorch" ${PROJECT_IS_TOP_LEVEL})
+option(TIMBRE_TOOLS "Build the tools" ${PROJECT_IS_TOP_LEVEL})
+option(TIMBRE_TORCH "Build training and the GPU executor, with LibTorch" ${TIMBRE_TOOLS})
 option(TIMBRE_TESTS "Build the tests" ${TIMBRE_TOOLS})
 option(TIMBRE_FFMPEG "Decode MP3, m4a, WebM and the like, with FFmpeg's libraries" ON)
 option(TIMBRE_FETCH "Fetch models by hub name or URL, with libcurl and OpenSSL" ${TIMBRE_TOOLS})
@@ -31,8 +32,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
-# All files share these, so that one precompiled header serves them.
-add_compile_options(-fPIC -fno-math-errno)
+# All files share these, so that a precompiled header serves them. Without fused multiply-add, and with one kind of
+# char, all processors agree.
+add_compile_options(-fPIC -fno-math-errno -ffp-contract=off -fsigned-char)
 # Designated initialisers leave members to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # A new loss or activation must have its case in every executor.
@@ -67,7 +69,7 @@ endif()
 if(TIMBRE_FUZZ)
   add_subdirectory(tests/fuzz/libfuzzer)
 endif()
-if(TIMBRE_TESTS)
+if(TIMBRE_TESTS AND TIMBRE_TORCH)
   enable_testing()
   add_subdirectory(tests)
 endif()

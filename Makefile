@@ -1,5 +1,6 @@
 # The front door, over CMake. INSTALL explains these settings.
 #   CUDA=1         build for NVIDIA GPUs, with NCCL and our own kernels
+#   TORCH=OFF      leave out LibTorch, and with it training and GPUs, as `make runtime` does
 #   UNITY=OFF      compile each file alone, which is slower from cold but quicker after a small change
 #   LIBTORCH=DIR   build against a LibTorch of your own
 #   DEPS=DIR       take the other dependencies from DIR and the compiler from PATH, and install nothing
@@ -11,8 +12,13 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 FETCH ?= ON
 ONNX ?= ON
-ONEDNN ?= ON
-MPI ?= ON
+machine := $(shell uname -m)
+on_x86 := $(if $(filter x86_64,$(machine)),ON,OFF)
+# The runtime and the wheel need no LibTorch, and do not fetch it.
+without_torch := $(filter runtime $(if $(wildcard tools/build/lib/libtorch_cpu.so),,wheel-files),$(MAKECMDGOALS))
+TORCH ?= $(if $(without_torch),OFF,$(if $(LIBTORCH),ON,$(on_x86)))
+ONEDNN ?= $(on_x86)
+MPI ?= $(TORCH)
 FFMPEG ?= ON
 UNITY ?= ON
 WERROR ?= $(if $(CI),ON,OFF)
@@ -21,7 +27,7 @@ with_cuda := $(filter 1 ON,$(CUDA))
 torch := $(abspath $(LIBTORCH))
 ifeq ($(DEPS),)
   prefix := $(CURDIR)/tools/build
-  environment := $(if $(LIBTORCH),compiler,compiler libtorch)
+  environment := compiler $(if $(LIBTORCH),,$(if $(filter ON,$(TORCH)),libtorch))
   programs := $(prefix)/bin/
   own_cuda := $(if $(LIBTORCH),,$(with_cuda))
   torch := $(if $(own_cuda),$(CURDIR)/tools/cuda,$(torch))
@@ -29,18 +35,20 @@ ifeq ($(DEPS),)
   ffmpeg_prefix := $(if $(filter ON,$(FFMPEG)),$(CURDIR)/tools/ffmpeg)
   toolchain := -G Ninja "-DCMAKE_MAKE_PROGRAM=$(programs)ninja" \
                "-DCMAKE_CXX_COMPILER_LAUNCHER=$(programs)ccache;depend_mode=true;sloppiness=pch_defines,time_macros;base_dir=$(CURDIR)" \
-               "-DCMAKE_CXX_COMPILER=$(programs)$(shell uname -m)-conda-linux-gnu-g++"
+               "-DCMAKE_CXX_COMPILER=$(programs)$(machine)-conda-linux-gnu-g++"
 else
   prefix := $(abspath $(DEPS))
 endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all configure everything install package wheel wheel-files demo test test-python test-kaldi test-peers test-gpu check-cuda cuda-parts check-threads gpu-bundle lint format fuzz bench check-full clean
+.PHONY: all runtime check-arm configure everything install package wheel wheel-files demo test test-python test-kaldi test-peers test-gpu check-cuda cuda-parts check-threads gpu-bundle lint format fuzz bench check-full clean
 .NOTPARALLEL:
 
 all: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS) --target tools
+
+runtime: all
 
 configure:
 	@$(if $(environment),tools/install.sh build $(environment))
@@ -48,7 +56,7 @@ configure:
 	@$(if $(ffmpeg_prefix),tools/install.sh ffmpeg ffmpeg)
 	@$(if $(own_cuda),CONDA_OVERRIDE_CUDA=12.9 tools/install.sh cuda cuda)
 	@$(cmake) -S . -B "$(BUILD)" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix);$(mpi_prefix);$(ffmpeg_prefix)" \
-	  "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
+	  -DTIMBRE_TORCH=$(TORCH) "-DTIMBRE_LIBTORCH=$(torch)" -DTIMBRE_FETCH=$(FETCH) -DTIMBRE_ONNX=$(ONNX) -DTIMBRE_ONEDNN=$(ONEDNN) \
 	  -DTIMBRE_FFMPEG=$(FFMPEG) -DTIMBRE_MPI=$(MPI) -DTIMBRE_CUDA=$(if $(with_cuda),ON,OFF) -DTIMBRE_WERROR=$(WERROR) \
 	  -DTIMBRE_UNITY=$(UNITY) >/dev/null
 
@@ -109,6 +117,11 @@ cuda-parts: configure
 	@$(MAKE) --no-print-directory UNITY=OFF "BUILD=$(BUILD)/lint" configure
 	@tools/lint.sh --cuda "$(BUILD)/lint" $(JOBS)
 
+# Builds the runtime for aarch64, and compares its results under qemu with this machine's.
+check-arm: all
+	@tools/install.sh arm arm
+	TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/arm/run.sh "$(BUILD)-arm" $(JOBS)
+
 gpu-bundle: configure
 	@tools/make_gpu_bundle.sh
 
@@ -144,8 +157,8 @@ bench: everything wheel
 	@tools/install.sh models models
 	@set -e; for name in features extraction training ranks scale backend growth diarization python; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
-check-full: test test-python test-peers lint check-cuda check-threads
+check-full: test test-python test-peers lint check-cuda check-threads check-arm
 	$(ctest) -L slow
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-cuda" "$(BUILD)-fuzz" "$(BUILD)-tsan"
+	rm -rf "$(BUILD)" "$(BUILD)-arm" "$(BUILD)-cuda" "$(BUILD)-fuzz" "$(BUILD)-tsan"

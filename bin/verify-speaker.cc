@@ -21,14 +21,16 @@ int main(int argc, char** argv) {
     std::optional<double> threshold;
     bool as_json = false;
     bool exit_code = false;
+    int num_threads = 1;
     line.Add("threshold", &threshold, "Lowest score to accept, in place of the model's");
     line.Add("json", &as_json, "Print one JSON object");
     line.Add("exit-code", &exit_code, "Exit with status 3 for a reject");
     options.Register(line);
+    AddThreadsOption(line, &num_threads);
     std::vector<std::string> arguments = line.Parse(2, 3);
     const auto model = TakeModelArgument(arguments, 3);
 
-    const Verifier verifier(LoadNetworkOrDefault(model), options);
+    const Verifier verifier(LoadNetworkOrDefault(model), options, num_threads);
     if (exit_code && !threshold && !verifier.HasChain())
       throw UsageError("--exit-code needs a decision. Use a model from nnet-deploy, or give --threshold");
     const Voiceprint enrolled = verifier.Embed(Input(arguments[0]));

@@ -20,6 +20,7 @@ endfunction()
 find_package(Threads REQUIRED)
 import_dependency(boost boost/scope/scope_exit.hpp)  # It came with Boost 1.85.
 import_dependency(xxhash xxhash.h)
+import_dependency(highway hwy/highway.h)
 import_dependency(eigen Eigen/Core)
 import_dependency(sndfile sndfile.h LIBRARIES sndfile)
 import_dependency(soxr soxr.h LIBRARIES soxr)
@@ -55,7 +56,7 @@ if(TIMBRE_MPI AND open_mpi_headers AND mpirun)
   file(CREATE_LINK ${mpirun} ${launcher_link} SYMBOLIC)
 endif()
 
-if(NOT TIMBRE_TOOLS)
+if(NOT TIMBRE_TORCH)
   return()
 endif()
 

@@ -12,3 +12,6 @@ function(add_precompiled_headers name)
 endfunction()
 
 add_precompiled_headers(standard-headers)
+# After `#pragma GCC pop_options`, as in Eigen and Highway, GCC goes on with the precompiled header's optimisation.
+add_precompiled_headers(vectorised-headers)
+target_compile_options(vectorised-headers PRIVATE -O3)

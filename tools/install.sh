@@ -25,6 +25,7 @@ find_installer() {
   for name in micromamba mamba conda "$own"; do
     command -v "$name" && return
   done
+  [[ $(uname -m) == x86_64 ]] || fail "found no micromamba, mamba or conda. Install one of them and put it on PATH."
   local url=https://github.com/mamba-org/micromamba-releases/releases/download/$micromamba_release/micromamba-linux-64
   echo "Downloading micromamba $micromamba_release" >&2
   if ! curl -fsSL --connect-timeout 20 -o "$own.tmp" "$url" || [[ $(sha256sum <"$own.tmp") != "$micromamba_sha256 "* ]]; then
@@ -38,9 +39,12 @@ find_installer() {
 }
 
 mapfile -t packages < <(for list in "$@"; do grep -v '^#' "$tools/lists/$list.txt"; done)
+[[ $(uname -m) != aarch64 ]] || packages=("${packages[@]/_linux-64=/_linux-aarch64=}")
 record=$prefix/timbre-packages.txt
-[[ -f $record && $(<"$record") == "${packages[*]}" ]] && exit 0
-[[ $(uname -sm) == "Linux x86_64" ]] || fail "the pinned packages are for Linux on x86-64. See INSTALL for building with your own libraries."
+# What was installed with further lists serves too.
+[[ -f $record && "$(<"$record") " == "${packages[*]} "* ]] && exit 0
+[[ $(uname -sm) =~ ^Linux\ (x86_64|aarch64)$ ]] ||
+  fail "the pinned packages are for Linux on x86-64 and aarch64. See INSTALL for building with your own libraries."
 
 # install_with_pip KIND [OPTION]...
 install_with_pip() {

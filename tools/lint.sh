@@ -42,8 +42,8 @@ printf '#include <%s>\n' algorithm array cmath filesystem format functional map 
 alike+=(-include-pch "$(realpath "$1")/standard.pch")
 
 tidy=(xargs -P "$2" -n 1 clang-tidy --quiet -p "$(commands_of "$1")" --extra-arg=-fno-caret-diagnostics)
-# These are built for other instruction sets or with OpenMP, which the parsed library would not fit.
-apart='/kernels\.cc$|^src/nnet/'
+# These are built with OpenMP, which the parsed library would not fit.
+apart='^src/nnet/'
 status=0
 printf '%s\n' "${cpp[@]}" | grep -E "$apart" | "${tidy[@]}" || status=1
 printf '%s\n' "${cpp[@]}" | grep '\.cc$' | grep -vE "$apart|^(src/cuda|tests/gpu)/" | "${tidy[@]}" "${alike[@]/#/--extra-arg=}" || status=1

@@ -169,8 +169,13 @@ void ChannelOptions::Register(Options& options) {
 
 AudioView ChannelMixer::Mix(Vector weights) const {
   const auto read = [*this, weights = std::move(weights)](int64_t first, int64_t count) {
+    // A damaged header may declare far more than is there, so a long range is read in blocks.
+    if (weights.size() == 1 && weights[0] == 1 && count > 0 && count <= 1 << 20) {
+      Vector samples = reader->Read(begin + first, count).TakeValues();
+      RequireSaneSamples(samples);
+      return samples;
+    }
     Vector samples;
-    // A damaged header may declare far more than is there.
     samples.reserve(std::min<int64_t>(count, 1 << 24));
     for (int64_t done = 0; done < count; done += kBlockSamples) {
       const Matrix block = reader->Read(begin + first + done, std::min(kBlockSamples, count - done));

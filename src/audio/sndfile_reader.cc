@@ -4,6 +4,7 @@
 
 #include "audio/wave.h"
 #include "base/error.h"
+#include "base/vectorize.h"
 
 namespace timbre {
 
@@ -55,17 +56,26 @@ class SndfileReaderImpl : public SndfileReader {
   int Encoding() const { return info_.format & SF_FORMAT_SUBMASK; }
   bool DeclaresLength() const { return info_.frames != SF_COUNT_MAX; }
 
+  // libsndfile reads 16-bit samples with one call and no copy, and floats through a small buffer.
   Matrix ReadUpTo(int64_t count) {
+    return Encoding() == SF_FORMAT_PCM_16 ? ReadAs(sf_readf_short, 1, count)
+                                          : ReadAs(sf_readf_float, kFullScale, count);
+  }
+
+  template <class Sample>
+  Matrix ReadAs(sf_count_t (*read)(SNDFILE*, Sample*, sf_count_t), float scale, int64_t count) {
     const int64_t channels = info_.channels;
-    Vector interleaved(count * channels);
-    const int64_t got = std::max<int64_t>(sf_readf_float(handle_.get(), interleaved.data(), count), 0);
+    const auto interleaved = std::make_unique_for_overwrite<Sample[]>(count * channels);
+    const int64_t got = std::max<int64_t>(read(handle_.get(), interleaved.get(), count), 0);
     if (sf_error(handle_.get()) != SF_ERR_NO_ERROR)
       throw Error("it is damaged or cut short ({}). Copy it again", sf_strerror(handle_.get()));
     position_ += got;
+    if (channels == 1 && scale == 1)
+      return {1, got, Vectorized([&] { return Vector(interleaved.get(), interleaved.get() + got); })};
     Matrix samples(channels, got);
     for (int64_t channel = 0; channel < channels; ++channel) {
       const std::span<float> row = samples.Row(channel);
-      for (int64_t i = 0; i < got; ++i) row[i] = kFullScale * interleaved[i * channels + channel];
+      for (int64_t i = 0; i < got; ++i) row[i] = scale * interleaved[i * channels + channel];
     }
     return samples;
   }

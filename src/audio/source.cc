@@ -75,6 +75,7 @@ SourceBytes::SourceBytes(const AudioSource& source) : source_(source) {
   if (source.bytes) return;
   file_ = Descriptor(open(source.path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file_.get() < 0) throw Error("cannot open {}: {}", Quote(source.path), SystemErrorText());
+  start_ = Text(0, 256);
 }
 
 int64_t SourceBytes::Read(int64_t position, int64_t count, char* destination) const {
@@ -82,6 +83,8 @@ int64_t SourceBytes::Read(int64_t position, int64_t count, char* destination) co
   if (count <= 0 || position < 0) return 0;
   if (source_.bytes) {
     source_.bytes->copy(destination, count, source_.offset + position);
+  } else if (position + count <= std::ssize(start_)) {
+    start_.copy(destination, count, position);
   } else {
     count = std::max<int64_t>(0, pread(file_.get(), destination, count, source_.offset + position));
   }

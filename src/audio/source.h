@@ -55,6 +55,7 @@ class SourceBytes {
  private:
   AudioSource source_;
   Descriptor file_;
+  std::string start_;  // Of a file. A header is parsed with many small reads.
   int64_t patch_position_ = 0;
   std::string patch_;
 };

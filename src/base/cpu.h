@@ -2,15 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace timbre {
 
-enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
+// The baseline is SSE2 on x86-64 and NEON on Arm. Sets of one vector width are adjacent, the narrowest first.
+enum class InstructionSet { kBaseline, kNeonDot, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kAvx512Bf16 };
 
-InstructionSet BestInstructionSet();
+// Its name in TIMBRE_INSTRUCTIONS.
+const char* NameOf(InstructionSet instructions);
 
-// Whether the processor multiplies bfloat16 in hardware.
-bool CpuHasBf16();
+// The sets that this processor runs, the fastest first.
+std::vector<InstructionSet> UsableInstructionSets();
+
+// The fastest set, or the one that the variable TIMBRE_INSTRUCTIONS names. Throws if the processor cannot run that.
+InstructionSet ChosenInstructionSet();
+
+bool CpuHasAmx();
 
 // The number of cores in this process's affinity mask.
 int AvailableCores();

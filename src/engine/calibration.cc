@@ -48,11 +48,12 @@ TensorMap Calibrate(Model model, std::span<const Matrix> features, const Kernels
   Workspace space;
   std::map<std::string, Ranges> ranges;
   for (const Matrix& utterance : features) {
-    program.Run(utterance, space, [&](const Stage& stage) {
-      if (stage.node < 0) return;
-      const Node& node = program.Network().Nodes()[stage.node];
-      if (program.CanQuantize(node)) ranges[node.name].Add(space.views[stage.inputs[0]]);
-    });
+    program.MemoryLayout().SetViews(utterance, space);
+    for (size_t i = 0; const Stage& stage : program.Stages()) {
+      const Node* node = stage.node < 0 ? nullptr : &program.Network().Nodes()[stage.node];
+      if (node != nullptr && program.CanQuantize(*node)) ranges[node->name].Add(space.views[stage.inputs[0]]);
+      program.RunStage(i++, space, 0, space.views[stage.output].frames);
+    }
   }
   TensorMap calibration;
   for (const auto& [name, seen] : ranges) calibration[name] = seen.AsTensor();

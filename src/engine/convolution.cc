@@ -1,130 +1,102 @@
 #include "engine/convolution.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
+
+#include "engine/quantizer.h"
 
 namespace timbre::engine {
 
 namespace {
 
-constexpr float kMaxInput = 255;
-constexpr float kMaxWeight = 127;
-
-// Rounds a number of magnitude below 2^22. Without SSE4 this is faster than the library's rounding.
-float Rounded(float value) { return value + 0x1.8p23F - 0x1.8p23F; }
-
-// The quantisation of one input channel: x becomes x / step + zero.
-struct Quantizer {
-  float step;
-  float zero;
-  float mean;  // The channel's mean, in steps.
-};
-
-// Input steps are folded into the weights, so a channel with a fine step gets coarse weights. Each channel's 8 bits
-// therefore span the geometric mean of its own range and the widest range, as in SmoothQuant (Xiao et al. 2023).
-// That also leaves headroom in a seldom active channel for values that calibration did not see.
-std::vector<Quantizer> QuantizersFor(const Tensor& ranges) {
-  const int64_t channels = ranges.shape[1];
-  const auto low = [&](int64_t i) { return std::min(ranges.values[i], 0.0F); };
-  const auto span = [&](int64_t i) { return std::max(ranges.values[channels + i], 0.0F) - low(i); };
-  float widest = 1e-20F;
-  for (int64_t i = 0; i < channels; ++i) widest = std::max(widest, span(i));
-  std::vector<Quantizer> quantizers;
-  for (int64_t i = 0; i < channels; ++i) {
-    const float step = widest * std::sqrt(std::max(span(i) / widest, 1e-3F)) / kMaxInput;
-    const float zero = span(i) > 0 ? Rounded(-low(i) / span(i) * kMaxInput) : 0;
-    quantizers.push_back({step, zero, ranges.values[2 * channels + i] / step});
-  }
-  return quantizers;
+// Whether the convolution reads one position, and all that its stage reads has a row for each position, or one for all.
+bool TakesPositionsAsFrames(const Graph& graph, const Stage& stage, const op::Conv& conv) {
+  const Shape& output = graph.ShapeOf(stage.output);
+  const auto fits = [&](Value value) {
+    const Shape& shape = graph.ShapeOf(value);
+    return shape.has_time ? shape.frequencies == output.frequencies : shape.frequencies == 0;
+  };
+  return conv.kernel_time * conv.kernel_freq * conv.stride_time * conv.stride_freq == 1 &&
+         conv.pad_time + conv.pad_freq == 0 && output.has_time && output.frequencies > 1 &&
+         stage.InputReads().size() == 1 && std::ranges::all_of(stage.Reads(), fits);
 }
 
 }  // namespace
 
-void AppendQuantizer(const Tensor& ranges, Formula& formula) {
-  Vector scale;
-  Vector zero;
-  for (const Quantizer& quantizer : QuantizersFor(ranges)) {
-    scale.push_back(1 / quantizer.step);
-    zero.push_back(quantizer.zero);
-  }
-  formula.AppendAffine(scale, zero);
-}
-
-Convolution::Convolution(const Kernels& kernels, Stage stage, const op::Conv& conv, const Shape& input, Vector weights,
-                         const Vector& bias, Type operands, const Tensor* ranges)
+Convolution::Convolution(const Kernels& kernels, const Graph& graph, Stage stage, const Method& method, Vector weights,
+                         const Vector& bias)
     : kernels_(kernels),
       stage_(std::move(stage)),
-      conv_(conv),
-      operands_(operands),
-      in_channels_(input.channels),
-      in_frequencies_(std::max<int64_t>(input.frequencies, 1)),
+      conv_(*graph.Nodes()[stage_.node].AsConvolution()),
+      operands_(method.operands),
+      transform_(method.transform),
+      frames_in_one_(TakesPositionsAsFrames(graph, stage_, conv_) ? graph.ShapeOf(stage_.output).frequencies : 1),
+      in_channels_(graph.ShapeOf(stage_.inputs[0]).channels),
+      in_frequencies_(std::max<int64_t>(graph.ShapeOf(stage_.inputs[0]).frequencies, 1) / frames_in_one_),
       weights_(std::move(weights)),
-      padding_(in_frequencies_ * in_channels_ * SizeOf(operands)) {
-  const int64_t reach = int64_t{conv.kernel_freq - 1} * conv.dilation_freq;
-  for (int64_t start = -conv.pad_freq; start + reach < in_frequencies_ + conv.pad_freq; start += conv.stride_freq) {
+      padding_(in_frequencies_ * in_channels_ * SizeOf(operands_)) {
+  const int64_t reach = int64_t{conv_.kernel_freq - 1} * conv_.dilation_freq;
+  for (int64_t start = -conv_.pad_freq; start + reach < in_frequencies_ + conv_.pad_freq; start += conv_.stride_freq) {
     Taps taps{0, 0, 0};
-    for (int tap = conv.kernel_freq - 1; tap >= 0; --tap) {
-      const int64_t frequency = start + int64_t{tap} * conv.dilation_freq;
+    for (int tap = conv_.kernel_freq - 1; tap >= 0; --tap) {
+      const int64_t frequency = start + int64_t{tap} * conv_.dilation_freq;
       if (frequency >= 0 && frequency < in_frequencies_) taps = {tap, taps.count + 1, frequency};
     }
     taps_.push_back(taps);
   }
   Formula& after = stage_.after;
-  after.scale.resize(conv.channels, 1);
-  after.shift.resize(conv.channels, 0);
+  after.scale.resize(conv_.channels, 1);
+  after.shift.resize(conv_.channels, 0);
   for (size_t i = 0; i < bias.size(); ++i) after.shift[i] += bias[i] * after.scale[i];
-  if (ranges != nullptr) Quantize(*ranges);
+  if (method.ranges != nullptr) Quantize(*method.ranges);
 }
 
 void Convolution::Quantize(const Tensor& ranges) {
-  const std::vector<Quantizer> quantizers = QuantizersFor(ranges);
-  Vector zero;
-  for (const Quantizer& quantizer : quantizers) zero.push_back(quantizer.zero);
-  AppendQuantizer(ranges, stage_.before);
+  const InputQuantizer input(ranges);
+  input.AppendTo(stage_.before);
   rounds_in_fp32_ = operands_ != Type::kU8;
-  kernels_.map(RowsOf(zero.data()), {padding_.data(), in_channels_ * SizeOf(operands_), operands_}, in_frequencies_,
-               in_channels_, {});
+  kernels_.map(RowsOf(input.zeros.data()), {padding_.data(), in_channels_ * SizeOf(operands_), operands_},
+               in_frequencies_, in_channels_, {});
 
-  const int64_t width = in_channels_ / conv_.groups;
-  const int64_t area = int64_t{conv_.kernel_freq} * conv_.kernel_time;
+  WeightQuantizer quantizer(input, conv_, transform_, rounds_in_fp32_ ? nullptr : &kernels_);
+  const int64_t given = conv_.FanIn(in_channels_);
+  const int64_t made = given / conv_.kernel_time * quantizer.Planes();
+  Vector components(made == given ? 0 : conv_.channels * made);
+  const std::span whole = made == given ? weights_ : components;
   Formula& after = stage_.after;
   shift_by_frequency_.resize(taps_.size() * conv_.channels);
+  // A whole vector of the last channels may be read.
+  if (transform_ != Transform::kNone) odd_offsets_.resize(shift_by_frequency_.size() + kWidestPanel);
   for (int64_t out = 0; out < conv_.channels; ++out) {
-    const Quantizer* quantizer = &quantizers[out / (conv_.channels / conv_.groups) * width];
-    float* const row = &weights_[out * width * area];
-    float largest = 1e-30F;
-    for (int64_t in = 0; in < width; ++in) {
-      for (float& weight : std::span(row + in * area, area))
-        largest = std::max(largest, std::abs(weight *= quantizer[in].step));
-    }
-    // For each frequency tap, the amount to subtract for the inputs' zero points and the weights' mean rounding error.
-    std::vector<double> corrections(conv_.kernel_freq);
-    float* weight = row;
-    for (int64_t in = 0; in < width; ++in) {
-      for (double& correction : corrections) {
-        for (int tap = 0; tap < conv_.kernel_time; ++tap, ++weight) {
-          const float exact = *weight * (kMaxWeight / largest);
-          *weight = Rounded(exact);
-          correction += *weight * quantizer[in].zero + (*weight - exact) * quantizer[in].mean;
-        }
-      }
-    }
-    after.scale[out] *= largest / kMaxWeight;
-    for (size_t frequency = 0; frequency < taps_.size(); ++frequency) {
-      double shift = after.shift[out];
-      for (int i = 0; i < taps_[frequency].count; ++i)
-        shift -= after.scale[out] * corrections[taps_[frequency].first + i];
-      shift_by_frequency_[frequency * conv_.channels + out] = static_cast<float>(shift);
+    after.scale[out] *=
+        quantizer.Quantize(out, std::span(weights_).subspan(out * given, given), whole.subspan(out * made, made));
+    for (int64_t at = out; const Taps& taps : taps_) {
+      const double excess = quantizer.Excess(taps.first, taps.count, 0);
+      shift_by_frequency_[at] = static_cast<float>(after.shift[out] - after.scale[out] * excess);
+      if (!odd_offsets_.empty())
+        odd_offsets_[at] = static_cast<float>(excess - quantizer.Excess(taps.first, taps.count, 1));
+      at += conv_.channels;
     }
   }
+  if (made != given) weights_ = std::move(components);
+}
+
+View Convolution::ViewOf(const Workspace& space, Value value) const {
+  View view = space.views[value];
+  if (frames_in_one_ == 1) return view;
+  view.origin *= frames_in_one_;
+  view.frames *= frames_in_one_;
+  view.frequencies = 1;
+  view.time_stride = std::exchange(view.frequency_stride, 0);
+  return view;
 }
 
 void Convolution::StageTile(const Workspace& space, int64_t begin, int64_t outputs, std::byte* staged,
                             int64_t pitch) const {
-  const View& in = Input(space);
+  const View in = Input(space);
   const int64_t step = conv_.stride_time / StagedStride();
   const int64_t rows = StagedFrames(outputs);
+  const bool only_copies = in.type == Type::kU8 || (in.type == operands_ && !ChangesInput() && in.IsFrameDense());
   for (int64_t row = 0, count = 0; row < rows; row += count) {
     int64_t time = begin * conv_.stride_time - conv_.PadBefore() + row * step;
     const bool inside = time >= 0 && time < in.frames;
@@ -135,8 +107,9 @@ void Convolution::StageTile(const Workspace& space, int64_t begin, int64_t outpu
       continue;
     }
     if (!inside) time = time < 0 ? -time : 2 * (in.frames - 1) - time;
-    if (in.type == Type::kU8) {
-      for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * pitch, in.At(time + i), padding_.size());
+    if (only_copies) {
+      const int64_t run = pitch == StagedFrameBytes() && pitch == in.time_stride ? count : 1;
+      for (int64_t i = 0; i < count; i += run) std::memcpy(to + i * pitch, in.At(time + i), run * padding_.size());
       continue;
     }
     const View out{to, time, 0, in_frequencies_, in_channels_, pitch, in_channels_ * SizeOf(operands_), operands_};
@@ -148,22 +121,23 @@ void Convolution::StageTile(const Workspace& space, int64_t begin, int64_t outpu
   }
 }
 
-Convolution::Epilogue::Epilogue(const Convolution& convolution, const Workspace& space, const Patch& patch)
-    : kernels_(convolution.kernels_),
-      frames_(patch.frames),
-      channels_(patch.channels),
-      function_(convolution.stage_.after.Constants(patch.first_channel)) {
+Epilogue Convolution::EpilogueAt(const Workspace& space, const Patch& patch) const {
+  Epilogue epilogue{.channels = patch.channels, .function = stage_.after.Constants(patch.first_channel)};
+  const bool along_frequency = OutFrequencies() > 1;
   const auto place = [&](Value value, Rows& rows, int64_t& step) {
     if (value < 0) return;
-    rows = space.views[value].AlongTime(patch.time, 0, patch.first_channel, patch.step);
-    step = space.views[value].frequency_stride;
+    const View view = ViewOf(space, value);
+    rows = view.AlongTime(patch.time, patch.frequency, patch.first_channel, patch.step);
+    step = along_frequency ? view.frequency_stride : rows.stride * kBlockRows * FramesOf(transform_);
   };
-  place(convolution.stage_.output, out_, out_step_);
-  place(convolution.stage_.after.factor, function_.factor, factor_step_);
-  place(convolution.stage_.after.addend, function_.addend, addend_step_);
-  if (convolution.shift_by_frequency_.empty()) return;
-  function_.shift = &convolution.shift_by_frequency_[patch.first_channel];
-  shift_step_ = convolution.conv_.channels;
+  place(stage_.output, epilogue.out, epilogue.out_step);
+  place(stage_.after.factor, epilogue.function.factor, epilogue.factor_step);
+  place(stage_.after.addend, epilogue.function.addend, epilogue.addend_step);
+  if (!shift_by_frequency_.empty()) {
+    epilogue.function.shift = &shift_by_frequency_[patch.frequency * conv_.channels + patch.first_channel];
+    epilogue.shift_step = along_frequency ? conv_.channels : 0;
+  }
+  return epilogue;
 }
 
 }  // namespace timbre::engine

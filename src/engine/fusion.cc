@@ -7,10 +7,6 @@ namespace timbre::engine {
 
 namespace {
 
-bool IsPointwise(const Node& node) {
-  return std::visit([]<class Op>(const Op&) { return kJoinsFormula<Op>; }, node.operation);
-}
-
 void SetActivation(op::Function function, Formula& formula) {
   formula.ceiling = function == op::Function::kRelu20 ? 20 : INFINITY;
   switch (function) {
@@ -52,6 +48,8 @@ bool Append(const Node& node, Value other, const TensorMap& tensors, Formula& fo
     formula.addend = other;
   } else if (node.Is<op::Activation>() && before_activation) {
     SetActivation(std::get<op::Activation>(node.operation).function, formula);
+  } else if (node.Is<op::Abs>() && before_activation) {
+    formula.activation = Activation::kAbs;
   } else {
     return false;
   }

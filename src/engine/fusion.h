@@ -11,7 +11,12 @@ template <class Op, class... Ops>
 inline constexpr bool kIsOneOf = (std::is_same_v<Op, Ops> || ...);
 // The operations that Fuse makes part of a Formula, and that therefore need no step of their own.
 template <class Op>
-inline constexpr bool kJoinsFormula = kIsOneOf<Op, op::BatchNorm, op::Scale, op::Activation, op::Add, op::Multiply>;
+inline constexpr bool kJoinsFormula =
+    kIsOneOf<Op, op::BatchNorm, op::Scale, op::Activation, op::Abs, op::Add, op::Multiply>;
+
+inline bool IsPointwise(const Node& node) {
+  return std::visit([]<class Op>(const Op&) { return kJoinsFormula<Op>; }, node.operation);
+}
 
 // Rewrites a 1x1 convolution of frames concatenated with a per-utterance vector, as in attentive pooling, as a
 // convolution of the frames plus a linear layer on the vector. Takes a folded model.

@@ -5,6 +5,17 @@
 
 namespace timbre::engine {
 
+namespace {
+
+// Whether the node leaves the numbers of a frame in their order.
+bool OnlyReshapes(const Node& node, const Shape& input) {
+  if (const auto* fold = node.As<op::Fold>()) return fold->frequency_major || input.channels == 1;
+  const auto* unfold = node.As<op::Unfold>();
+  return unfold != nullptr && (unfold->frequency_major || node.shape.channels == 1);
+}
+
+}  // namespace
+
 Layout::Layout(const Graph& graph, const std::vector<Stage>& stages, Type frame_type) : storage_(graph.Nodes().size()) {
   ChooseTypes(graph, frame_type);
   for (const Stage& stage : stages) {
@@ -20,6 +31,7 @@ void Layout::ChooseTypes(const Graph& graph, Type frame_type) {
   for (Value value = 0; value < std::ssize(storage_); ++value) {
     const Node& node = graph.Nodes()[value];
     storage_[value].shape = node.shape;
+    storage_[value].pitch = node.shape.channels;
     if (node.shape.has_time && !node.Traits().needs_fp32)
       storage_[value].type = node.Is<op::Fold, op::Unfold>() ? storage_[node.inputs[0]].type : frame_type;
     if (node.Is<op::Softmax>()) storage_[node.inputs[0]].type = Type::kF32;
@@ -40,16 +52,21 @@ void Layout::ChooseRoots(const Graph& graph, const std::vector<Stage>& stages) {
           part.shape.has_time == whole.shape.has_time && part.shape.frequencies == whole.shape.frequencies) {
         part.root = whole.root;
         part.first_channel = first;
+        part.pitch = whole.pitch;
       }
       first += part.shape.channels;
     }
   }
   for (const Stage& stage : stages) {
-    const auto* slice = graph.Nodes()[stage.output].As<op::Slice>();
-    if (slice == nullptr) continue;
-    const Storage& whole = storage_[stage.inputs[0]];
-    const int64_t first = whole.first_channel + slice->first;
-    storage_[stage.output] = {graph.ShapeOf(stage.output), whole.type, whole.root, first};
+    const Node& node = graph.Nodes()[stage.output];
+    const Storage& input = storage_[stage.inputs[0]];
+    Storage& output = storage_[stage.output];
+    if (const auto* slice = node.As<op::Slice>()) {
+      output = {node.shape, input.type, input.root, input.first_channel + slice->first, input.pitch};
+    } else if (OnlyReshapes(node, input.shape) && output.root == stage.output && output.type == input.type &&
+               input.pitch == input.shape.channels) {
+      output.root = input.root;
+    }
   }
 }
 
@@ -98,7 +115,7 @@ View Layout::ViewOf(Value value, std::byte* buffer, int64_t input_frames) const 
           .frequencies = std::max<int64_t>(place.shape.frequencies, 1),
           .channels = place.shape.channels,
           .time_stride = place.shape.has_time ? FrameBytes(place.root) : 0,
-          .frequency_stride = place.shape.frequencies > 0 ? storage_[place.root].shape.channels * size : 0,
+          .frequency_stride = place.shape.frequencies > 0 ? place.pitch * size : 0,
           .type = place.type};
 }
 

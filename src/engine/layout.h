@@ -4,8 +4,8 @@
 
 namespace timbre::engine {
 
-// The memory plan of a graph's values, made once for all utterance lengths. A slice is a view of its input, the inputs
-// of a concatenation are computed in place inside its output, and a buffer is reused after its last reader.
+// The memory plan of a graph's values, made once for all utterance lengths. A slice or reshape is a view of its input,
+// the inputs of a concatenation are computed in place inside its output, and a buffer is reused after its last reader.
 class Layout {
  public:
   // Values with a time axis are stored as `frame_type`, unless they need fp32.
@@ -28,7 +28,8 @@ class Layout {
     Type type = Type::kF32;
     Value root = -1;  // -1 for a value that is never stored.
     int64_t first_channel = 0;
-    int slot = -1;  // The reusable buffer of a root other than the input.
+    int64_t pitch = 0;  // The channels from one position to the next.
+    int slot = -1;      // The reusable buffer of a root other than the input.
   };
 
   void ChooseTypes(const Graph& graph, Type frame_type);

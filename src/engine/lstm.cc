@@ -36,29 +36,37 @@ std::shared_ptr<const float> LstmDirection::Pack(const Tensor& weight, int64_t w
 // The input's share of the gates is multiplied a block of frames at a time, and only the recurrence frame by frame.
 void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const {
   constexpr int64_t kBlock = int64_t{20} * kBlockRows;
-  float* const projected = scratch.Floats(kBlock * (gates_ + width_ + in.channels) + gates_ + 3 * hidden_);
-  float* const sums = projected + kBlock * gates_;
-  float* const gates = sums + kBlock * width_;  // Input, forget, cell and output, as in PyTorch.
+  const int64_t pitch = OddCacheLines(4 * gates_) / 4;
+  const int64_t row_pitch = OddCacheLines(4 * in.channels) / 4;
+  float* const projected = scratch.Floats(kBlock * (pitch + row_pitch) + gates_ + 2 * hidden_);
+  float* const gates = projected + kBlock * pitch;
   float* const state = gates + gates_;
   float* const cell = state + hidden_;
-  float* const squashed = cell + hidden_;
-  float* const rows = squashed + hidden_;
+  float* const rows = cell + hidden_;
   std::fill_n(state, 2 * hidden_, 0);
-  const auto apply = [&](const float* from, float* to, int64_t count, const Pointwise& function) {
-    kernels_.map(RowsOf(from), RowsOf(to), 1, count, function);
-  };
   for (int64_t done = 0; done < in.frames; done += kBlock) {
     const int64_t count = std::min(kBlock, in.frames - done);
     const int64_t start = reverse_ ? in.frames - done - count : done;
-    kernels_.map(in.AlongTime(start), RowsOf(rows, in.channels), count, in.channels, {});
+    kernels_.map(in.AlongTime(start), RowsOf(rows, row_pitch), count, in.channels, {});
     for (int64_t first = 0; first < gates_; first += width_) {
-      MultiplyByPanel(kernels_, rows, count, in.channels, input_weights_.get() + first * in.channels, sums);
-      kernels_.map(RowsOf(sums, width_), RowsOf(projected + first, gates_), count, width_,
-                   {.addend = RowsOf(&bias_[first])});
+      Epilogue epilogue{.out = RowsOf(projected + first, pitch),
+                        .channels = width_,
+                        .function = {.addend = RowsOf(&bias_[first])},
+                        .out_step = 4 * kBlockRows * pitch};
+      const float* const panel = input_weights_.get() + first * in.channels;
+      MultiplyRows(kernels_,
+                   {.input = RowsOf(rows).data,
+                    .row_stride = 4 * row_pitch,
+                    .weights = RowsOf(panel).data,
+                    .words = in.channels,
+                    .prefetch = RowsOf(panel + width_ * in.channels).data,
+                    .prefetch_step = DivideUp(4 * width_ * kBlockRows, count),
+                    .epilogue = &epilogue},
+                   count);
     }
     for (int64_t step = 0; step < count; ++step) {
       const int64_t frame = reverse_ ? count - 1 - step : step;
-      const float* const own = projected + frame * gates_;
+      const float* const own = projected + frame * pitch;
       // The panels go back and forth, so that a step starts with those that are still in the nearest cache.
       for (int64_t place = 0; place < gates_; place += row_width_) {
         const int64_t first = step % 2 == 0 ? place : gates_ - row_width_ - place;
@@ -67,15 +75,7 @@ void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const 
                               .words = hidden_,
                               .sums = gates + first});
       }
-      for (int64_t gate = 0; gate < 4; ++gate) {
-        apply(gates + gate * hidden_, gates + gate * hidden_, hidden_,
-              {.addend = RowsOf(own + gate * hidden_),
-               .activation = gate == 2 ? Activation::kTanh : Activation::kSigmoid});
-      }
-      apply(gates, gates, hidden_, {.factor = RowsOf(gates + 2 * hidden_)});
-      apply(cell, cell, hidden_, {.factor = RowsOf(gates + hidden_), .addend = RowsOf(gates)});
-      apply(cell, squashed, hidden_, {.activation = Activation::kTanh});
-      apply(squashed, state, hidden_, {.factor = RowsOf(gates + 3 * hidden_)});
+      kernels_.lstm_cell(own, gates, hidden_, cell, state);
       kernels_.map(RowsOf(state), out.AlongTime(start + frame, 0, reverse_ ? hidden_ : 0), 1, hidden_, {});
     }
   }

@@ -12,6 +12,9 @@ inline constexpr int64_t kCacheLine = 64;
 constexpr int64_t DivideUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t RoundUp(int64_t value, int64_t unit) { return DivideUp(value, unit) * unit; }
 
+// The bytes in an odd number of cache lines. Rows a large power of two apart would compete for the same cache sets.
+constexpr int64_t OddCacheLines(int64_t bytes) { return (DivideUp(bytes, kCacheLine) | 1) * kCacheLine; }
+
 // A memory buffer that only grows. It asks for huge pages, which are faster to allocate and to access.
 class Memory {
  public:

@@ -35,35 +35,16 @@ struct StepCall {
                   Out().channels, then);
     }
   }
-
-  // Applies a function of one number to every number of the input.
-  template <class Function>
-  void EachValue(const Function& function) const {
-    constexpr int64_t kFramesInCache = 48;
-    const int64_t channels = In().channels;
-    float* const values = space.scratch.Floats(kFramesInCache * channels);
-    for (int64_t time = begin; time < end; time += kFramesInCache) {
-      const int64_t frames = std::min(kFramesInCache, end - time);
-      for (int64_t f = 0; f < In().frequencies; ++f) {
-        kernels.map(In().AlongTime(time, f), RowsOf(values, channels), frames, channels, {});
-        std::transform(values, values + frames * channels, values, function);
-        kernels.map(RowsOf(values, channels), Out().AlongTime(time, f), frames, channels, {});
-      }
-    }
-  }
 };
 
 // Transposes each frame from [rows][columns] to [columns][rows], or with `same_order` only copies it.
 void Reorder(const StepCall& call, bool same_order, int64_t rows, int64_t columns) {
+  if (call.In().data == call.Out().data) return;  // The layout has made one a view of the other.
   call.ByFrame([&](float* from, float* to) {
     if (same_order) return from;
     Transpose(from, rows, columns, columns, to, rows);
     return to;
   });
-}
-
-void Compute(const StepCall& call, const op::Abs&) {
-  call.EachValue([](float value) { return std::abs(value); });
 }
 
 void Compute(const StepCall& call, const op::MaxPool& pool) {
@@ -94,6 +75,17 @@ Vector PreciseMean(const StepCall& call, const float* centre) {
   }
   std::ranges::transform(sums, block.begin(), [&](double sum) { return static_cast<float>(sum / in.frames); });
   return block;
+}
+
+// The kernels take a frame's channels in their lanes, which is slow for one channel.
+void NormalizeWaveform(const StepCall& call, const op::InstanceNorm& norm, float weight, float bias) {
+  const std::span in(reinterpret_cast<const float*>(call.In().At(0)), call.In().frames);
+  const double mean = std::reduce(in.begin(), in.end(), 0.0) / in.size();
+  const double squares =
+      std::transform_reduce(in.begin(), in.end(), 0.0, std::plus(), [&](double x) { return (x - mean) * (x - mean); });
+  const auto scale = static_cast<float>(weight / std::sqrt(squares / in.size() + norm.epsilon));
+  std::transform(in.begin() + call.begin, in.begin() + call.end, reinterpret_cast<float*>(call.Out().At(call.begin)),
+                 [=, centre = static_cast<float>(mean)](float x) { return (x - centre) * scale + bias; });
 }
 
 void Compute(const StepCall& call, const op::Fold& fold) {
@@ -220,6 +212,8 @@ struct StepFactory {
 
   Step operator()(const op::InstanceNorm& norm) const {
     return With([norm, weight = Parameter("weight").values, bias = Parameter("bias").values](const StepCall& call) {
+      if (call.In().type == Type::kF32 && call.In().time_stride == 4 && call.Out().time_stride == 4)
+        return NormalizeWaveform(call, norm, weight[0], bias[0]);
       const Vector mean = GroupMeans(PreciseMean(call, nullptr), norm.group_channels);
       Formula affine{.scale = GroupMeans(PreciseMean(call, mean.data()), norm.group_channels), .shift = bias};
       for (size_t i = 0; i < mean.size(); ++i) {
@@ -241,8 +235,8 @@ struct StepFactory {
       for (int64_t head = 0; head < std::ssize(biases); ++head) {
         const auto own = [&](const View& view) { return view.Channels(head * dim, dim); };
         const PositionBias bias{biases[head], biases[head].empty() ? View() : call.In(3).Channels(head, 1)};
-        Attend(call.kernels, own(call.In(0)), own(call.In(1)), own(call.In(2)), bias, own(call.Out()),
-               call.space.scratch);
+        Attend(call.kernels, own(call.In(0)), own(call.In(1)), own(call.In(2)), bias, own(call.Out()), call.begin,
+               call.end, call.space.scratch);
       }
     });
   }

@@ -22,15 +22,11 @@ struct PositionBias {
   View gates;
 };
 
-// One head of attention.
+// One head of attention, for the frames from `begin` to `end`.
 void Attend(const Kernels& kernels, const View& queries, const View& keys, const View& values, const PositionBias& bias,
-            const View& out, Memory& scratch);
+            const View& out, int64_t begin, int64_t end, Memory& scratch);
 
 // Transposes `from` [rows][columns] into `to` [columns][rows]. A pitch is the distance between rows, in floats.
 void Transpose(const float* from, int64_t rows, int64_t columns, int64_t from_pitch, float* to, int64_t to_pitch);
-
-// out [rows][width] = left [rows][depth] * right [depth][width], where the width is that of the widest panel.
-void MultiplyByPanel(const Kernels& kernels, const float* left, int64_t rows, int64_t depth, const float* right,
-                     float* out);
 
 }  // namespace timbre::engine

@@ -23,16 +23,17 @@ constexpr std::array<WinogradRow, 6> kWinogradG4 = {{{1 / 4.0F, 0, 0},
 // Lays out the weights of a few output channels, and then interleaves them a cache line at a time.
 class Packer {
  public:
-  Packer(Convolution& convolution, int winograd_outputs, const Panels& panels)
+  Packer(Convolution& convolution, const Panels& panels)
       : convolution_(convolution),
         conv_(convolution.Conv()),
         weights_(convolution.TakeWeights()),
-        winograd_outputs_(winograd_outputs),
+        transform_(convolution.Operands() == Type::kU8 ? Transform::kNone : convolution.FastAlgorithm()),
+        time_taps_(transform_ == Transform::kNone ? panels.planes : conv_.kernel_time),
         planes_(panels.planes),
         depthwise_(panels.depthwise),
         run_(panels.words * 4 / SizeOf(convolution.Operands())),
         words_(panels.words * planes_ * conv_.kernel_freq),
-        taps_(run_ * conv_.kernel_freq * conv_.kernel_time),
+        taps_(run_ * conv_.kernel_freq * time_taps_),
         components_(run_ * conv_.kernel_freq * planes_),
         columns_(words_ * kColumns) {}
 
@@ -56,17 +57,17 @@ class Packer {
   const Vector& Planes(int64_t channel, int64_t first_input) {
     const int64_t inputs = convolution_.InChannels() / conv_.groups;
     const int64_t offset = depthwise_ ? 0 : channel / (conv_.channels / conv_.groups) * inputs - first_input;
-    const int64_t area = int64_t{conv_.kernel_freq} * conv_.kernel_time;
+    const int64_t area = int64_t{conv_.kernel_freq} * time_taps_;
     if (conv_.groups > 1) std::ranges::fill(taps_, 0);
     for (int64_t tap = 0; tap < area; ++tap) {
       const float* from = &weights_[channel * inputs * area + tap];
-      float* to = &taps_[(tap % conv_.kernel_time * conv_.kernel_freq + tap / conv_.kernel_time) * run_ + offset];
+      float* to = &taps_[(tap % time_taps_ * conv_.kernel_freq + tap / time_taps_) * run_ + offset];
       for (int64_t i = 0; i < inputs; ++i) to[i] = from[i * area];
     }
-    if (winograd_outputs_ == 0) return taps_;
+    if (transform_ == Transform::kNone) return taps_;
     const int64_t size = run_ * conv_.kernel_freq;
     for (int plane = 0; plane < planes_; ++plane) {
-      const WinogradRow g = winograd_outputs_ == 2 ? kWinogradG2[plane] : kWinogradG4[plane];
+      const WinogradRow g = transform_ == Transform::kWinograd2 ? kWinogradG2[plane] : kWinogradG4[plane];
       for (int64_t i = 0; i < size; ++i)
         components_[plane * size + i] = g[0] * taps_[i] + g[1] * taps_[size + i] + g[2] * taps_[2 * size + i];
     }
@@ -86,7 +87,8 @@ class Packer {
   const Convolution& convolution_;
   const op::Conv& conv_;
   Vector weights_;
-  int winograd_outputs_;
+  Transform transform_;  // What is still to be done to the weights.
+  int time_taps_;
   int planes_;
   bool depthwise_;
   int64_t run_;
@@ -98,8 +100,9 @@ class Packer {
 
 }  // namespace
 
-Panels::Panels(Convolution& convolution, int winograd_outputs, BumpAllocator& allocator)
-    : planes(winograd_outputs > 0 ? winograd_outputs + 2 : convolution.Conv().kernel_time),
+Panels::Panels(Convolution& convolution, BumpAllocator& allocator)
+    : planes(convolution.FastAlgorithm() == Transform::kNone ? convolution.Conv().kernel_time
+                                                             : ComponentsOf(convolution.FastAlgorithm())),
       depthwise(IsDepthwise(convolution.Conv(), convolution.InChannels())) {
   const op::Conv& conv = convolution.Conv();
   const int64_t lanes = convolution.KernelSet().lanes;
@@ -108,17 +111,22 @@ Panels::Panels(Convolution& convolution, int winograd_outputs, BumpAllocator& al
   const int64_t inputs = convolution.InChannels() / groups;
   const int64_t outputs = conv.channels / groups;
   if (!depthwise) words = DivideUp(inputs * SizeOf(convolution.Operands()), 4);
+  if (convolution.Operands() == Type::kU8 && convolution.KernelSet().byte_products == ByteProducts::kShortSums)
+    words = RoundUp(words, 2);
 
   const int64_t vector_bytes = words * planes * conv.kernel_freq * lanes * 4;
   const int64_t most = 4 * vector_bytes > kMaxPanelBytes ? 2 : convolution.KernelSet().max_vectors;
   const int64_t width = DivideUp(DivideUp(outputs, lanes), DivideUp(outputs, most * lanes)) * lanes;
-  Packer packer(convolution, winograd_outputs, *this);
+  Packer packer(convolution, *this);
+  bytes = groups * DivideUp(outputs, lanes) * vector_bytes;
+  std::byte* next = allocator.Take(bytes);
   for (int64_t group = 0; group < groups; ++group) {
     for (int64_t first = 0; first < outputs; first += width) {
       const int64_t channels = std::min(width, outputs - first);
       const auto vectors = static_cast<int>(DivideUp(channels, lanes));
-      all.push_back({group * outputs + first, channels, vectors, depthwise ? first : group * inputs,
-                     allocator.Take(vectors * vector_bytes)});
+      all.push_back({group * outputs + first, channels, vectors, depthwise ? first : group * inputs, next,
+                     vectors * vector_bytes});
+      next += all.back().bytes;
       packer.Pack(all.back());
     }
   }

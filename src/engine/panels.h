@@ -17,15 +17,17 @@ struct Panels {
     int vectors;
     int64_t first_input;
     std::byte* weights;  // [plane][kernel_freq][word][vectors * lanes]
+    int64_t bytes;
   };
 
-  // A plane is one tap in time, or if `winograd_outputs` is not 0, one Winograd component.
-  Panels(Convolution& convolution, int winograd_outputs, BumpAllocator& allocator);
+  // A plane is one tap in time, or one component of the convolution's Transform.
+  Panels(Convolution& convolution, BumpAllocator& allocator);
 
   int planes;
   bool depthwise;
   int64_t words = 1;  // Input words for one tap. Small groups are merged into wider ones, padded with zeros.
   std::vector<Panel> all;
+  int64_t bytes = 0;
 };
 
 }  // namespace timbre::engine

@@ -32,6 +32,7 @@ struct Formula {
 
   // Whether nothing comes after the first scale and shift.
   bool IsAffine() const { return factor < 0 && addend < 0 && activation == Activation::kNone && last_scale.empty(); }
+  bool IsIdentity() const { return IsAffine() && scale.empty(); }
   // Appends x * then_scale + then_shift.
   void AppendAffine(const Vector& then_scale, const Vector& then_shift);
   // The Pointwise for the channels from `first` on, without the factor and the addend.

@@ -4,8 +4,6 @@
 
 namespace timbre::engine {
 
-constexpr int64_t SizeOf(Type type) { return type == Type::kF32 ? 4 : type == Type::kBf16 ? 2 : 1; }
-
 inline Rows RowsOf(const float* values, int64_t values_in_a_row = 0) {
   return {reinterpret_cast<std::byte*>(const_cast<float*>(values)), 4 * values_in_a_row};
 }
@@ -29,6 +27,9 @@ struct View {
     return {At(time, frequency, channel), step * time_stride, type, channels == 1};
   }
   Rows AlongFrequency(int64_t time) const { return {At(time), frequency_stride, type, channels == 1}; }
+
+  // Whether nothing lies between the numbers of one frame.
+  bool IsFrameDense() const { return frequencies == 1 || frequency_stride == channels * SizeOf(type); }
 
   View Channels(int64_t first, int64_t count) const {
     View part = *this;

@@ -2,9 +2,10 @@
 
 #include <dlfcn.h>
 
+#include "base/cpu.h"
 #include "base/module.h"
 #include "engine/cpu_executor.h"
-#include "engine/dispatch.h"
+#include "engine/kernels.h"
 
 namespace timbre {
 
@@ -35,7 +36,7 @@ std::unique_ptr<Executor> NewExecutor(Model model, const ComputeOptions& options
     if (std::unique_ptr<Executor> executor = torch(); executor->OnGpu()) return executor;
   }
   const engine::Kernels& kernels = engine::ChosenKernels();
-  const bool for_amx = kind == ExecutorKind::kAuto && engine::CpuHasAmx() && HasModule("libtimbre-onednn.so") &&
+  const bool for_amx = kind == ExecutorKind::kAuto && CpuHasAmx() && HasModule("libtimbre-onednn.so") &&
                        kernels.multiplies_bf16 && options.precision != Precision::kFp32;
   return std::make_unique<engine::CpuExecutor>(std::move(model), options.precision,
                                                for_amx || kind == ExecutorKind::kOneDnn, kernels, num_threads);

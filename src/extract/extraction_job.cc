@@ -1,5 +1,7 @@
 #include "extract/extraction_job.h"
 
+#include <future>
+
 #include "base/cpu.h"
 #include "base/log.h"
 #include "base/random.h"
@@ -38,8 +40,9 @@ class Extraction {
       : options_(options),
         reader_(rspecifier, options.utterances.segments),
         writer_(wspecifier, options.output),
-        extractor_(model, options.extractor, options.job.num_threads),
-        origin_(OriginOf(model, options.extractor.position, options.selection)) {
+        origin_(std::async(std::launch::async,
+                           [&] { return OriginOf(model, options.extractor.position, options.selection); })),
+        extractor_(model, options.extractor, options.job.num_threads) {
     options.selection.Validate(extractor_);
     Log("extracting on {}", extractor_.Network().Describe());
     if (!writer_.File().empty()) journal_.emplace(writer_.File(), Fingerprint(model, options, extractor_));
@@ -69,8 +72,9 @@ class Extraction {
       writer_.Expect(journal_->NumVectors());
       journal_->Replay([&](const Embedding& embedding) { writer_.Write(embedding); });
     }
-    if (features_checked_) origin_.extraction.erase("detect-speech");  // Stored features are embedded whole.
-    writer_.Commit(origin_);
+    Origin origin = origin_.get();
+    if (features_checked_) origin.extraction.erase("detect-speech");  // Stored features are embedded whole.
+    writer_.Commit(origin);
     if (journal_) journal_->Remove();
   }
 
@@ -80,7 +84,7 @@ class Extraction {
     const bool was_stored = std::holds_alternative<Matrix>(speech);
     PendingUtterance utterance(extractor_, options_.selection, key, std::move(speech), options_.utterances.channels);
     // The engine gains nothing from batches, so it runs here, on the item's own thread.
-    if (extractor_.Engine() != nullptr) PendingUtterance::RunWaiting(extractor_, {&utterance, 1}, 1);
+    if (extractor_.Engine() != nullptr) utterance.RunWaiting(extractor_);
     return [this, identity, was_stored, utterance = std::move(utterance)]() mutable {
       // Features made with other options spoil the whole job, not one item, so they are checked on delivery.
       if (was_stored && !std::exchange(features_checked_, true))
@@ -111,8 +115,8 @@ class Extraction {
   const ExtractionJobOptions& options_;
   UtteranceReader<Speech> reader_;
   EmbeddingWriter writer_;
+  std::future<Origin> origin_;  // Hashing the weights takes as long as embedding a short recording.
   Extractor extractor_;
-  Origin origin_;
   std::optional<Journal> journal_;
   WrittenKeys keys_;
   bool features_checked_ = false;

@@ -53,7 +53,8 @@ Extractor::Extractor(const Model& model, ExtractorOptions options, int num_threa
       min_frames_(std::max<int64_t>(model.graph.MinFrames(), 2)),
       dim_(model.graph.PositionDim(options_.position)),
       executor_(
-          NewExecutor(FoldForInference(model, options_.position), options_.compute, options_.executor, num_threads)) {
+          NewExecutor(FoldForInference(model, options_.position), options_.compute, options_.executor, num_threads)),
+      threads_(std::make_unique<SharedThreads>(executor_->OnGpu() ? 1 : num_threads)) {
   if (model.graph.ShapeOf(model.graph.Position(options_.position)).has_time)
     throw Error("the network's output is a vector for each frame, and not an embedding. Use nnet-compute");
   if (model.detector) detector_.emplace(*model.detector);
@@ -61,12 +62,12 @@ Extractor::Extractor(const Model& model, ExtractorOptions options, int num_threa
 }
 
 // The network's turns are widened, so that on speech the energy detector still sets the edges.
-std::vector<TimeSpan> Extractor::FindSpeech(const AudioView& audio) const {
+std::vector<TimeSpan> Extractor::FindSpeech(const AudioView& audio, int num_threads) const {
   constexpr double kMarginSeconds = 0.25;
   std::vector<TimeSpan> loud = DetectSpeech(audio, {});
   if (!detector_ || loud.empty()) return loud;
   std::vector<TimeSpan> voices;
-  for (const auto& [time, track] : detector_->LocalTurns(audio, 0))
+  for (const auto& [time, track] : detector_->LocalTurns(audio, 0, num_threads))
     voices.push_back({time.start - kMarginSeconds, time.end + kMarginSeconds});
   return IntersectSpans(loud, MergeSpans(voices, 0));
 }
@@ -106,12 +107,14 @@ std::vector<Vector> Extractor::Embed(const std::vector<Matrix>& pieces, int num_
   for (const Matrix& piece : pieces) longest_first.push_back(&piece);
   std::ranges::stable_sort(longest_first, std::greater(), &Matrix::Rows);
   std::vector<Vector> embeddings(pieces.size());
-  OrderedPool pool(executor_->OnGpu() ? 0 : PoolThreads(num_threads));
+  // The engine can share one piece among the threads, which is best while there are too few pieces for all.
+  const bool shares_pieces = Engine() != nullptr && std::ssize(pieces) < 2L * num_threads;
+  OrderedPool pool(executor_->OnGpu() || shares_pieces ? 0 : PoolThreads(num_threads));
   for (std::span<const Matrix* const> rest = longest_first; !rest.empty();) {
     const auto batch = rest.first(BatchSize(rest, options_.batch_size, max_frames));
     rest = rest.subspan(batch.size());
     pool.Submit([&, batch] {
-      return [&, batch, rows = executor_->Run(batch)] {
+      return [&, batch, rows = executor_->Run(batch, shares_pieces ? num_threads : 1)] {
         for (int64_t row = 0; row < rows.Rows(); ++row)
           embeddings[batch[row] - pieces.data()].assign(rows.Row(row).begin(), rows.Row(row).end());
       };

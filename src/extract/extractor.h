@@ -7,6 +7,7 @@
 
 #include "extract/executors.h"
 #include "extract/segmenter.h"
+#include "extract/shared_threads.h"
 
 namespace timbre {
 
@@ -41,7 +42,8 @@ void RequireFrames(int64_t frames, int64_t needed);
 // Computes embeddings with a model's network and front end. PendingUtterance prepares its input. Thread-safe.
 class Extractor {
  public:
-  // Packs the weights on `num_threads` threads. Throws if the position has a vector per frame, not an embedding.
+  // The utterances that are embedded at one time share `num_threads`. Throws if the position has a vector per frame,
+  // not an embedding.
   Extractor(const Model& model, ExtractorOptions options, int num_threads = 1);
 
   const FeatureOptions& Features() const { return front_end_options_.features; }
@@ -52,6 +54,7 @@ class Extractor {
   // Null if LibTorch runs the network.
   const engine::Program* Engine() const;
   int64_t Dim() const { return dim_; }
+  SharedThreads& Threads() const { return *threads_; }
 
   int64_t MinFrames() const { return min_frames_; }
   // Converts a limit in feature frames to this model's frames, which are single samples for a waveform model.
@@ -64,7 +67,7 @@ class Extractor {
   std::vector<Vector> Embed(const std::vector<Matrix>& pieces, int num_threads) const;
 
   // The speech in `audio`, by energy and pitch. A model that carries a detector keeps only what that calls speech too.
-  std::vector<TimeSpan> FindSpeech(const AudioView& audio) const;
+  std::vector<TimeSpan> FindSpeech(const AudioView& audio, int num_threads) const;
 
  private:
   ExtractorOptions options_;
@@ -73,6 +76,7 @@ class Extractor {
   int64_t min_frames_;
   int64_t dim_;
   std::unique_ptr<Executor> executor_;
+  std::unique_ptr<SharedThreads> threads_;
   std::optional<Segmenter> detector_;
   std::unique_ptr<std::mutex> gpu_ = std::make_unique<std::mutex>();
 };

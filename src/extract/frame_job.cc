@@ -31,7 +31,7 @@ void ComputeOutputTable(const Model& model, FrameJobOptions options, const std::
     CheckFeatureShape(input, model.front_end.features);
     RequireFrames(input.Rows(), min_frames);
     Normalize(input, model.front_end.normalization);
-    Matrix output = executor->Run(std::array{&std::as_const(input)});
+    Matrix output = executor->Run(std::array{&std::as_const(input)}, 1);
     if (!AllFinite<float>(output.Values())) throw Error("the network overflowed. Use --precision=fp32");
     return std::pair(std::move(output), audio == nullptr);
   };

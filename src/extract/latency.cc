@@ -38,7 +38,7 @@ std::vector<Latency> MeasureLatency(const std::vector<const Model*>& models, con
       Matrix features = front_ends[i].Compute(waves[i], 0);
       Normalize(features, models[i]->front_end.normalization);
       const Stopwatch network;
-      executors[i]->Run(std::array{&std::as_const(features)});
+      executors[i]->Run(std::array{&std::as_const(features)}, 1);
       best[i] = {std::min(best[i].network_ms, 1000 * network.Seconds()),
                  std::min(best[i].total_ms, 1000 * total.Seconds())};
     }

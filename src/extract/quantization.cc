@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "convert/transforms/fold.h"
 #include "engine/calibration.h"
-#include "engine/dispatch.h"
+#include "engine/kernels.h"
 #include "extract/utterance.h"
 
 namespace timbre {

@@ -34,7 +34,7 @@ Matrix Segmenter::Activity(Wave chunk) const {
     return {0, powerset_.speakers + 2};
   Matrix input = front_end_.Compute(std::move(chunk), 0);
   Normalize(input, front_end_options_.normalization);
-  Matrix logits = executor_->Run(std::array{&std::as_const(input)});
+  Matrix logits = executor_->Run(std::array{&std::as_const(input)}, 1);
   if (!AllFinite<float>(logits.Values())) throw Error("the segmentation network overflowed");
   Matrix activity(logits.Rows(), powerset_.speakers + 2);
   for (int64_t row = 0; row < logits.Rows(); ++row) {
@@ -57,7 +57,7 @@ std::vector<LocalTurn> Segmenter::LocalTurns(const AudioView& audio, double max_
   const auto hop_frames = std::max<int64_t>(std::llround(kChunkSeconds / 2 / times_.shift_seconds), 1);
   SpeakerTracker tracker(times_);
   SampleBuffer samples(audio);
-  OrderedPool pool(PoolThreads(num_threads));
+  OrderedPool pool(audio.Seconds() > kChunkSeconds ? PoolThreads(num_threads) : 0);
   for (int64_t frame = 0, end = 0; end < audio.num_samples; frame += hop_frames) {
     const int64_t first = std::llround(frame * times_.shift_seconds * audio.rate);
     end = std::min<int64_t>(first + std::llround(kChunkSeconds * audio.rate), audio.num_samples);

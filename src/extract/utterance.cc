@@ -11,8 +11,11 @@ namespace timbre {
 
 namespace {
 
-// Utterances of usual length may wait for a batch. A long recording goes through the network as it is decoded.
-constexpr int64_t kMostWaitingFrames = 20'000;
+// Utterances of usual length may wait for a batch. A long recording goes through the network as it is decoded: with
+// the engine, which gains nothing from batches, in parts that are small enough to keep all threads busy.
+int64_t MostWaitingFrames(const Extractor& extractor) {
+  return extractor.FrameLimit(extractor.Engine() != nullptr ? 2000 : 20'000);
+}
 
 int64_t FramesIn(double seconds, const Extractor& extractor) {
   return std::llround(seconds * 1000 / extractor.Features().FrameShiftMs());
@@ -96,33 +99,35 @@ void SelectionOptions::Validate(const Extractor& extractor) const {
 
 PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
                                    Speech speech, const ChannelOptions& channels) {
+  SharedThreads::Share threads(extractor.Threads());
   if (auto* features = std::get_if<Matrix>(&speech)) {
     if (options.vad) throw Error("--vad needs audio. For features, use select-voiced-frames");
     CheckFeatureShape(*features, extractor.Features());
     if (extractor.FrontEndSettings().vad) RequireRawEnergy(*features);
     seconds_ = features->Rows() * extractor.Features().FrameShiftMs() / 1000.0;
-    Cut(extractor, options, key, FrameReader(std::move(*features)));
+    Cut(extractor, options, key, FrameReader(std::move(*features)), threads);
     return;
   }
   Decoder decoder(std::get<AudioSource>(speech), channels);
   // Detection reads the audio three times, so audio of usual length is decoded once and held.
   if (options.detect_speech == true && decoder.NumSamples() <= extractor.Settings().max_seconds * decoder.Rate()) {
     const Wave wave = decoder.ReadAll();
-    ReadAudio(extractor, options, key, AudioView::Of(wave));
+    ReadAudio(extractor, options, key, AudioView::Of(wave), threads);
   } else {
-    ReadAudio(extractor, options, key, decoder.View());
+    ReadAudio(extractor, options, key, decoder.View(), threads);
   }
 }
 
 PendingUtterance::PendingUtterance(const Extractor& extractor, const SelectionOptions& options, const Wave& wave,
                                    const std::string& key) {
-  ReadAudio(extractor, options, key, AudioView::Of(wave));
+  SharedThreads::Share threads(extractor.Threads());
+  ReadAudio(extractor, options, key, AudioView::Of(wave), threads);
 }
 
 void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                                 AudioView audio) {
+                                 AudioView audio, SharedThreads::Share& threads) {
   if (options.detect_speech == true) {
-    audio = ConcatenateSpeech(audio, extractor.FindSpeech(audio));
+    audio = ConcatenateSpeech(audio, extractor.FindSpeech(audio, threads.Size()));
     const FeatureOptions& features = extractor.Features();
     const double shortest = (features.FrameLengthMs() + extractor.MinFrames() * features.FrameShiftMs()) / 1000.0;
     const double needed = std::max(shortest, options.min_speech_seconds);
@@ -137,13 +142,13 @@ void PendingUtterance::ReadAudio(const Extractor& extractor, const SelectionOpti
   const ExtractorOptions& settings = extractor.Settings();
   const double block_seconds = seconds_ <= settings.max_seconds + 1 ? INFINITY : settings.piece_seconds;
   Cut(extractor, options, key,
-      FrameReader(
-          extractor.FeatureFrontEnd(), audio, DitherSeed(key), block_seconds,
-          options.vad && !extractor.FrontEndSettings().vad ? std::optional(options.vad_options) : std::nullopt));
+      FrameReader(extractor.FeatureFrontEnd(), audio, DitherSeed(key), block_seconds,
+                  options.vad && !extractor.FrontEndSettings().vad ? std::optional(options.vad_options) : std::nullopt),
+      threads);
 }
 
 void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key,
-                           FrameReader frames) {
+                           FrameReader frames, SharedThreads::Share& threads) {
   const bool windowed = options.window_seconds > 0;
   const FrontEndOptions& front_end = extractor.FrontEndSettings();
   const bool is_normalized = !windowed && front_end.PrecedesPieces();
@@ -157,11 +162,20 @@ void PendingUtterance::Cut(const Extractor& extractor, const SelectionOptions& o
     Matrix features = frames.Read(first, count);
     if (EveryFrameIsTheSame(features) || frames.IsOnlyDither(first, count)) continue;
     if (!is_normalized) Normalize(features, front_end.normalization);
+    if (waiting_frames_ > MostWaitingFrames(extractor)) {
+      waiting_frames_ = 0;
+      threads.Submit([this, &extractor, end = pieces_.size(), batch = std::exchange(waiting_, {})] {
+        return [this, end, embeddings = extractor.Embed(batch, 1)] {
+          for (size_t i = end - embeddings.size(); const Vector& embedding : embeddings)
+            pieces_[i++].values = embedding;
+        };
+      });
+    }
     pieces_.push_back({windowed ? Format("{}-{:08}-{:08}", key, first, first + count) : key, count});
     waiting_.push_back(std::move(features));
     waiting_frames_ += count;
-    if (waiting_frames_ > extractor.FrameLimit(kMostWaitingFrames)) RunWaiting(extractor, {this, 1}, 1);
   }
+  threads.DeliverAll();
   if (pieces_.empty()) throw Error("no speech: every frame is the same");
   if (pieces_.size() < spans.size()) {
     Warn("{}: {} of its {} {} are digital silence, and are left out", Quote(key), spans.size() - pieces_.size(),
@@ -198,8 +212,13 @@ std::vector<Embedding> PendingUtterance::Embeddings() const {
   return embeddings;
 }
 
+void PendingUtterance::RunWaiting(const Extractor& extractor) {
+  const SharedThreads::Share threads(extractor.Threads());
+  RunWaiting(extractor, {this, 1}, threads.Size());
+}
+
 Vector PendingUtterance::Finish(const Extractor& extractor) {
-  RunWaiting(extractor, {this, 1}, 1);
+  RunWaiting(extractor);
   return Embeddings()[0].values;
 }
 

@@ -61,6 +61,8 @@ class PendingUtterance {
   const std::vector<Matrix>& Waiting() const { return waiting_; }
   int64_t WaitingFrames() const { return waiting_frames_; }
   static void RunWaiting(const Extractor& extractor, std::span<PendingUtterance> utterances, int num_threads);
+  // On this utterance's share of the extractor's threads.
+  void RunWaiting(const Extractor& extractor);
 
   // Returns one embedding, or one per window. No piece may still be waiting. Throws if the network overflowed.
   std::vector<Embedding> Embeddings() const;
@@ -74,8 +76,10 @@ class PendingUtterance {
     Vector values;
   };
 
-  void ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key, AudioView audio);
-  void Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key, FrameReader frames);
+  void ReadAudio(const Extractor& extractor, const SelectionOptions& options, const std::string& key, AudioView audio,
+                 SharedThreads::Share& threads);
+  void Cut(const Extractor& extractor, const SelectionOptions& options, const std::string& key, FrameReader frames,
+           SharedThreads::Share& threads);
 
   std::vector<Piece> pieces_;
   std::vector<Matrix> waiting_;  // The features of the last pieces in pieces_.

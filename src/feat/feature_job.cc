@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "base/cpu.h"
 #include "base/log.h"
 #include "base/tool.h"
 #include "feat/front_end.h"
@@ -111,6 +112,7 @@ FeatureOptions AdoptFeatureOptions(const FeatureOptions& of_model, const Options
 
 void ComputeFeatureTable(const FeatureOptions& features, const FeatureJobOptions& options,
                          const std::string& wav_rspecifier, const std::string& feats_wspecifier) {
+  KeepFreedMemory();
   const FrontEnds front_ends(features, options);
   if (options.debug_mel) LogMelBands(features);
   UtteranceReader<AudioSource> reader(wav_rspecifier, options.utterances.segments);

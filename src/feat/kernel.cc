@@ -4,14 +4,19 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <optional>
 
 #include "audio/effects.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "feat/kernel.cc"
+#include "base/simd.h"
 #include "feat/lanes.h"
 
-namespace timbre {
-
+HWY_BEFORE_NAMESPACE();
+namespace timbre::HWY_NAMESPACE {
 namespace {
 
 constexpr float kEpsilon = std::numeric_limits<float>::epsilon();
@@ -46,24 +51,25 @@ struct EmphasizedSignal {
   }
 };
 
-// Computes the features of `Width` frames at a time, one in each SIMD lane.
-template <int Width>
+// Computes the features of kWidth frames at a time, one in each SIMD lane.
 class FrameKernel {
  public:
-  using Real = Lanes<Width>;
-
   explicit FrameKernel(const FeatureTables& tables)
       : tables_(tables),
         options_(tables.options),
         first_sample_(options_.FirstSample()),
         least_power_(LeastPower(options_)),
         half_(tables.bin_positions.size()),
-        frame_(half_),
-        scratch_(std::ranges::max(tables.radices)),
+        half_window_(tables.window),
+        frame_(2 * half_),
+        scratch_(size_t{2} * std::ranges::max(tables.radices)),
         power_(half_ + 1),
-        bands_(tables.bands.size()),
+        bands_(tables.band_groups.size() * FeatureTables::kBandsInGroup),
         features_(options_.Dim()),
-        padded_(Width, options_.FrameLength()) {}
+        padded_(kWidth, options_.FrameLength()),
+        unused_row_(features_.size()) {
+    for (float& weight : half_window_) weight /= 2;
+  }
 
   Matrix Run(std::span<const float> samples) {
     std::optional<EmphasizedSignal> emphasized;
@@ -72,16 +78,15 @@ class FrameKernel {
       level_ = emphasized->level;
     }
     Matrix result(options_.NumFrames(std::ssize(samples)), options_.Dim());
-    for (int64_t first = 0; first < result.Rows(); first += Width) {
-      const int64_t count = std::min<int64_t>(Width, result.Rows() - first);
-      Load(samples, first, count);
-      const Real energy = Preprocess();
+    for (int64_t first = 0; first < result.Rows(); first += kWidth) {
+      const int64_t count = std::min<int64_t>(kWidth, result.Rows() - first);
+      const Real energy = Preprocess(Load(samples, first, count));
       RunFft();
-      MakeFeatures(energy.FlooredLog(std::max(kEpsilon, options_.energy_floor)));
-      for (int64_t lane = 0; lane < count; ++lane) {
-        const std::span<float> row = result.Row(first + lane);
-        for (size_t i = 0; i < row.size(); ++i) row[i] = features_[i].v[lane];
-      }
+      MakeFeatures(FlooredLog(energy, std::max(kEpsilon, options_.energy_floor)));
+      std::array<float*, kWidth> rows{};
+      for (int lane = 0; lane < kWidth; ++lane)
+        rows[lane] = lane < count ? &result(first + lane, 0) : unused_row_.data();
+      LanesToRows(features_.data(), features_.size(), rows.data());
     }
     if (options_.IsInDecibels()) ToFlooredDecibels(result);
     if (options_.convention == Convention::kWhisper) {
@@ -91,9 +96,6 @@ class FrameKernel {
   }
 
  private:
-  // Even samples are the real parts of the FFT's input, and odd ones the imaginary parts.
-  Real& Sample(size_t i) { return i % 2 == 0 ? frame_[i / 2].re : frame_[i / 2].im; }
-
   const float* FrameStart(std::span<const float> samples, int64_t frame, int lane) {
     const int64_t length = padded_.Cols();
     const int64_t size = std::ssize(samples);
@@ -112,70 +114,72 @@ class FrameKernel {
     return padded_.Row(lane).data();
   }
 
-  void Load(std::span<const float> samples, int64_t first, int64_t count) {
-    std::array<const float*, Width> starts{};
-    for (int lane = 0; lane < Width; ++lane)
+  // Returns the sum of each frame.
+  Real Load(std::span<const float> samples, int64_t first, int64_t count) {
+    std::array<const float*, kWidth> starts{};
+    for (int lane = 0; lane < kWidth; ++lane)
       starts[lane] = FrameStart(samples, first + std::min<int64_t>(lane, count - 1), lane);
-    for (size_t i = 0; i < tables_.window.size(); ++i) {
-      Real sample{};
-      for (int lane = 0; lane < Width; ++lane) sample.v[lane] = starts[lane][i];
-      Sample(i) = sample;
-    }
-    for (size_t i = tables_.window.size(); i < 2 * half_; ++i) Sample(i) = Real{};
+    for (Real& padding : std::span(frame_).subspan(tables_.window.size())) padding.v = hn::Zero(kFloats);
+    return RowsToLanes(starts.data(), tables_.window.size(), frame_.data());
   }
 
-  // Removes the DC offset, pre-emphasises and applies the window. Returns the frame's energy.
-  Real Preprocess() {
-    const size_t length = tables_.window.size();
-    Real mean{};
-    if (options_.remove_dc_offset) {
-      Complex<Real> sum{};
-      for (size_t i = 0; 2 * i < length; ++i) sum = sum + frame_[i];
-      mean = {(sum.re + sum.im).v / static_cast<float>(length)};
-    }
+  // Removes the DC offset, pre-emphasises and applies the window. Returns the frame's energy, if that is used.
+  Real Preprocess(const Real& sum) {
+    const std::span window = half_window_;
+    Real* const frame = frame_.data();
+    const Real mean = options_.remove_dc_offset ? sum / Splat(static_cast<float>(window.size())) : Splat(0);
     const float preemphasis = options_.EmphasizesBeforeFraming() ? 0 : options_.preemphasis;
+    const bool uses_energy = options_.UsesEnergy();
     const bool raw_energy = options_.raw_energy;
-    Real energy{};
-    Real previous = Sample(0) - mean;
-    for (size_t i = 0; i < length; ++i) {
-      const Real raw = Sample(i) - mean;
-      const Real shaped = (raw - previous * preemphasis) * tables_.window[i];
-      energy = energy + (raw_energy ? raw * raw : shaped * shaped);
-      Sample(i) = shaped;
+    Real energy = Splat(0);
+    Real previous = frame[0] - mean;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < window.size(); ++i) {
+      const Real raw = frame[i] - mean;
+      const Real shaped = (raw - previous * preemphasis) * window[i];
+      if (uses_energy) energy = energy + (raw_energy ? raw * raw : shaped * shaped * 4.0F);
+      frame[i].v = shaped.v;
       previous = raw;
     }
     return energy;
   }
 
+  // Even samples are the real parts of the FFT's input, and odd ones the imaginary parts.
   void RunFft() {
     size_t span = half_;
     for (const int radix : tables_.radices) {
       if (radix == 4) {
-        Radix4Pass<Real>(frame_, span, tables_.roots);
+        Radix4Pass(frame_.data(), half_, span, tables_.roots);
       } else {
-        AnyRadixPass<Real>(frame_, span, tables_.roots, std::span(scratch_).first(radix));
+        AnyRadixPass(frame_.data(), half_, span, tables_.roots, radix, scratch_.data());
       }
       span /= radix;
     }
   }
 
-  // Bin k of the real FFT, for k from 0 to half_, recovered from bins k and -k of the half-length complex FFT.
-  Complex<Real> Bin(size_t k) const {
-    const Complex<Real>& a = frame_[tables_.bin_positions[k == half_ ? 0 : k]];
-    const Complex<Real>& b = frame_[tables_.bin_positions[k == 0 ? 0 : half_ - k]];
-    const Complex<Real> twice =
-        Complex<Real>{a.re + b.re, a.im - b.im}.MinusITimes(Complex<Real>{a.re - b.re, a.im + b.im} * tables_.roots[k]);
-    return {twice.re * 0.5F, twice.im * 0.5F};
+  // Calls take(k, bin k of the real FFT), for k from 0 to half_. Bins k and half_ - k both come from bins k and
+  // -k of the half-length complex FFT.
+  template <class Take>
+  void ForEachBin(const Take& take) const {
+    const Real* const frame = frame_.data();
+    const int* const positions = tables_.bin_positions.data();
+    const FeatureTables::Root* const roots = tables_.roots.data();
+    for (size_t k = 0, half = half_; 2 * k <= half; ++k) {
+      const Complex a = Get(frame, positions[k]);
+      const Complex b = Get(frame, positions[k == 0 ? 0 : half - k]);
+      const Complex even = {a.re + b.re, a.im - b.im};
+      const Complex odd = Complex{a.re - b.re, a.im + b.im} * roots[k];
+      take(half - k, Complex{even.re - odd.im, {hn::Neg((even.im + odd.re).v)}});
+      take(k, MinusITimes(even, odd));
+    }
   }
 
   void MakeFeatures(const Real& log_energy) {
     if (options_.return_raw_fft) return MakeRawFft();
-    for (size_t k = 0; k <= half_; ++k) {
-      const Complex<Real> bin = Bin(k);
-      power_[k] = bin.re * bin.re + bin.im * bin.im;
-    }
+    ForEachBin(
+        [power = power_.data()](size_t k, const Complex& bin) { power[k].v = (bin.re * bin.re + bin.im * bin.im).v; });
     if (options_.type == FeatureType::kSpectrogram) {
-      for (size_t k = 0; k <= half_; ++k) features_[k] = power_[k].FlooredLog(kEpsilon);
+      for (size_t k = 0; k <= half_; ++k) features_[k] = FlooredLog(power_[k], kEpsilon);
     } else {
       MakeBands();
     }
@@ -187,37 +191,50 @@ class FrameKernel {
 
   // Kaldi's packing: the two bins with no imaginary part share the first pair.
   void MakeRawFft() {
-    for (size_t k = 0; k < half_; ++k) {
-      features_[2 * k] = Bin(k).re;
-      features_[2 * k + 1] = k == 0 ? Bin(half_).re : Bin(k).im;
-    }
+    ForEachBin([&](size_t k, const Complex& bin) {
+      features_[k == half_ ? 1 : 2 * k] = bin.re;
+      if (k % half_ != 0) features_[2 * k + 1] = bin.im;
+    });
   }
 
   void MakeBands() {
     if (!options_.use_power) {
-      for (Real& power : power_) {
-        for (int lane = 0; lane < Width; ++lane) power.v[lane] = std::sqrt(power.v[lane]);
-      }
+      for (Real& power : power_) power.v = hn::Sqrt(power.v);
     }
     // ReDimNet floors each bin and each band, besides adding the floor.
     const float least = options_.convention == Convention::kReDimNet ? tables_.bands[0].floor * level_ : 0;
     if (least > 0) {
-      for (Real& power : power_) power = power.Floored(least);
+      for (Real& power : power_) power = Floored(power, least);
     }
-    for (size_t i = 0; i < bands_.size(); ++i) {
-      const FeatureTables::Band& band = tables_.bands[i];
-      const Real sum = {Dot(band.weights, &power_[band.first_bin]).Floored(least).v + band.floor * level_};
-      bands_[i] = options_.use_log_fbank ? sum.FlooredLog(least_power_) : sum;
-    }
-    if (options_.type == FeatureType::kFbank) {
-      std::ranges::copy_backward(bands_, features_.end());
-    } else {
-      for (int64_t k = 0; k < std::ssize(features_); ++k) features_[k] = Dot(tables_.dct.Row(k), bands_.data());
+    SumBands(least);
+    const bool is_fbank = options_.type == FeatureType::kFbank;
+    const size_t count = tables_.bands.size();
+    Real* const to = is_fbank ? &features_[features_.size() - count] : bands_.data();
+    const Real* const from = bands_.data();
+    const bool takes_log = options_.use_log_fbank;
+    const float least_power = least_power_;
+    for (size_t i = 0; i < count; ++i) to[i].v = takes_log ? FlooredLog(from[i], least_power).v : from[i].v;
+    for (int64_t k = 0; !is_fbank && k < std::ssize(features_); ++k) features_[k] = Dot(tables_.dct.Row(k), to);
+  }
+
+  void SumBands(float least) {
+    constexpr int kGroup = FeatureTables::kBandsInGroup;
+    const Real* const power = power_.data();
+    const float* weight = tables_.group_weights.data();
+    const float level = level_;
+    Real* band = bands_.data();
+    for (const FeatureTables::BandGroup& group : tables_.band_groups) {
+      Real sums[kGroup];
+      for (Real& sum : sums) sum = Splat(0);
+      for (int bin = 0; bin < group.bins; ++bin, weight += kGroup) {
+        for (int i = 0; i < kGroup; ++i) sums[i] = sums[i] + power[group.first_bins[i] + bin] * weight[i];
+      }
+      for (int i = 0; i < kGroup; ++i) (band++)->v = (Floored(sums[i], least) + group.floors[i] * level).v;
     }
   }
 
   static Real Dot(std::span<const float> weights, const Real* values) {
-    Real sum{};
+    Real sum = Splat(0);
     for (size_t i = 0; i < weights.size(); ++i) sum = sum + values[i] * weights[i];
     return sum;
   }
@@ -228,35 +245,31 @@ class FrameKernel {
   float least_power_;
   float level_ = 1;
   size_t half_;
-  std::vector<Complex<Real>> frame_;
-  std::vector<Complex<Real>> scratch_;
+  Vector half_window_;  // ForEachBin doubles what it takes.
+  std::vector<Real> frame_;
+  std::vector<Real> scratch_;
   std::vector<Real> power_;
   std::vector<Real> bands_;
   std::vector<Real> features_;
-  Matrix padded_;  // For each lane, the padded copy of a frame that reaches past an end of the audio.
+  Matrix padded_;      // For each lane, the padded copy of a frame that reaches past an end of the audio.
+  Vector unused_row_;  // Takes the lanes past the last frame.
 };
 
-// Flattening inlines the whole kernel, so that each instruction set gets its own copy and no code is shared.
-#ifdef __x86_64__
-[[gnu::target("avx512f"), gnu::flatten]] Matrix RunAvx512(const FeatureTables& tables, std::span<const float> samples) {
-  return FrameKernel<16>(tables).Run(samples);
+HWY_FLATTEN Matrix RunKernel(const FeatureTables& tables, std::span<const float> samples) {
+  return FrameKernel(tables).Run(samples);
 }
-
-[[gnu::target("avx2"), gnu::flatten]] Matrix RunAvx2(const FeatureTables& tables, std::span<const float> samples) {
-  return FrameKernel<8>(tables).Run(samples);
-}
-#endif
 
 }  // namespace
+}  // namespace timbre::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-Matrix ComputeFrames(const FeatureTables& tables, std::span<const float> samples,
-                     [[maybe_unused]] InstructionSet instructions) {
+#if HWY_ONCE
+namespace timbre {
+
+Matrix ComputeFrames(const FeatureTables& tables, std::span<const float> samples, InstructionSet instructions) {
   if (tables.options.IsWaveform()) return {std::ssize(samples), 1, {samples.begin(), samples.end()}};
-#ifdef __x86_64__
-  if (instructions == InstructionSet::kAvx512) return RunAvx512(tables, samples);
-  if (instructions == InstructionSet::kAvx2) return RunAvx2(tables, samples);
-#endif
-  return FrameKernel<4>(tables).Run(samples);
+  return TIMBRE_FOR_INSTRUCTIONS(instructions, RunKernel)(tables, samples);
 }
 
 }  // namespace timbre
+#endif

@@ -11,6 +11,6 @@ namespace timbre {
 // Computes features with SIMD. `samples` must be at the options' rate and fill at least one frame. No dither is added.
 // Every instruction set gives bit-identical results.
 Matrix ComputeFrames(const FeatureTables& tables, std::span<const float> samples,
-                     InstructionSet instructions = BestInstructionSet());
+                     InstructionSet instructions = ChosenInstructionSet());
 
 }  // namespace timbre

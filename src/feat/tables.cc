@@ -172,6 +172,24 @@ int PositionOfBin(int bin, int length, const std::vector<int>& radices) {
   return place;
 }
 
+void GroupBands(FeatureTables& tables) {
+  constexpr size_t kGroup = FeatureTables::kBandsInGroup;
+  const int all_bins = tables.options.FftLength() / 2 + 1;
+  for (size_t first = 0; first < tables.bands.size(); first += kGroup) {
+    const auto bands = std::span(tables.bands).subspan(first, std::min(kGroup, tables.bands.size() - first));
+    FeatureTables::BandGroup& group = tables.band_groups.emplace_back();
+    for (const FeatureTables::Band& band : bands) group.bins = std::max<int>(group.bins, std::ssize(band.weights));
+    const size_t start = tables.group_weights.size();
+    tables.group_weights.resize(start + kGroup * group.bins);
+    for (size_t i = 0; i < bands.size(); ++i) {
+      group.first_bins[i] = std::min(bands[i].first_bin, all_bins - group.bins);
+      group.floors[i] = bands[i].floor;
+      for (size_t bin = bands[i].first_bin - group.first_bins[i]; const float weight : bands[i].weights)
+        tables.group_weights[start + kGroup * bin++ + i] = weight;
+    }
+  }
+}
+
 }  // namespace
 
 FeatureTables::FeatureTables(const FeatureOptions& feature_options) : options(feature_options) {
@@ -183,6 +201,7 @@ FeatureTables::FeatureTables(const FeatureOptions& feature_options) : options(fe
   for (int i = 0; i < frame_length; ++i) window.push_back(static_cast<float>(WindowAt(options, 2 * pi * i / period)));
   if (options.type != FeatureType::kSpectrogram) bands = MelBands(options);
   for (Band& band : bands) band.floor = static_cast<float>(FloorOf(band, options, window));
+  GroupBands(*this);
   if (options.type == FeatureType::kMfcc) dct = DctMatrix(options);
 
   const int length = options.FftLength();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "feat/feature_options.h"
@@ -18,6 +19,14 @@ struct FeatureTables {
     float floor = 0;  // Added before the log.
   };
 
+  // Adjacent bands that the CPU sums side by side, each padded with zero weights to the same number of bins.
+  static constexpr int kBandsInGroup = 4;
+  struct BandGroup {
+    int bins = 0;
+    std::array<int, kBandsInGroup> first_bins{};
+    std::array<float, kBandsInGroup> floors{};
+  };
+
   // A twiddle factor, exp(-2 pi i k / n).
   struct Root {
     float re;
@@ -27,7 +36,9 @@ struct FeatureTables {
   FeatureOptions options;
   Vector window;
   std::vector<Band> bands;
-  Matrix dct;  // [num_ceps, num_mel_bins]: the DCT, liftered.
+  std::vector<BandGroup> band_groups;
+  Vector group_weights;  // [group][bin][band in the group]
+  Matrix dct;            // [num_ceps, num_mel_bins]: the DCT, liftered.
 
   // A real FFT of length n is done as an in-place complex one of length n / 2.
   std::vector<int> radices;

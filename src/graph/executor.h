@@ -30,8 +30,9 @@ class Executor {
 
   // `features` are normalised [frames, dim] matrices, each of at least the graph's MinFrames. The result has a row for
   // each utterance, or if the output keeps its time axis, a row for each frame of each utterance in turn.
-  // A CPU executor computes on the calling thread, and several threads may call it at once.
-  virtual Matrix Run(std::span<const Matrix* const> features) const = 0;
+  // Several threads may call it at once. The CPU engine shares each utterance among `num_threads`, with the same
+  // result.
+  virtual Matrix Run(std::span<const Matrix* const> features, int num_threads) const = 0;
 
   virtual bool OnGpu() const = 0;
   // The device and precision, for the log: "cpu, fp32".

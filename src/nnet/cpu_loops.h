@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "base/cpu.h"
+#include "base/vectorize.h"
 
 namespace timbre {
 
@@ -44,36 +44,13 @@ Stored* Data(const at::Tensor& tensor) {
 // [batch, channels, frequency, time], with the channels of each position next to one another in memory.
 inline at::Tensor Dense(const at::Tensor& x) { return x.defined() ? x.contiguous(at::MemoryFormat::ChannelsLast) : x; }
 
-#ifdef __x86_64__
-template <class Body>
-[[gnu::target("avx512f,avx512bw,avx512vl"), gnu::flatten]] void RunAvx512(const Body& body, int64_t i) {
-  body(i);
-}
-template <class Body>
-[[gnu::target("avx2,fma"), gnu::flatten]] void RunAvx2(const Body& body, int64_t i) {
-  body(i);
-}
-#endif
-
 // Calls body(0) to body(count - 1) on LibTorch's threads. A TensorIterator reaches them without linking to OpenMP.
 template <class Body>
 void ParallelFor(int64_t count, const Body& body) {
   const at::Tensor numbers = at::arange(count, at::kLong);
   const auto run = [&](char** data, const int64_t*, int64_t size, int64_t) {
     const int64_t first = *reinterpret_cast<const int64_t*>(data[0]);
-    for (int64_t i = first; i < first + size; ++i) {
-#ifdef __x86_64__
-      if (BestInstructionSet() == InstructionSet::kAvx512) {
-        RunAvx512(body, i);
-        continue;
-      }
-      if (BestInstructionSet() == InstructionSet::kAvx2) {
-        RunAvx2(body, i);
-        continue;
-      }
-#endif
-      body(i);
-    }
+    for (int64_t i = first; i < first + size; ++i) Vectorized([&] { body(i); });
   };
   at::TensorIteratorConfig().add_const_input(numbers).build().for_each(run, /*grain_size=*/1);
 }

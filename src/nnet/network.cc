@@ -29,6 +29,7 @@
 #include "nnet/fused.h"
 #include "nnet/fusion_plan.h"
 #include "nnet/sync_batch_norm.h"
+#include "nnet/winograd_conv.h"
 
 namespace timbre {
 
@@ -220,6 +221,8 @@ class Pass {
     if (conv.pad_time > 0) x = reflect ? Reflected(conv.pad_time) : Masked(x);
     at::Tensor weight = Parameter("weight", x.scalar_type());
     if (weight.dim() == 3) weight = weight.unsqueeze(kFreqAxis);
+    if (use_kernels_ && x.scalar_type() == at::kFloat && SuitsWinograd(conv, InShape()))
+      return WinogradConv(conv, x, weight, Parameter("bias"));
     if (conv.PadBefore() != conv.PadAfter()) x = at::constant_pad_nd(x, {conv.PadBefore(), conv.PadAfter()});
     std::array<int64_t, 2> padding = {conv.pad_freq, conv.time_padding == op::Padding::kZeros ? conv.pad_time : 0};
     std::array<int64_t, 2> strides = {conv.stride_freq, conv.stride_time};

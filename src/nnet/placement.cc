@@ -49,7 +49,8 @@ Placement::Placement(const ComputeOptions& options) {
     at::globalContext().setAllowTF32CuDNN(false);
     at::globalContext().setDeterministicCuDNN(true);
   }
-  const bool has_bf16 = use_gpu ? at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8() : CpuHasBf16();
+  const bool has_bf16 = use_gpu ? at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8()
+                                : ChosenInstructionSet() == InstructionSet::kAvx512Bf16;
   if (options.precision == Precision::kBf16 || (options.precision == Precision::kAuto && has_bf16))
     dtype = at::kBFloat16;
   if (options.precision == Precision::kFp16) dtype = at::kHalf;

@@ -20,7 +20,7 @@ class TorchExecutor : public Executor {
     at::set_num_threads(1);
   }
 
-  Matrix Run(std::span<const Matrix* const> features) const override {
+  Matrix Run(std::span<const Matrix* const> features, int /*num_threads*/) const override {
     const int64_t longest = std::ranges::max(features, {}, &Matrix::Rows)->Rows();
     // Items of equal length are sliding windows. Their length will recur, and without padding they need no masks.
     const bool alike = features.size() > 1 && std::ranges::min(features, {}, &Matrix::Rows)->Rows() == longest;

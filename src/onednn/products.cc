@@ -60,6 +60,8 @@ class TiledConvolution {
   }
 
   void Run(Workspace& space, int64_t begin, int64_t end) {
+    begin *= convolution_.FramesInOne();
+    end *= convolution_.FramesInOne();
     dnnl::stream stream(engine_);
     for (int64_t time = begin; time < end; time += kSizes * unit_) {
       const int64_t frames = std::min(kSizes * unit_, end - time);
@@ -74,9 +76,11 @@ class TiledConvolution {
                               {DNNL_ARG_DST, {tile.description.dst_desc(), engine_, sums}},
                               {DNNL_ARG_SCRATCHPAD, {tile.description.scratchpad_desc(), engine_, sums + sum_bytes}}});
       stream.wait();
-      Convolution::Epilogue epilogue(convolution_, space, {time, 1, frames, 0, conv_.channels});
-      for (int64_t frequency = 0; frequency < convolution_.OutFrequencies(); ++frequency)
-        epilogue.Apply({sums + 4 * frequency * conv_.channels, 4 * SumsPerFrame()});
+      Epilogue epilogue = convolution_.EpilogueAt(space, {time, 1, 0, 0, conv_.channels});
+      for (int64_t frequency = 0; frequency < convolution_.OutFrequencies(); ++frequency, epilogue.Advance()) {
+        convolution_.KernelSet().map({sums + 4 * frequency * conv_.channels, 4 * SumsPerFrame()}, epilogue.out, frames,
+                                     conv_.channels, epilogue.function);
+      }
     }
   }
 

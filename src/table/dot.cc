@@ -3,13 +3,11 @@
 #include <array>
 #include <numeric>
 
+#include "base/vectorize.h"
+
 namespace timbre {
 
 // A product of floats is exact in a double, so all processors give the same bits.
-// TSan builds have no clones, since the ifunc resolver runs before TSan has started and would crash.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-[[gnu::target_clones("avx512f", "avx2", "default")]]
-#endif
 static double SumProducts(std::span<const float> a, std::span<const float> b) {
   // Separate sums let the loop vectorise.
   constexpr size_t kLanes = 16;
@@ -22,6 +20,8 @@ static double SumProducts(std::span<const float> a, std::span<const float> b) {
   return std::reduce(sums.begin(), sums.end());
 }
 
-double Dot(std::span<const float> a, std::span<const float> b) { return SumProducts(a, b); }
+double Dot(std::span<const float> a, std::span<const float> b) {
+  return Vectorized([&] { return SumProducts(a, b); });
+}
 
 }  // namespace timbre

@@ -27,6 +27,7 @@ class BasicMatrix {
   std::span<const Real> Row(int64_t row) const { return Values().subspan(row * cols_, cols_); }
   std::span<Real> Values() { return values_; }
   std::span<const Real> Values() const { return values_; }
+  std::vector<Real> TakeValues() && { return std::move(values_); }
 
   BasicMatrix Block(int64_t first_row, int64_t rows, int64_t first_col, int64_t cols) const {
     std::vector<Real> values;

@@ -41,8 +41,7 @@ class BackEnd : public Sandbox {
 TEST(Products, AreDotProductsOnEveryInstructionSetWhateverRowsAreBeside) {
   const Matrix a = RandomMatrix(19, 23, 1);
   const Matrix b = RandomMatrix(45, 23, 2);
-  for (const auto instructions : {InstructionSet::kBaseline, InstructionSet::kAvx2, InstructionSet::kAvx512}) {
-    if (instructions > BestInstructionSet()) continue;
+  for (const auto instructions : UsableInstructionSets()) {
     const PackedRows<float> packed(b.Values().data(), 45, 23, instructions);
     Matrix gram(23, 23);
     PackedRows<float>::OfColumns(b.Values().data(), 45, 23, instructions).AddOwnProducts(gram.Values().data());

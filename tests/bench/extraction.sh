@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures extraction on speechocean762 in ../shared/data.
-# Usage: extraction.sh [speed|threads|start|bulk|agreement]...       all by default
+# Usage: extraction.sh [speed|threads|long|start|bulk|agreement]...       all by default
 # "agreement" trains the corpus's default recipe, or takes the models in $MODELS.
 source "$(dirname "$0")/scratch.sh"
 [[ -d $speech ]] || { say "SKIPPED: needs speechocean762 in ../shared/data" && exit; }
@@ -10,7 +10,7 @@ get-utt2dur --verbose=-1 data/test
 mkdir wav
 awk '$2 >= 5 && $2 <= 11 { print $1, "wav/" $1 ".wav" }' data/test/utt2dur >mixed.scp
 with_keys mixed.scp data/test/wav.scp | decode-audio --verbose=-1 scp:- scp:mixed.scp
-for arch in xvector ecapa-c512 resnet34; do write-nnet-config "--arch=$arch" - | nnet-init - "$arch.mdl"; done
+for arch in xvector ecapa-c512 resnet34 campplus; do write-nnet-config "--arch=$arch" - | nnet-init - "$arch.mdl"; done
 
 seconds_of() {
   local start=$EPOCHREALTIME
@@ -27,7 +27,7 @@ measure() {
 }
 
 bench_speed() {
-  evenly 12 mixed.scp >some.scp
+  evenly 4 mixed.scp >some.scp
   PYTHONPATH=$root/tests/pytorch "$root/tools/runtimes/bin/python" -B "$root/tests/bench/runtimes.py" some.scp
 }
 
@@ -55,11 +55,33 @@ bench_threads() {
   done
 }
 
+# long_wav SECONDS: a WAV header that declares no length, and so many seconds of samples.
+long_wav() {
+  { head -c 40 "$(awk '{ print $2; exit }' mixed.scp)" && printf '\xff\xff\xff\xff' && while tail -qc +45 wav/*.wav; do :; done; } 2>log |
+    head -c $((44 + $1 * 32000)) >long.wav || true
+}
+
+bench_long() {
+  long_wav 3600
+  local extract=(nnet-extract-xvector campplus.mdl 'scp:echo long long.wav |')
+  awk -v one="$(seconds_of "${extract[@]}" --num-threads=1 ark:1.ark)" -v two="$(seconds_of "${extract[@]}" --num-threads=2 ark:2.ark)" \
+    'BEGIN { printf "campplus, an hour in one file: %.1f s on one thread, and %.2f times as fast on two\n", one, one / two }'
+  cmp 1.ark 2.ark
+}
+
 bench_start() {
+  local arch threads
   echo "short short.wav" >short.scp
-  decode-audio --verbose=-1 --segments=<(awk '{ print "short", $1, 1, 3; exit }' mixed.scp) scp:mixed.scp scp:short.scp
-  for _ in {1..21}; do seconds_of nnet-extract-xvector resnet34.mdl scp:short.scp ark:x.ark; done | median |
-    awk '{ printf "resnet34, a 2 s WAV from start to exit: %.0f ms\n", 1000 * $1 }'
+  decode-audio --verbose=-1 --segments=<(awk '{ print "short", $1, 1, 4; exit }' mixed.scp) scp:mixed.scp scp:short.scp
+  for arch in campplus resnet34; do
+    for threads in 1 2; do
+      for _ in {1..21}; do seconds_of nnet-extract-xvector "--num-threads=$threads" "$arch.mdl" scp:short.scp ark:x.ark; done | median |
+        awk -v title="$arch, $threads threads" '{ printf "%s, a 3 s WAV from start to exit: %.0f ms\n", title, 1000 * $1 }'
+      compute-features --verbose=-1 "--model=$arch.mdl" scp:short.scp ark:short.ark
+      seq 50 | time-network --verbose=-1 "--num-threads=$threads" "$arch.mdl" ark:short.ark | median |
+        awk '{ printf "  the network alone: %.1f ms\n", 1000 * $1 }'
+    done
+  done
 }
 
 # kill_at LINES COMMAND...: kills it when its journal has so many lines.
@@ -74,10 +96,8 @@ kill_at() {
 }
 
 bench_bulk() {
-  local first extract=(nnet-extract-xvector --num-threads=2)
-  first=$(awk '{ print $2; exit }' mixed.scp)
-  # A WAV header that declares no length, and 4 hours of samples.
-  { head -c 40 "$first" && printf '\xff\xff\xff\xff' && while tail -qc +45 wav/*.wav; do :; done; } 2>log | head -c $((44 + 4 * 3600 * 32000)) >long.wav || true
+  local extract=(nnet-extract-xvector --num-threads=2)
+  long_wav $((4 * 3600))
   measure "resnet34, a 4-hour WAV" "${extract[@]}" resnet34.mdl 'scp:echo long long.wav |' ark:x.ark
   measure "xvector, the same from a pipe, with --vad" "${extract[@]}" --vad=true xvector.mdl 'scp:echo "long cat long.wav |" |' ark:x.ark
   rm long.wav
@@ -114,11 +134,12 @@ bench_agreement() {
   done
 }
 
-(($# > 0)) || set -- speed threads start bulk agreement
+(($# > 0)) || set -- speed threads long start bulk agreement
 for part; do
   case $part in
     speed) bench_speed ;;
     threads) bench_threads ;;
+    long) bench_long ;;
     start) bench_start ;;
     bulk) bench_bulk ;;
     agreement) bench_agreement ;;

@@ -34,8 +34,9 @@ export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
 # measure LIST COMMAND...: seconds, and peak memory in kB.
 measure() {
-  "$root/tools/bench/bin/time" -o "$work/time" -f '%e %M' "${@:2}" "scp:$work/$1.scp" ark:/dev/null 2>"$work/log" || fail "$(<"$work/log")"
-  cat "$work/time"
+  local start=$EPOCHREALTIME
+  "$root/tools/bench/bin/time" -o "$work/time" -f %M "${@:2}" "scp:$work/$1.scp" ark:/dev/null 2>"$work/log" || fail "$(<"$work/log")"
+  awk -v start="$start" -v end="$EPOCHREALTIME" '{ print end - start, $1 }' "$work/time"
 }
 
 for _ in 1 2 3; do
@@ -48,5 +49,5 @@ for tool in ours kaldi; do
 done | awk -v seconds="$seconds" -v count="$(wc -l <"$work/1.scp")" '
   BEGIN { printf "80 filter banks of %d utterances, %.0f s of audio; one thread, median of three runs\n", count, seconds
           printf "%-20s %8s %12s %10s %22s\n", "", "seconds", "x real time", "peak MB", "peak MB, 10x the list" }
-  { time[NR] = $1; printf "%-20s %8.2f %12.0f %10.1f %22.1f\n", $5, $1, seconds / $1, $2 / 1024, $4 / 1024 }
+  { time[NR] = $1; printf "%-20s %8.3f %12.0f %10.1f %22.1f\n", $5, $1, seconds / $1, $2 / 1024, $4 / 1024 }
   END { printf "compute-features is %.1f times as fast\n", time[2] / time[1] }'

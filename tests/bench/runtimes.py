@@ -1,6 +1,6 @@
 """Times the network alone beside ONNX Runtime and OpenVINO, on one core.
 
-Usage: runtimes.py WAV_SCP [ARCHITECTURE]...
+Usage: runtimes.py WAV_SCP [NETWORK]...      in a scratch folder, with the tools on PATH
 """
 
 import json
@@ -17,12 +17,15 @@ import openvino
 from model_tools import read_table, shell
 from onnxruntime import quantization
 
-ROUNDS = 12
+NETWORKS = ("xvector", "ecapa-c512", "resnet34", "campplus", "redimnet2-b2", "segmentation-3.0", "wav2vec2")
+PRECISIONS = ("fp32", "bf16", "int8")
+SECONDS_FOR_A_NETWORK = float(os.environ.get("BENCH_SECONDS", "120"))
+LEAST_PASSES = 3
 
 
 class Ours:
     def __init__(self, options, model):
-        command = ["time-network", "--verbose=-1", *options.split(), model, "ark:feats.ark"]
+        command = ["time-network", "--verbose=-1", "--device=cpu", *options.split(), model, "ark:feats.ark"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def __call__(self):
@@ -30,91 +33,117 @@ class Ours:
         return [float(word) for word in self.process.stdout.readline().split()]
 
 
-def timed(run, features):
+def timed(run, inputs):
     def seconds_of(matrix):
         start = time.perf_counter()
         run(matrix)
         return time.perf_counter() - start
 
-    return lambda: [seconds_of(matrix) for matrix in features]
+    return lambda: [seconds_of(matrix) for matrix in inputs]
 
 
-def onnx_runtime(model, features):
+def onnx_runtime(model, inputs):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options)
-    return timed(lambda matrix: session.run(None, {"feats": matrix}), features)
+    name = session.get_inputs()[0].name
+    return timed(lambda matrix: session.run(None, {name: matrix}), inputs)
 
 
-def quantized_by_onnx_runtime(features, form):
+def open_vino(model, precision, inputs):
+    settings = {"INFERENCE_NUM_THREADS": 1, "PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": precision}
+    request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
+    return timed(lambda matrix: request.infer([matrix], share_inputs=True, share_outputs=True), inputs)
+
+
+def quantized(form, name, example, **options):
+    """ONNX Runtime's static quantisation of prepared.onnx. OpenVINO runs its QDQ form in int8 too."""
+
     class Reader(quantization.CalibrationDataReader):
-        def __init__(self):
-            self.items = ({"feats": matrix[:, :200]} for matrix in features[:4])
+        items = iter([{name: example}])
 
         def get_next(self):
             return next(self.items, None)
 
-    quantization.quant_pre_process("model.onnx", "prepared.onnx", skip_symbolic_shape=True)
+    path = f"{form.name}{len(options)}.onnx"
     types = {"activation_type": quantization.QuantType.QUInt8, "weight_type": quantization.QuantType.QInt8}
-    quantization.quantize_static("prepared.onnx", "int8.onnx", Reader(), form, per_channel=True, **types)
-    return onnx_runtime("int8.onnx", features)
+    quantization.quantize_static("prepared.onnx", path, Reader(), form, per_channel=True, **types, **options)
+    return path
 
 
-def open_vino(precision, features):
-    settings = {"INFERENCE_NUM_THREADS": 1, "PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": precision}
-    request = openvino.Core().compile_model("model.onnx", "CPU", settings).create_infer_request()
-    return timed(lambda matrix: request.infer([matrix], share_inputs=True, share_outputs=True), features)
+def int8_peers(name, inputs):
+    quantization.quant_pre_process("model.onnx", "prepared.onnx", skip_symbolic_shape=True)
+    example = inputs[0][:, : inputs[0].shape[1] // 3]
+    qdq = quantization.QuantFormat.QDQ
+    products = quantized(qdq, name, example, op_types_to_quantize=["Conv", "MatMul", "Gemm"])
+    return {
+        ("ONNX Runtime", "int8"): onnx_runtime(quantized(qdq, name, example), inputs),
+        ("ONNX Runtime, products only", "int8"): onnx_runtime(products, inputs),
+        ("OpenVINO", "int8"): open_vino(products, "f32", inputs),
+    }
 
 
 def measure_ceilings():
-    return dict(zip(("fp32", "bf16", "int8"), map(float, shell("time-network").split()), strict=True))
+    return dict(zip(PRECISIONS, map(float, shell("time-network").split()), strict=True))
 
 
-def compare(architecture, wav_scp):
-    ceilings = measure_ceilings()
-    shell(f"""write-nnet-config --arch={architecture} - | nnet-init - model.mdl; nnet-export-onnx model.mdl model.onnx
-              compute-features --model=model.mdl scp:{wav_scp} ark:feats.ark
-              nnet-quantize --seconds=1 --min-cosine=-1 model.mdl ark:feats.ark int8.mdl""")
-    features = [(matrix - matrix.mean(0))[None] for matrix in read_table(shell("copy-feats ark:feats.ark ark,t:-"))]
-    seconds = sum(matrix.shape[1] for matrix in features) / 100
-    giga_operations = 2e-9 * json.loads(shell("nnet-info --json model.mdl"))["multiply_adds_per_second"]
+def make_runners(network, wav_scp, ceilings):
+    """The segmentation network has its published weights, and no int8. The others have random weights."""
+    embeds = network != "segmentation-3.0"
+    shell("rm -f model.mdl int8.mdl")
+    shell(
+        f"write-nnet-config --arch={network} - | nnet-init - model.mdl"
+        if embeds
+        else f"nnet-import {network} model.mdl"
+    )
+    shell(f"nnet-export-onnx model.mdl model.onnx; compute-features --model=model.mdl scp:{wav_scp} ark:feats.ark")
+    port = onnxruntime.InferenceSession("model.onnx").get_inputs()[0]
+    features = [matrix - matrix.mean(0) for matrix in read_table(shell("copy-feats ark:feats.ark ark,t:-"))]
+    is_waveform = features[0].shape[1] == 1
+    shape = (1, *[1] * (len(port.shape) - 2), -1)
+    inputs = [matrix.reshape(shape) if is_waveform else matrix[None] for matrix in features]
 
     runners = {
-        ("ONNX Runtime", "fp32"): onnx_runtime("model.onnx", features),
-        ("OpenVINO", "fp32"): open_vino("f32", features),
+        ("Timbre", "fp32"): Ours("--precision=fp32", "model.mdl"),
+        ("ONNX Runtime", "fp32"): onnx_runtime("model.onnx", inputs),
+        ("OpenVINO", "fp32"): open_vino("model.onnx", "f32", inputs),
     }
-    if ceilings["bf16"]:
-        runners["OpenVINO", "bf16"] = open_vino("bf16", features)
-    if ceilings["int8"]:
-        for form in (quantization.QuantFormat.QDQ, quantization.QuantFormat.QOperator):
-            runners[f"ONNX Runtime, {form.name}", "int8"] = quantized_by_onnx_runtime(features, form)
-    for precision in (name for name, ceiling in ceilings.items() if ceiling):
-        for name, executor in (("Timbre", "auto"), ("Timbre with oneDNN", "onednn")):
-            runners[name, precision] = Ours(f"--device=cpu --executor={executor} --precision={precision}", "int8.mdl")
+    if embeds and ceilings["bf16"]:
+        runners["Timbre", "bf16"] = Ours("--precision=bf16", "model.mdl")
+        runners["OpenVINO", "bf16"] = open_vino("model.onnx", "bf16", inputs)
+    if embeds and ceilings["int8"]:
+        shell("nnet-quantize --seconds=1 --min-cosine=-1 model.mdl ark:feats.ark int8.mdl")
+        runners["Timbre", "int8"] = Ours("--precision=int8", "int8.mdl")
+        runners |= int8_peers(port.name, inputs)
+    return runners, sum(map(len, features)) / (16000 if is_waveform else 100)
+
+
+def compare(network, wav_scp):
+    ceilings = measure_ceilings()
+    runners, seconds = make_runners(network, wav_scp, ceilings)
+    giga_operations = 2e-9 * json.loads(shell("nnet-info --json model.mdl"))["multiply_adds_per_second"]
 
     # A machine's other guests only ever add time, so each utterance counts with its fastest run.
-    # The first pass meets each length anew.
     passes = []
-    for _ in range(1 + ROUNDS):
+    deadline = time.monotonic() + SECONDS_FOR_A_NETWORK
+    while len(passes) < LEAST_PASSES or time.monotonic() < deadline:
         passes.append({key: run() for key, run in runners.items()})
-        ceilings = {name: max(ceilings[name], ceiling) for name, ceiling in measure_ceilings().items()}
-    print(f"\n{architecture}, {seconds:.0f} s in {len(features)} utterances: times real time. GFLOP/s: {ceilings}")
-    print(f"{'':32}{'first pass':>11}{'best':>8}{'of ceiling':>12}")
-    for name, precision in sorted(runners, key=lambda key: list(ceilings).index(key[1])):
-        times = np.array([one[name, precision] for one in passes])
-        first, speed = seconds / times[0].sum(), seconds / times[1:].min(0).sum()
-        print(
-            f"{precision:6}{name:26}{first:11.1f}{speed:8.1f}{speed * giga_operations / ceilings[precision]:12.0%}",
-            flush=True,
-        )
+    speeds = {key: seconds / np.array([one[key] for one in passes]).min(0).sum() for key in runners}
+
+    print(f"\n{network}, {seconds:.0f} s of audio, {len(passes)} passes. Ceilings in GFLOP/s: {ceilings}")
+    print(f"{'':36}{'x real time':>12}{'of ceiling':>12}{'Timbre is':>11}")
+    for name, precision in sorted(speeds, key=lambda key: PRECISIONS.index(key[1])):
+        speed = speeds[name, precision]
+        share, ratio = speed * giga_operations / ceilings[precision], speeds["Timbre", precision] / speed
+        print(f"{precision:6}{name:30}{speed:12.1f}{share:12.0%}{ratio:10.2f}x", flush=True)
 
 
 def main():
     logging.disable(logging.WARNING)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     print(f"ONNX Runtime {onnxruntime.__version__}, OpenVINO {openvino.__version__}")
-    for architecture in sys.argv[2:] or ("xvector", "ecapa-c512", "resnet34"):
-        compare(architecture, Path(sys.argv[1]))
+    for network in sys.argv[2:] or NETWORKS:
+        compare(network, Path(sys.argv[1]))
 
 
 if __name__ == "__main__":

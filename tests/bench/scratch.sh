@@ -10,6 +10,11 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
 
+# Holds the peers to the same instructions. ONNX Runtime has no such switch.
+if [[ ${TIMBRE_INSTRUCTIONS-} == avx2 ]]; then
+  export ONEDNN_MAX_CPU_ISA=AVX2 MKL_ENABLE_INSTRUCTIONS=AVX2 ATEN_CPU_CAPABILITY=avx2
+fi
+
 # evenly COUNT LIST: COUNT lines, spread over the whole of LIST.
 evenly() {
   awk -v count="$1" -v total="$(wc -l <"$2")" 'int(NR * count / total + 0.5) > int((NR - 1) * count / total + 0.5)' "$2"

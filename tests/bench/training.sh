@@ -19,4 +19,8 @@ for probability in 0.6 1; do
   echo "The loader on one core, with three speeds, dither, and noise, babble or a room on $probability of chunks: $speed chunks a second"
 done
 
-PYTHONPATH=$root/tests/pytorch "$root/tools/pytorch/bin/python" -B "$root/tests/bench/training.py" egs "$augmentation"
+precisions=(fp32)
+[[ $(time-network) == *" 0 "* ]] || precisions+=(bf16)
+for precision in "${precisions[@]}"; do
+  PYTHONPATH=$root/tests/pytorch "$root/tools/pytorch/bin/python" -B "$root/tests/bench/training.py" egs "$augmentation" "$precision"
+done

@@ -4,7 +4,7 @@
 #include "convert/transforms/fold.h"
 #include "engine/calibration.h"
 #include "engine/cpu_executor.h"
-#include "engine/dispatch.h"
+#include "engine/kernels.h"
 #include "engine/live_network.h"
 #include "extract/executors.h"
 #include "support/networks.h"
@@ -16,8 +16,8 @@ namespace {
 
 using engine::CpuExecutor;
 
-Vector Embed(const Executor& executor, const Matrix& features) {
-  const Matrix rows = executor.Run(std::array{&features});
+Vector Embed(const Executor& executor, const Matrix& features, int num_threads = 1) {
+  const Matrix rows = executor.Run(std::array{&features}, num_threads);
   return {rows.Values().begin(), rows.Values().end()};
 }
 
@@ -40,12 +40,17 @@ void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& leng
     for (const auto& [precision, limit] :
          {std::pair(Precision::kFp32, 3e-5), {Precision::kBf16, 0.03}, {Precision::kInt8, 0.05}}) {
       const CpuExecutor executor(folded, precision, use_onednn, kernels, 3);
-      for (size_t i = 0; i < inputs.size(); ++i)
-        EXPECT_LT(Gap(Embed(executor, inputs[i]), wanted[i]), limit)
-            << executor.Describe() << ", " << inputs[i].Rows() << " frames";
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        SCOPED_TRACE(Format("{}, {} frames", executor.Describe(), inputs[i].Rows()));
+        const Vector embedding = Embed(executor, inputs[i]);
+        EXPECT_LT(Gap(embedding, wanted[i]), limit);
+        if (i == 0) {
+          EXPECT_EQ(Embed(executor, inputs[i], 3), embedding) << "on three threads";
+        }
+      }
     }
   };
-  for (const engine::Kernels* kernels : engine::UsableKernels()) check(*kernels, false);
+  for (const InstructionSet instructions : UsableInstructionSets()) check(engine::KernelsFor(instructions), false);
   if (with_onednn && TIMBRE_HAS_ONEDNN) check(engine::ChosenKernels(), true);
 }
 
@@ -102,11 +107,20 @@ TEST(Engine, GivesLibTorchsResultForAnyConvolution) {
   }
 }
 
+TEST(Engine, GivesLibTorchsResultForProductsThatAreLargeEnoughForStrassen) {
+  for (const char* conv :
+       {"linear channels=531", "conv channels=512 kernel-time=2 stride-time=2 dilation-time=3 pad-time=1"}) {
+    ExpectLibTorchsResults(FromLayers({"linear channels=514", conv, "activation function=gelu", "pool pooling=mean"}),
+                           {151, 1, 14}, false);
+  }
+}
+
 TEST(Engine, GivesLibTorchsResultForTheLayersOfASegmentationNetwork) {
   for (const int hidden : {1, 7, 32}) {
     const std::string lstm = Format("lstm hidden={}", hidden);
-    ExpectLibTorchsResults(FromLayers({"conv channels=5 kernel-time=3", "abs", "max-pool frames=3 stride=2",
-                                       "instance-norm", "activation function=leaky-relu", lstm, lstm, "pool"}),
+    ExpectLibTorchsResults(FromLayers({"linear channels=1", "instance-norm", "conv channels=5 kernel-time=3", "abs",
+                                       "max-pool frames=3 stride=2", "instance-norm", "activation function=leaky-relu",
+                                       lstm, lstm, "pool"}),
                            {300, 31, 150}, false);
   }
 }
@@ -121,17 +135,22 @@ TEST(Engine, GivesLibTorchsResultForEachFunction) {
   }
 }
 
-TEST(Engine, RoundsInt8AlikeWithAndWithoutItsInstructions) {
-  const std::vector<const engine::Kernels*> usable = engine::UsableKernels();
-  const auto real =
-      std::ranges::find_if(usable, [](const auto* some) { return some->multiplies_u8 && !some->multiplies_bf16; });
-  if (real == usable.end()) GTEST_SKIP() << "this processor has no VNNI";
-  Model model = FoldForInference(SmallModel("resnet34 channels=8 blocks=1,1", "statistics"), {});
-  const std::array features = {RandomMatrix(50, kSmallBands)};
-  model.calibration = engine::Calibrate(model, features, **real);
-  const Vector int8 = Embed(CpuExecutor(model, Precision::kInt8, false, **real), features[0]);
-  const double to_fp32 = Gap(int8, Embed(CpuExecutor(model, Precision::kFp32, false, **real), features[0]));
-  EXPECT_LT(Gap(int8, Embed(CpuExecutor(model, Precision::kInt8, false, *usable.back()), features[0])), to_fp32 / 3);
+// Weights of one sign and inputs at the top of their range are the worst case for sums in 16 bits.
+TEST(Engine, Int8SumsDoNotOverflow) {
+  for (const char* layer : {"conv channels=40", "conv channels=40 kernel-time=3", "conv channels=40 groups=4"}) {
+    for (const float weight : {0.01F, -0.01F}) {
+      Model model = FoldForInference(
+          FromLayers({"linear channels=96", "activation function=tanh", layer, "pool pooling=mean"}), {});
+      for (auto& [name, tensor] : model.tensors) std::ranges::fill(tensor.values, tensor.shape[0] == 40 ? weight : 1);
+      const std::array features = {Matrix(30, kSmallBands, Vector(30 * kSmallBands, 1))};
+      model.calibration = engine::Calibrate(model, features, engine::ChosenKernels());
+      const Vector wanted = Embed(CpuExecutor(model, Precision::kFp32, false, engine::ChosenKernels()), features[0]);
+      for (const InstructionSet instructions : UsableInstructionSets()) {
+        const CpuExecutor int8(model, Precision::kInt8, false, engine::KernelsFor(instructions));
+        EXPECT_LT(Gap(Embed(int8, features[0]), wanted), 0.01) << layer << ", " << int8.Describe();
+      }
+    }
+  }
 }
 
 void ExpectLiveToEqualWhole(const Model& model) {

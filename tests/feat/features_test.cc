@@ -34,13 +34,13 @@ TEST(Features, ASpectrogramIsTheLogPowerOfAPlainDft) {
 }
 
 TEST(Features, EveryInstructionSetGivesTheSameBits) {
-  if (BestInstructionSet() == InstructionSet::kBaseline) GTEST_SKIP() << "this processor has neither AVX2 nor AVX-512";
+  if (UsableInstructionSets().size() == 1) GTEST_SKIP() << "this processor has only the baseline instructions";
   const Wave wave = SynthesizeVoice(1, 1, 1, 0.77);
   for (const FeatureType type : {FeatureType::kFbank, FeatureType::kMfcc, FeatureType::kSpectrogram}) {
     const FeatureTables tables({.type = type, .snip_edges = false});
     const Matrix baseline = ComputeFrames(tables, wave.samples, InstructionSet::kBaseline);
-    EXPECT_TRUE(ComputeFrames(tables, wave.samples, InstructionSet::kAvx2) == baseline);
-    EXPECT_TRUE(ComputeFrames(tables, wave.samples) == baseline);
+    for (const InstructionSet instructions : UsableInstructionSets())
+      EXPECT_TRUE(ComputeFrames(tables, wave.samples, instructions) == baseline) << NameOf(instructions);
   }
 }
 

@@ -4,8 +4,9 @@
 
 #include "base/tool.h"
 #include "convert/import/import.h"
-#include "engine/dispatch.h"
-#include "extract/utterance.h"
+#include "convert/transforms/fold.h"
+#include "engine/kernels.h"
+#include "extract/extractor.h"
 #include "table/job.h"
 
 namespace timbre {
@@ -47,7 +48,9 @@ double Ceiling(const engine::Kernels& kernels, engine::Type type, int per_word) 
 
 void Run(CommandLine& line) {
   ExtractorOptions options;
+  int num_threads = 1;
   options.Register(line);
+  line.Add("num-threads", &num_threads, "Threads that share each item", {1, 64});
   const std::vector<std::string> arguments = line.Parse(0, 2);
   if (arguments.size() < 2) {
     const engine::Kernels& kernels = engine::ChosenKernels();
@@ -55,14 +58,16 @@ void Run(CommandLine& line) {
               << Ceiling(kernels, engine::Type::kU8, 4) << '\n';
     return;
   }
-  const Extractor extractor(LoadNetwork(arguments[0]), options);
+  const Model model = LoadNetwork(arguments[0]);
+  const std::unique_ptr<Executor> executor =
+      NewExecutor(FoldForInference(model, {}), options.compute, options.executor, 1);
   std::vector<Matrix> utterances;
   ReadTable<Matrix>(arguments[1], {}, [&](const std::string&, const Matrix& features) {
-    utterances.push_back(PendingUtterance(extractor, {}, {}, features, {}).Waiting()[0]);
+    Normalize(utterances.emplace_back(features), model.front_end.normalization);
   });
   for (std::string request; std::getline(std::cin, request);) {
     for (const Matrix& features : utterances)
-      std::cout << SecondsOf([&] { extractor.Network().Run(std::array{&features}); }) << ' ';
+      std::cout << SecondsOf([&] { executor->Run(std::array{&features}, num_threads); }) << ' ';
     std::cout << '\n' << std::flush;
   }
 }

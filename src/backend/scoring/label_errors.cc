@@ -7,13 +7,21 @@
 #include "backend/vectors/products.h"
 #include "base/log.h"
 #include "base/tool.h"
+#include "table/dot.h"
 
 namespace timbre {
 
 namespace {
 
+// With more speakers than this, not every utterance is held against every speaker.
+constexpr int64_t kMostSpeakersToSearch = 500;
+constexpr int64_t kNeighbours = 32;
+// An utterance whose similarity to its own speaker is below this share of the usual is held against all.
+constexpr double kSuspectRatio = 0.6;
+
 // Each similarity is a mean cosine over pairs of utterances, so speakers with few and with many compare fairly.
 struct Similarities {
+  int64_t speaker = 0;
   double own = NAN;  // Between an utterance and the other utterances of its speaker.
   double nearest = -1;
   int64_t nearest_speaker = 0;
@@ -46,19 +54,65 @@ std::string ClearestFirst(Findings findings) {
   return text;
 }
 
+struct Kinship {
+  Findings duplicates;
+  std::vector<int64_t> neighbours;  // The most similar other speakers.
+};
+
 // `usual` holds the median similarity among each speaker's own utterances.
-std::vector<Findings> FindDuplicates(const Matrix& means, const Groups& speakers, const std::vector<double>& usual,
+std::vector<Kinship> CompareSpeakers(const Matrix& means, const Groups& speakers, const std::vector<double>& usual,
                                      const LabelErrorOptions& options) {
-  std::vector<Findings> found(speakers.Size());
+  std::vector<Kinship> found(speakers.Size());
   ScoreAgainstMeans(means, means, options.num_threads, [&](int64_t a, std::span<float> products) {
-    for (int64_t b = a + 1; b < speakers.Size(); ++b) {
+    std::vector<int64_t>& heap = found[a].neighbours;
+    const auto is_nearer = [&](int64_t b, int64_t c) { return products[b] > products[c]; };
+    for (int64_t b = 0; b < speakers.Size(); ++b) {
+      if (b != a && (std::ssize(heap) < kNeighbours || is_nearer(b, heap.front()))) {
+        heap.push_back(b);
+        std::ranges::push_heap(heap, is_nearer);
+        if (std::ssize(heap) > kNeighbours) heap.erase(std::ranges::pop_heap(heap, is_nearer) - 1);
+      }
       const double within = (usual[a] + usual[b]) / 2;
-      if (within <= 0 || products[b] < options.duplicate_ratio * within) continue;
-      found[a].emplace_back(products[b] / within, Format("duplicate {} {} {:.3f} {:.3f}\n", speakers.names.Keys()[a],
-                                                         speakers.names.Keys()[b], products[b], within));
+      if (b <= a || within <= 0 || products[b] < options.duplicate_ratio * within) continue;
+      found[a].duplicates.emplace_back(products[b] / within,
+                                       Format("duplicate {} {} {:.3f} {:.3f}\n", speakers.names.Keys()[a],
+                                              speakers.names.Keys()[b], products[b], within));
     }
   });
   return found;
+}
+
+// An utterance that is like its own speaker can be still more like another only if the two speakers are alike, so it is
+// held against its speaker's neighbours. The few others, for which `is_suspect` holds, are held against all speakers.
+void FindNearestSpeakers(const Matrix& rows, const Matrix& means, const std::vector<Kinship>& kinship,
+                         const std::function<bool(const Similarities&)>& is_suspect, int num_threads,
+                         std::vector<Similarities>& similarities) {
+  const PackedRows<float> packed(means);
+  ForEachBlock(rows.Rows(), 512, num_threads, [&](int64_t first, int64_t count) {
+    std::vector<Similarities*> suspects;
+    Vector values;
+    for (int64_t row = first; row < first + count; ++row) {
+      Similarities& own = similarities[row];
+      if (std::isnan(own.own)) continue;
+      if (means.Rows() <= kMostSpeakersToSearch || is_suspect(own)) {
+        suspects.push_back(&own);
+        values.insert(values.end(), rows.Row(row).begin(), rows.Row(row).end());
+        continue;
+      }
+      for (const int64_t other : kinship[own.speaker].neighbours) {
+        const double product = Dot(rows.Row(row), means.Row(other));
+        if (product > own.nearest) own = {own.speaker, own.own, product, other};
+      }
+    }
+    Matrix products(std::ssize(suspects), means.Rows());
+    if (!suspects.empty()) packed.AddProducts(values.data(), products.Rows(), products.Values().data());
+    for (int64_t i = 0; Similarities* own : suspects) {
+      const std::span<float> row = products.Row(i++);
+      row[own->speaker] = -2;
+      own->nearest_speaker = std::ranges::max_element(row) - row.begin();
+      own->nearest = row[own->nearest_speaker];
+    }
+  });
 }
 
 }  // namespace
@@ -79,36 +133,34 @@ std::string FindLabelErrors(Embeddings table, const Script& utt2spk, const Label
   const Projection projection{.mean = MeanOfRows(table.rows), .length = Length::kOne};
   const Matrix rows = projection.Apply(std::move(table.rows), table.keys.Keys(), options.num_threads);
   const Matrix means = GroupMeans(rows, speakers);
-  std::vector<int64_t> speaker_of(rows.Rows());
-  for (int64_t speaker = 0; speaker < speakers.Size(); ++speaker) {
-    for (const int64_t row : speakers.members[speaker]) speaker_of[row] = speaker;
-  }
   std::vector<Similarities> similarities(rows.Rows());
-  ScoreAgainstMeans(rows, means, options.num_threads, [&](int64_t row, std::span<float> products) {
-    const auto count = static_cast<double>(speakers.members[speaker_of[row]].size());
-    const double own = std::exchange(products[speaker_of[row]], -2);
-    const auto nearest = std::ranges::max_element(products);
-    similarities[row] = {count > 1 ? (own * count - 1) / (count - 1) : NAN, *nearest, nearest - products.begin()};
-  });
   std::vector<double> usual;
-  for (const std::vector<int64_t>& members : speakers.members) {
+  for (int64_t speaker = 0; speaker < speakers.Size(); ++speaker) {
+    const auto count = static_cast<double>(speakers.members[speaker].size());
     std::vector<double> own;
-    for (const int64_t row : members) own.push_back(similarities[row].own);
+    for (const int64_t row : speakers.members[speaker]) {
+      own.push_back(count > 1 ? (Dot(rows.Row(row), means.Row(speaker)) * count - 1) / (count - 1) : NAN);
+      similarities[row] = {speaker, own.back()};
+    }
     usual.push_back(Median(own));
   }
   const double typical = Median(usual);
   if (std::isnan(typical)) throw Error("each speaker has one utterance, so nothing shows how alike a speaker's are");
   std::ranges::replace_if(usual, [](double value) { return std::isnan(value); }, typical);
 
+  std::vector<Kinship> kinship = CompareSpeakers(means, speakers, usual, options);
+  const auto is_suspect = [&](const Similarities& one) {
+    return one.own < kSuspectRatio * std::max(usual[one.speaker], typical);
+  };
+  FindNearestSpeakers(rows, means, kinship, is_suspect, options.num_threads, similarities);
+
   Findings duplicates;
   Findings mislabelled;
   Findings outliers;
-  for (Findings& some : FindDuplicates(means, speakers, usual, options))
-    std::ranges::move(some, std::back_inserter(duplicates));
+  for (Kinship& one : kinship) std::ranges::move(one.duplicates, std::back_inserter(duplicates));
   for (int64_t row = 0; row < rows.Rows(); ++row) {
-    const auto [own, nearest, other] = similarities[row];
-    const std::string start =
-        Format("{} {} {:.3f}", table.keys.Keys()[row], speakers.names.Keys()[speaker_of[row]], own);
+    const auto [speaker, own, nearest, other] = similarities[row];
+    const std::string start = Format("{} {} {:.3f}", table.keys.Keys()[row], speakers.names.Keys()[speaker], own);
     if (nearest > own + options.margin && nearest >= options.outlier_ratio * usual[other]) {
       mislabelled.emplace_back(nearest - own,
                                Format("mislabelled {} {} {:.3f}\n", start, speakers.names.Keys()[other], nearest));

@@ -2,84 +2,77 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/ordered_pool.h"
 
-namespace timbre {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/vectors/products.cc"
+#include "base/simd.h"
 
+HWY_BEFORE_NAMESPACE();
+namespace timbre::HWY_NAMESPACE {
 namespace {
 
-template <class Real>
-struct Operands {
-  const Real* panels;
-  int64_t rows;
-  int64_t cols;
-  const Real* others;  // Null to multiply the packed rows by themselves.
-  int64_t count;
-  Real* sums;
-};
+namespace hn = hwy::HWY_NAMESPACE;
 
-int64_t VectorBytes(InstructionSet instructions) {
-  return instructions == InstructionSet::kAvx512 ? 64 : instructions == InstructionSet::kAvx2 ? 32 : 16;
-}
+int64_t VectorBytes() { return hn::Lanes(hn::ScalableTag<uint8_t>()); }
 
-// A panel is two SIMD vectors wide, and is multiplied by `Height` of the other rows at a time.
-template <class Real, int Bytes, int Height, bool Own>
-void MultiplyPanels(const Operands<Real>& job) {
-  using Lanes [[gnu::vector_size(Bytes)]] = Real;
-  constexpr int64_t kLanes = Bytes / sizeof(Real);
-  constexpr int64_t kStride = Own ? 2 * kLanes : 1;
-  for (int64_t first_row = 0; first_row < job.rows; first_row += 2 * kLanes) {
-    const Real* panel = job.panels + first_row * job.cols;
-    const int64_t width = std::min(2 * kLanes, job.rows - first_row);
-    for (int64_t first = Own ? first_row : 0; first < job.count; first += Height) {
-      std::array<const Real*, Height> others{};
-      for (int i = 0; i < Height; ++i) {
-        const int64_t row = std::min(first + i, job.count - 1);
-        others[i] = (Own ? job.panels : job.others) + row / kStride * kStride * job.cols + row % kStride;
+// A panel is two SIMD vectors wide, and is multiplied by kHeight of the other rows at a time. With kOwn, those are the
+// `count` packed rows themselves.
+template <class Real, bool kOwn>
+void MultiplyPanels(const Real* panels, int64_t rows, int64_t cols, const Real* all_others, int64_t count, Real* sums) {
+  constexpr hn::ScalableTag<Real> kTag;
+  constexpr int64_t kLanes = hn::MaxLanes(kTag);
+  constexpr int kHeight = HWY_REGISTERS > 16 ? 8 : HWY_NATIVE_FMA != 0 ? 6 : 4;
+  constexpr int64_t kStride = kOwn ? 2 * kLanes : 1;
+  for (int64_t first_row = 0; first_row < rows; first_row += 2 * kLanes) {
+    const Real* panel = panels + first_row * cols;
+    const int64_t width = std::min(2 * kLanes, rows - first_row);
+    for (int64_t first = kOwn ? first_row : 0; first < count; first += kHeight) {
+      std::array<const Real*, kHeight> others{};
+      hn::Vec<decltype(kTag)> tile[kHeight][2];
+#pragma GCC unroll 8
+      for (int i = 0; i < kHeight; ++i) {
+        const int64_t row = std::min(first + i, count - 1);
+        others[i] = all_others + row / kStride * kStride * cols + row % kStride;
+        tile[i][0] = tile[i][1] = hn::Zero(kTag);
       }
-      Lanes tile[Height][2] = {};
-      for (int64_t col = 0; col < job.cols; ++col) {
-        Lanes left;
-        Lanes right;
-        std::memcpy(&left, panel + 2 * col * kLanes, Bytes);
-        std::memcpy(&right, panel + (2 * col + 1) * kLanes, Bytes);
-#pragma GCC unroll 12
-        for (int i = 0; i < Height; ++i) {
-          tile[i][0] += left * others[i][col * kStride];
-          tile[i][1] += right * others[i][col * kStride];
+      for (int64_t col = 0; col < cols; ++col) {
+        const auto left = hn::LoadU(kTag, panel + 2 * col * kLanes);
+        const auto right = hn::LoadU(kTag, panel + (2 * col + 1) * kLanes);
+#pragma GCC unroll 8
+        for (int i = 0; i < kHeight; ++i) {
+          const auto other = hn::Set(kTag, others[i][col * kStride]);
+          tile[i][0] = hn::MulAdd(left, other, tile[i][0]);
+          tile[i][1] = hn::MulAdd(right, other, tile[i][1]);
         }
       }
-      Real done[Height][2 * kLanes];
-      std::memcpy(done, tile, sizeof done);
-      for (int64_t i = 0; i < std::min<int64_t>(Height, job.count - first); ++i) {
-        Real* sums = job.sums + (first + i) * job.rows + first_row;
-        for (int64_t j = 0; j < width; ++j) sums[j] += done[i][j];
+      Real done[kHeight][2 * kLanes];
+#pragma GCC unroll 8
+      for (int i = 0; i < kHeight; ++i) {
+        hn::StoreU(tile[i][0], kTag, done[i]);
+        hn::StoreU(tile[i][1], kTag, done[i] + kLanes);
+      }
+      for (int64_t i = 0; i < std::min<int64_t>(kHeight, count - first); ++i) {
+        Real* row = sums + (first + i) * rows + first_row;
+        for (int64_t j = 0; j < width; ++j) row[j] += done[i][j];
       }
     }
   }
 }
 
-template <class Real, int Bytes, int Height>
-void Multiply(const Operands<Real>& job) {
-  job.others == nullptr ? MultiplyPanels<Real, Bytes, Height, true>(job)
-                        : MultiplyPanels<Real, Bytes, Height, false>(job);
-}
-
-#ifdef __x86_64__
 template <class Real>
-[[gnu::target("avx512f,fma"), gnu::flatten]] void MultiplyAvx512(const Operands<Real>& job) {
-  Multiply<Real, 64, 8>(job);
+void Multiply(const Real* panels, int64_t rows, int64_t cols, const Real* others, int64_t count, Real* sums) {
+  others == nullptr ? MultiplyPanels<Real, true>(panels, rows, cols, panels, count, sums)
+                    : MultiplyPanels<Real, false>(panels, rows, cols, others, count, sums);
 }
-
-template <class Real>
-[[gnu::target("avx2,fma"), gnu::flatten]] void MultiplyAvx2(const Operands<Real>& job) {
-  Multiply<Real, 32, 6>(job);
-}
-#endif
 
 }  // namespace
+}  // namespace timbre::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace timbre {
 
 template <class Real>
 PackedRows<Real>::PackedRows(InstructionSet instructions, int64_t rows, int64_t cols)
@@ -87,7 +80,7 @@ PackedRows<Real>::PackedRows(InstructionSet instructions, int64_t rows, int64_t 
 
 template <class Real>
 int64_t PackedRows<Real>::Width() const {
-  return 2 * VectorBytes(instructions_) / static_cast<int64_t>(sizeof(Real));
+  return 2 * TIMBRE_FOR_INSTRUCTIONS(instructions_, VectorBytes)() / static_cast<int64_t>(sizeof(Real));
 }
 
 template <class Real>
@@ -116,12 +109,7 @@ PackedRows<Real>::PackedRows(const Real* values, int64_t rows, int64_t cols, Ins
 template <class Real>
 void PackedRows<Real>::AddProducts(const Real* others, int64_t count, Real* sums) const {
   if (cols_ == 0) return;
-  const Operands<Real> job{panels_.data(), rows_, cols_, others, count, sums};
-#ifdef __x86_64__
-  if (instructions_ == InstructionSet::kAvx512) return MultiplyAvx512(job);
-  if (instructions_ == InstructionSet::kAvx2) return MultiplyAvx2(job);
-#endif
-  Multiply<Real, 16, 4>(job);
+  TIMBRE_FOR_INSTRUCTIONS(instructions_, Multiply<Real>)(panels_.data(), rows_, cols_, others, count, sums);
 }
 
 template class PackedRows<float>;
@@ -139,3 +127,4 @@ void ForEachBlock(int64_t total, int64_t block, int num_threads, const std::func
 }
 
 }  // namespace timbre
+#endif

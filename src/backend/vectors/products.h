@@ -14,13 +14,13 @@ namespace timbre {
 template <class Real>
 class PackedRows {
  public:
-  PackedRows(const Real* values, int64_t rows, int64_t cols, InstructionSet instructions = BestInstructionSet());
+  PackedRows(const Real* values, int64_t rows, int64_t cols, InstructionSet instructions = ChosenInstructionSet());
   explicit PackedRows(const BasicMatrix<Real>& matrix)
       : PackedRows(matrix.Values().data(), matrix.Rows(), matrix.Cols()) {}
 
   // Packs the columns of a row-major matrix as the rows.
   static PackedRows OfColumns(const Real* values, int64_t rows, int64_t cols,
-                              InstructionSet instructions = BestInstructionSet());
+                              InstructionSet instructions = ChosenInstructionSet());
 
   // Adds the dot product of row i of `others` and packed row j to sums[i * rows + j].
   void AddProducts(const Real* others, int64_t count, Real* sums) const;

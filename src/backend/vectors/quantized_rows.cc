@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "base/cpu.h"
+#include "base/vectorize.h"
 
 namespace timbre {
 
@@ -38,13 +38,6 @@ void MultiplyIntegers(const int8_t* rows, std::span<const int16_t> other, std::s
   }
 }
 
-#ifdef __x86_64__
-[[gnu::target("avx2"), gnu::flatten]] void MultiplyIntegersAvx2(const int8_t* rows, std::span<const int16_t> other,
-                                                                std::span<float> products) {
-  MultiplyIntegers(rows, other, products);
-}
-#endif
-
 }  // namespace
 
 QuantizedRows::QuantizedRows(const Matrix& matrix) : values_(matrix.Values().size()) {
@@ -57,11 +50,7 @@ Vector QuantizedRows::BoundProducts(std::span<const float> other) const {
   const int64_t top_level = std::min<int64_t>(INT16_MAX, INT32_MAX / (kTopLevel * std::ssize(other)));
   const Rounding own = RoundRow(other, top_level, rounded.data());
   Vector bounds(roundings_.size());
-  auto* multiply = MultiplyIntegers;
-#ifdef __x86_64__
-  if (BestInstructionSet() != InstructionSet::kBaseline) multiply = MultiplyIntegersAvx2;
-#endif
-  multiply(values_.data(), rounded, bounds);
+  Vectorized([&] { MultiplyIntegers(values_.data(), rounded, bounds); });
   // By the Cauchy-Schwarz inequality, each side's rounding moves the product by at most its error times the other's
   // length.
   for (size_t row = 0; row < bounds.size(); ++row) {

@@ -42,7 +42,7 @@ endif
 cmake := "$(programs)cmake"
 ctest := "$(programs)ctest" --test-dir "$(BUILD)" --output-on-failure --no-tests=error -j $(JOBS)
 
-.PHONY: all runtime check-arm configure everything install package wheel wheel-files demo test test-python test-kaldi test-peers test-gpu check-cuda cuda-parts check-threads gpu-bundle lint format fuzz bench check-full clean
+.PHONY: all runtime check-arm configure everything install package wheel wheel-files demo test test-python test-kaldi test-peers test-gpu rehearse-gpu check-cuda cuda-parts check-threads gpu-bundle lint format fuzz bench check-full clean
 .NOTPARALLEL:
 
 all: configure
@@ -104,7 +104,13 @@ test-peers: test-kaldi
 	$(ctest) -L python
 
 test-gpu:
-	@tests/gpu/build_and_run.sh
+	@tests/gpu/build_and_run.sh $(PARTS)
+
+# Builds as test-gpu does on a usual GPU machine, which takes no GPU, and loads the result.
+rehearse-gpu: gpu-bundle
+	@tools/install.sh gpu-rehearsal gpu-rehearsal
+	PATH="$(CURDIR)/tools/gpu-rehearsal/bin:$$PATH:$(programs)" CXX=$(machine)-conda-linux-gnu-g++ PART_SECONDS=3600 tests/gpu/build_and_run.sh build
+	build-gpu/bin/nnet-train --version
 
 # Compiles, links and lints all code for GPUs, which needs none.
 check-cuda:
@@ -112,7 +118,7 @@ check-cuda:
 
 cuda-parts: configure
 	@$(cmake) --build "$(BUILD)" -j $(JOBS) --target check-nccl nnet-train
-	"$(BUILD)/bin/nnet-train" --version
+	CUDA_VISIBLE_DEVICES= SLURM_JOB_ID=1 "$(BUILD)/bin/nnet-train" init.mdl data "$(BUILD)/exp" 2>&1 | grep 'this job has no GPU'
 	@tools/install.sh lint lint
 	@$(MAKE) --no-print-directory UNITY=OFF "BUILD=$(BUILD)/lint" configure
 	@tools/lint.sh --cuda "$(BUILD)/lint" $(JOBS)
@@ -155,10 +161,10 @@ bench: everything wheel
 	@tools/install.sh runtimes runtimes
 	@tools/install.sh pytorch pytorch
 	@tools/install.sh models models
-	@set -e; for name in features extraction training ranks scale backend growth diarization python; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
+	@set -e; for name in features extraction training ranks scale voxceleb_stages backend growth diarization python; do TIMBRE_BIN="$(abspath $(BUILD))/bin" tests/bench/$$name.sh; done
 
 check-full: test test-python test-peers lint check-cuda check-threads check-arm
 	$(ctest) -L slow
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-arm" "$(BUILD)-cuda" "$(BUILD)-fuzz" "$(BUILD)-tsan"
+	rm -rf "$(BUILD)" "$(BUILD)-arm" "$(BUILD)-cuda" "$(BUILD)-fuzz" "$(BUILD)-tsan" build-gpu

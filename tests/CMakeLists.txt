@@ -29,7 +29,7 @@ add_tests(library-tests quick 60 base table audio corpus feat backend diarize gr
 target_link_libraries(library-tests PRIVATE deps::zip)
 target_compile_definitions(library-tests PRIVATE TIMBRE_HAS_ONEDNN=$<IF:$<BOOL:${TIMBRE_ONEDNN}>,true,false>)
 add_tests(torch-tests quick 60 nnet train)
-target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch)
+target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch ${CMAKE_DL_LIBS})
 add_tests(tool-tests quick 400 cli recipes)
 add_tests(peer-tests kaldi 300 peers)
 add_tests(slow-tests slow 7200 slow)
@@ -53,7 +53,13 @@ target_link_libraries(time-network PRIVATE timbre-core)
 add_dependencies(slow-tests make-calls)
 add_library(kill-at-rename MODULE probes/kill-at-rename.cc)
 set_target_properties(kill-at-rename PROPERTIES PREFIX "")
-add_dependencies(tool-tests make-vectors kill-at-rename)
+add_library(stand-in-device MODULE probes/stand-in-device.cc)
+set_target_properties(stand-in-device PROPERTIES PREFIX "")
+target_link_libraries(stand-in-device PRIVATE deps::torch)
+set_source_files_properties(nnet/gpu_parts_test.cc PROPERTIES COMPILE_DEFINITIONS
+                            TIMBRE_STAND_IN_DEVICE="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stand-in-device.so")
+add_dependencies(torch-tests stand-in-device)
+add_dependencies(tool-tests make-vectors kill-at-rename stand-in-device dump-batches)
 
 foreach(suite IN ITEMS Optimisers Losses Schedules Networks)
   add_test(PyTorch.${suite} ${PROJECT_SOURCE_DIR}/tools/pytorch/bin/python -B

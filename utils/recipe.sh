@@ -39,7 +39,14 @@ read_launchers() {
   [[ -z $hostfile || -z $train_cmd ]] || fail "the launcher chooses the hosts, so give --hostfile none, or no launcher for training"
   [[ -n $extract_cmd ]] && ((cores < nj)) || cores=$nj
   threads=--num-threads=$cores job_threads=$((cores < 4 ? cores : 4))
-  [[ -z $train_cmd ]] || : "${threads_per_rank:=$job_threads}"
+  # A GPU needs several cores to feed it, whatever the host that submits the job has.
+  if [[ $train_cmd =~ --num[-_]threads[=\ ]+([0-9]+) ]]; then
+    : "${threads_per_rank:=${BASH_REMATCH[1]}}"
+  elif [[ $train_cmd =~ --gpu[=\ ]+[1-9] ]]; then
+    [[ $train_cmd == *run_local.sh* ]] || : "${threads_per_rank:=8}"
+  elif [[ -n $train_cmd ]]; then
+    : "${threads_per_rank:=$job_threads}"
+  fi
   [[ -n $hostfile ]] || : "${threads_per_rank:=$((cores > num_ranks ? cores / num_ranks : 1))}"
 }
 
@@ -78,7 +85,7 @@ optional_stage() {
   { (($1 <= first_stage)) || [[ -n $stop_stage ]]; } && stage "$@"
 }
 
-# step NAME [--as=job|array|extraction|training] [OPTION OF run-step]... -- COMMAND...
+# step NAME [--as=job|array|shards|extraction|training] [OPTION OF run-step]... -- COMMAND...
 # A name under exp/ is an experiment's own; any other step writes what experiments share. --as goes to a launcher, if there is one.
 step() {
   local name=${1#exp/} options=("${always[@]}" "${step_options[@]}" "--parent=$BASHPID") launcher=() kind='' with=$cmd status=0
@@ -93,6 +100,7 @@ step() {
   case $kind:$with in
     job:?*) launcher=("$utils/run_jobs.sh" "$with" "$name" 1 1 "$job_threads") && set -- "${@/#--num-threads=*/--num-threads=$job_threads}" ;;
     array:?*) launcher=("$utils/run_parts.sh" "$with" "$name" "$nj") ;;
+    shards:?*) launcher=("$utils/run_shards.sh" "$with" "$name" "$nj") ;;
     training:*)
       [[ -z $train_cmd ]] || launcher=("$utils/run_jobs.sh" "$train_cmd" "$name" 1 "$num_ranks" "$threads_per_rank")
       [[ $num_ranks$hostfile == 1 ]] || launcher+=("$utils/run_ranks.sh" "$num_ranks" "${hostfile:+.state/${exp#exp/}.hosts}")

@@ -29,6 +29,19 @@ if [[ ${1-} == --cancel-at-end ]]; then
   exit
 fi
 
+# A task that is run again skips the jobs that it has done.
+batch_script() {
+  cat <<END
+#!/usr/bin/env bash
+trap 'exit 143' TERM
+status=0
+for ((number = $first + SLURM_ARRAY_TASK_ID; number <= $last; number += $tasks)); do
+  grep -qsx 0 ${statuses@Q}/\$number || ${job[*]@Q} \$number || status=\$?
+done
+exit \$status
+END
+}
+
 stop() {
   trap - TERM INT
   say "cancelling Slurm's job $id"
@@ -41,8 +54,12 @@ read_array "$@"
 command -v sbatch >/dev/null || fail "there is no sbatch on PATH. On one machine, use run_local.sh"
 prepare_array
 name=${log##*/}
+# Inside an allocation these describe that job, and would make srun fail in ours.
+for inherited in "${!SLURM_@}"; do [[ $inherited == SLURM_@(CONF|CONF_SERVER|CLUSTERS|JWT) ]] || unset "$inherited"; done
+# If the cluster allows fewer tasks than there are jobs, each task runs several.
+tasks=$(scontrol show config | awk -v jobs=$((last - first + 1)) '$1 == "MaxArraySize" && $3 > 0 && $3 < jobs { jobs = $3 } END { print jobs }')
 request=(--parsable --requeue --export=ALL --open-mode=append "--job-name=${name%.log}" "--output=${statuses//%/%%}/%a.out"
-  "--array=$first-$last${option[max-jobs-run]:+%${option[max-jobs-run]}}" "--ntasks=${option[num-ranks]}"
+  "--array=0-$((tasks - 1))${option[max-jobs-run]:+%${option[max-jobs-run]}}" "--ntasks=${option[num-ranks]}"
   "--cpus-per-task=${option[num-threads]}" ${option[mem]:+"--mem=${option[mem]}"})
 if ((option[gpu] > 0 && option[num-ranks] > 1)); then
   # Unbound, so that the ranks of a node see one another's GPUs, as NCCL wants.
@@ -53,8 +70,8 @@ fi
 
 exec {lifeline}> >(exec setsid "$utils/run_slurm.sh" --cancel-at-end)
 # Also in a session of its own, so that the array's number gets there even if this script ends first.
-# shellcheck disable=SC2016  # The job and the inner shell expand them.
-id=$(printf '#!/usr/bin/env bash\nexec %s "$SLURM_ARRAY_TASK_ID"\n' "${job[*]@Q}" |
+# shellcheck disable=SC2016  # The inner shell expands them.
+id=$(batch_script |
   setsid --wait bash -ec 'id=$(sbatch "$@"); echo "$id" >&"$0"; echo "${id%%;*}"' "$lifeline" "${request[@]}" "${other_options[@]}") ||
   fail "sbatch refused the jobs. Correct the options above"
 trap 'stop TERM' TERM

@@ -36,7 +36,7 @@ if stage 2 "Hold out validation data, and pack the examples"; then
   use_egs data/egs
   if needs_shards; then
     for set in train $([[ $has_validation == false ]] || echo valid); do
-      step "shards-$set" --as=job "--out=data/egs/shards/$set/" -- nnet-get-egs "$threads" "$channel" "data/egs/$set" "data/egs/shards/$set"
+      step "shards-$set" --as=shards "--out=data/egs/shards/$set/" -- nnet-get-egs "$threads" "$channel" "data/egs/$set" "data/egs/shards/$set"
     done
     use_egs data/egs/shards
   fi

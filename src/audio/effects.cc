@@ -5,12 +5,13 @@
 #include <bit>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
-#include <complex>
 #include <numbers>
 #include <numeric>
-#include <unsupported/Eigen/FFT>
 
+#include "audio/fft_filter.h"
 #include "audio/resample.h"
+#include "base/vectorize.h"
+#include "table/dot.h"
 
 namespace timbre {
 namespace {
@@ -49,49 +50,31 @@ void Filter(Wave& wave, bool high_pass, double corner_hz, double quality) {
   }
 }
 
-// Convolves by overlap-add, so that the FFT size depends on the length of the response and not of the audio.
-Vector Convolve(const Vector& samples, const Vector& response) {
-  // The FFT object is kept, since it caches a plan for each size.
-  thread_local Eigen::FFT<float> fft({}, Eigen::FFT<float>::HalfSpectrum);
-  const int64_t tail = std::ssize(response) - 1;
-  const int64_t wanted = std::max<int64_t>(tail + std::min(std::ssize(samples), 4 * tail + 1024), 16);
-  auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(wanted));
-  if (size / 4 * 3 >= wanted) size = size / 4 * 3;
-  Vector block(size);
-  std::vector<std::complex<float>> filter(size / 2 + 1);
-  std::vector<std::complex<float>> spectrum(size / 2 + 1);
-  std::ranges::copy(response, block.begin());
-  fft.fwd(filter.data(), block.data(), size);
-  Vector result(samples.size() + tail);
-  for (int64_t first = 0; first < std::ssize(samples); first += size - tail) {
-    const int64_t count = std::min(size - tail, std::ssize(samples) - first);
-    std::fill(std::copy_n(&samples[first], count, block.begin()), block.end(), 0);
-    fft.fwd(spectrum.data(), block.data(), size);
-    std::ranges::transform(spectrum, filter, spectrum.begin(), std::multiplies());
-    fft.inv(block.data(), spectrum.data(), size);
-    for (int64_t i = 0; i < count + tail; ++i) result[first + i] += block[i];
-  }
-  return result;
-}
-
 }  // namespace
 
-double Power(std::span<const float> samples) {
-  // Separate sums let the loop vectorise.
-  std::array<double, 8> sums{};
-  size_t i = 0;
-  for (; i + sums.size() <= samples.size(); i += sums.size()) {
-    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += double{samples[i + lane]} * samples[i + lane];
-  }
-  for (; i < samples.size(); ++i) sums[0] += double{samples[i]} * samples[i];
-  return std::accumulate(sums.begin(), sums.end(), 0.0) / std::max<size_t>(samples.size(), 1);
+double Power(std::span<const float> samples) { return Dot(samples, samples) / std::max<size_t>(samples.size(), 1); }
+
+float Peak(std::span<const float> samples) {
+  // Magnitudes order as their bits do, with NaN above all, and integers let the loop vectorise.
+  return std::bit_cast<float>(Vectorized([samples] {
+    int32_t most = 0;
+    for (const float sample : samples) most = std::max(most, std::bit_cast<int32_t>(std::abs(sample)));
+    return most;
+  }));
+}
+
+void Scale(std::span<float> samples, float gain) {
+  if (gain == 1) return;
+  Vectorized([=] {
+    for (float& sample : samples) sample *= gain;
+  });
 }
 
 void SetPower(std::span<float> samples, double power) {
   constexpr double kSilence = 1e-30;
   const double present = Power(samples);
   const auto gain = present > kSilence ? static_cast<float>(std::sqrt(power / present)) : 0.0F;
-  for (float& sample : samples) sample *= gain;
+  Scale(samples, gain);
 }
 
 void MixAtSnr(Vector& samples, Vector noise, double snr_db) {
@@ -102,11 +85,15 @@ void MixAtSnr(Vector& samples, Vector noise, double snr_db) {
 void AddGaussianNoise(std::span<float> samples, float deviation, Random& random) {
   static_assert(kNoiseSamplesPerDraw == 64 / kQuantileBits);
   const Vector& quantiles = GaussianQuantiles();
-  for (size_t first = 0; first < samples.size(); first += kNoiseSamplesPerDraw) {
+  const auto draw = [&](size_t first, size_t count) {
     uint64_t bits = random.Next();
-    for (size_t i = first; i < std::min(first + kNoiseSamplesPerDraw, samples.size()); ++i, bits >>= kQuantileBits)
-      samples[i] += deviation * quantiles[bits & ((1U << kQuantileBits) - 1)];
-  }
+    for (size_t i = 0; i < count; ++i, bits >>= kQuantileBits)
+      samples[first + i] += deviation * quantiles[bits & ((1U << kQuantileBits) - 1)];
+  };
+  size_t first = 0;
+  for (; first + kNoiseSamplesPerDraw <= samples.size(); first += kNoiseSamplesPerDraw)
+    draw(first, kNoiseSamplesPerDraw);
+  if (first < samples.size()) draw(first, samples.size() - first);
 }
 
 Vector ColouredNoise(int64_t count, Random& random) {
@@ -118,7 +105,7 @@ Vector ColouredNoise(int64_t count, Random& random) {
 }
 
 int64_t HighestPeak(const Vector& response) {
-  return std::ranges::max_element(response, {}, [](float value) { return std::abs(value); }) - response.begin();
+  return std::ranges::find(response, Peak(response), [](float value) { return std::abs(value); }) - response.begin();
 }
 
 void Reverberate(Vector& samples, const Vector& response) {

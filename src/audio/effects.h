@@ -11,6 +11,11 @@ namespace timbre {
 // The mean square of the samples.
 double Power(std::span<const float> samples);
 
+// The greatest magnitude, which is NaN if any sample is.
+float Peak(std::span<const float> samples);
+
+void Scale(std::span<float> samples, float gain);
+
 // Scales the samples to the given mean square. Silence stays silence.
 void SetPower(std::span<float> samples, double power);
 

@@ -3,8 +3,11 @@
 #include <soxr.h>
 
 #include <cmath>
+#include <map>
 #include <mutex>
+#include <numeric>
 
+#include "audio/fft_filter.h"
 #include "base/error.h"
 #include "base/log.h"
 
@@ -33,6 +36,22 @@ void SetUpSoxr() {
   std::call_once(first_use, [] { Convert(Vector(16), 2, 1); });
 }
 
+// soxr's own filter for a speed such as 0.9 or 1.05, in a form that runs several times as fast; or null.
+const PolyphaseFilter* SpeedFilter(double speed) {
+  constexpr int kOutputs = 20;
+  constexpr double kSoxrReach = 112;  // In samples at the lower rate. Its response beyond is below 1e-7.
+  const int64_t inputs = std::llround(speed * kOutputs);
+  if (inputs != speed * kOutputs || inputs > 2L * kOutputs) return nullptr;
+  const int64_t common = std::gcd(inputs, kOutputs);
+  const auto reach = static_cast<int64_t>(std::ceil(kSoxrReach * common / std::min<int64_t>(inputs, kOutputs)));
+  if (reach > PolyphaseFilter::kLongestReach) return nullptr;
+  static std::mutex mutex;
+  static std::map<int64_t, PolyphaseFilter> filters;
+  const std::scoped_lock lock(mutex);
+  const auto original = [&](const Vector& samples) { return ConvertRate(samples, inputs, kOutputs); };
+  return &filters.try_emplace(inputs, inputs / common, kOutputs / common, reach, original).first->second;
+}
+
 void LogResamplingOnce(double from_rate, double to_rate) {
   if (from_rate != to_rate && FirstMention("resampling"))
     Log("resampling audio from {} Hz to {} Hz, and any other rate likewise", from_rate, to_rate);
@@ -49,7 +68,11 @@ Vector ConvertRate(const Vector& samples, double from_rate, double to_rate) {
 Wave Resample(Wave wave, double rate, double speed) {
   LogResamplingOnce(wave.rate, rate);
   if (wave.rate * speed == rate) return {std::move(wave.samples), rate};
-  return {ConvertRate(wave.samples, wave.rate * speed, rate), rate};
+  const PolyphaseFilter* filter = speed != 1 && wave.rate == rate ? SpeedFilter(speed) : nullptr;
+  if (filter == nullptr) return {ConvertRate(wave.samples, wave.rate * speed, rate), rate};
+  const double length = std::ssize(wave.samples) * rate / (wave.rate * speed);
+  RequireLengthWithinLimit(length);
+  return {filter->Apply(wave.samples, std::llround(length)), rate};
 }
 
 Resampler::Resampler(double from_rate, double to_rate) : from_rate_(from_rate), to_rate_(to_rate) {

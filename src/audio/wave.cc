@@ -1,13 +1,12 @@
 #include "audio/wave.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
+#include "audio/effects.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "base/vectorize.h"
 
 namespace timbre {
 
@@ -20,14 +19,7 @@ void RequireLengthWithinLimit(double num_samples) {
 
 // Float files may exceed full scale; some hold 16-bit values. Far beyond that, a frame's power would overflow.
 void RequireSaneSamples(std::span<const float> samples) {
-  // Magnitudes order as their bits do, with NaN above all.
-  const int32_t loudest = Vectorized([&] {
-    int32_t most = 0;
-    for (const float sample : samples) most = std::max(most, std::bit_cast<int32_t>(std::abs(sample)));
-    return most;
-  });
-  if (loudest >= std::bit_cast<int32_t>(1e14F))
-    throw Error("it holds samples that are NaN, infinite or absurdly large");
+  if (!(Peak(samples) < 1e14F)) throw Error("it holds samples that are NaN, infinite or absurdly large");
 }
 
 void RequireUsableRate(double rate) {

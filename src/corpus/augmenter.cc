@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "audio/effects.h"
 #include "audio/resample.h"
@@ -150,18 +149,12 @@ Wave Augmenter::Apply(Wave wave, Random& random) const {
 }
 
 Wave Effects::ApplyTo(Wave wave) && {
-  const auto peak = [&] {
-    int32_t highest = 0;  // Compared as integers, so that the loop vectorises.
-    for (const float sample : wave.samples) highest = std::max(highest, std::bit_cast<int32_t>(std::abs(sample)));
-    return std::bit_cast<float>(highest);
-  };
-  const float ceiling = std::max(kFullScale - 1, peak());
+  const float ceiling = std::max(kFullScale - 1, Peak(wave.samples));
   if (!response.empty()) Reverberate(wave.samples, response);
   if (!sound.empty()) MixAtSnr(wave.samples, std::move(sound), snr_db);
   if (telephone_order > 0) wave = TelephoneBand(std::move(wave), telephone_order);
   if (low_pass_hz > 0) TakeSamples({ConvertRate(wave.samples, wave.rate, 2 * low_pass_hz), 2 * low_pass_hz}, wave);
-  const float safe_gain = std::min(gain, ceiling / std::max(peak(), 1.0F));
-  for (float& sample : wave.samples) sample *= safe_gain;
+  Scale(wave.samples, std::min(gain, ceiling / std::max(Peak(wave.samples), 1.0F)));
   if (codec) TakeSamples(SimulateCodec(wave, *codec), wave);
   return wave;
 }

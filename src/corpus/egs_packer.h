@@ -20,7 +20,16 @@ struct EgsOptions {
   void Register(Options& options);
 };
 
+// One process's part in packing by an array of jobs.
+struct EgsPart {
+  int num_jobs = 0;
+  int job = 0;
+
+  void Register(Options& options);
+};
+
 // Shuffles a data directory into the shards of `egs_dir`. A rerun after a kill keeps the finished shards.
-void PackEgs(const EgsOptions& options, const JobOptions& job, const std::string& data_dir, const std::string& egs_dir);
+void PackEgs(const EgsOptions& options, const EgsPart& part, const JobOptions& job, const std::string& data_dir,
+             const std::string& egs_dir);
 
 }  // namespace timbre

@@ -67,15 +67,15 @@ Vector SoundBank::Read(double seconds, double rate, bool from_start, Random& ran
   constexpr int kAttempts = 100;
   for (int attempt = 0;; ++attempt) {
     const Sound& sound = sounds_[random.Below(std::ssize(sounds_))];
-    const Wave wave = WithContext("a sound to add is bad (put a good one in its place, under the same name)", [&] {
+    Wave wave = WithContext("a sound to add is bad (put a good one in its place, under the same name)", [&] {
       auto source = ReadObject<AudioSource>(sound.location);
       source.excerpt = sound.excerpt;
       Decoder decoder(source, {.channel = 0});
       const int64_t count = std::min(static_cast<int64_t>(std::ceil(seconds * decoder.Rate())), decoder.NumSamples());
       return decoder.Read(from_start ? 0 : random.Below(decoder.NumSamples() - count + 1), count);
     });
-    Vector samples = ConvertRate(wave.samples, wave.rate, rate);
-    if (Power(samples) > 0) return samples;
+    Vector samples = wave.rate == rate ? std::move(wave.samples) : ConvertRate(wave.samples, wave.rate, rate);
+    if (Peak(samples) > 0) return samples;
     if (attempt == kAttempts) throw Error("{} and the other sounds to add are silent", Quote(sound.location));
   }
 }

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <condition_variable>
+#include <exception>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -37,10 +38,12 @@ class NcclAllReducer final : public AllReducer {
     in_call_ = false;
   }
 
-  // Unlike ncclCommDestroy, ncclCommAbort does not wait for ranks that may be gone.
+  // NCCL needs all ranks to call ncclCommDestroy or ncclCommAbort, and may hang otherwise. An error may be one rank's
+  // alone, so then the communicator is left to the end of the process, which RunOnRanks brings about for all ranks.
   ~NcclAllReducer() override {
+    if (std::uncaught_exceptions() > 0) return;
     NoteCall();
-    ncclCommAbort(ranks_);
+    ncclCommDestroy(ranks_);
   }
 
   void StartSum(ReduceBuffer summand) override {

@@ -1,6 +1,7 @@
 #include "dist/ranks.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -117,6 +118,19 @@ int Ranks::ShareOfCores() const {
   sched_getaffinity(0, sizeof cores, &cores);
   const std::string place = std::string(reinterpret_cast<char*>(&cores), sizeof cores) + transport_->Hosts()[Rank()];
   return std::max<int>(AvailableCores() / std::ranges::count(Gather(place), place), 1);
+}
+
+bool IsLaunched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "SLURM_JOB_ID", "TIMBRE_JOB"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+void UnbindFromOneCore() {
+  constexpr int kMostThreadsOfACore = 2;
+  cpu_set_t launchers{};
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr && AvailableCores() <= kMostThreadsOfACore &&
+      sched_getaffinity(getppid(), sizeof launchers, &launchers) == 0 && CPU_COUNT(&launchers) > AvailableCores())
+    sched_setaffinity(0, sizeof launchers, &launchers);
 }
 
 void RunOnRanks(const RankOptions& options, const std::string& group, const std::function<void(const Ranks&)>& body) {

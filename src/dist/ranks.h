@@ -69,6 +69,13 @@ class Ranks {
   std::shared_ptr<Transport> transport_;
 };
 
+// Whether mpirun, Slurm or a recipe's launcher started this process.
+bool IsLaunched();
+
+// By default mpirun binds each rank to one core, which would starve its GPU. This gives such a rank the cores that
+// mpirun has. Any wider binding is the user's, and stays.
+void UnbindFromOneCore();
+
 // An error that all ranks throw together, so that they can shut down cleanly.
 class SharedError : public Error {
  public:

@@ -33,6 +33,25 @@ std::shared_ptr<const float> LstmDirection::Pack(const Tensor& weight, int64_t w
   return {memory, panels};
 }
 
+// The weights are read forwards and backwards in turn, so that a step starts with those that are still in the nearest
+// cache. For that a panel is taken in parts.
+void LstmDirection::MultiplyState(const float* state, bool backwards, float* gates) const {
+  const int parts = hidden_ % 8 == 0 ? 8 : 1;
+  const int64_t words = hidden_ / parts;
+  const int64_t start = backwards ? hidden_ - words : 0;
+  const int64_t stride = backwards ? -4 * words : 4 * words;
+  for (int64_t place = 0; place < gates_; place += row_width_) {
+    const int64_t first = backwards ? gates_ - row_width_ - place : place;
+    kernels_.row_product({.input = RowsOf(state + start).data,
+                          .weights = RowsOf(hidden_weights_.get() + first * hidden_ + start * row_width_).data,
+                          .taps = parts,
+                          .tap_stride = stride,
+                          .weight_tap_stride = stride * row_width_,
+                          .words = words,
+                          .sums = gates + first});
+  }
+}
+
 // The input's share of the gates is multiplied a block of frames at a time, and only the recurrence frame by frame.
 void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const {
   constexpr int64_t kBlock = int64_t{20} * kBlockRows;
@@ -67,14 +86,7 @@ void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const 
     for (int64_t step = 0; step < count; ++step) {
       const int64_t frame = reverse_ ? count - 1 - step : step;
       const float* const own = projected + frame * pitch;
-      // The panels go back and forth, so that a step starts with those that are still in the nearest cache.
-      for (int64_t place = 0; place < gates_; place += row_width_) {
-        const int64_t first = step % 2 == 0 ? place : gates_ - row_width_ - place;
-        kernels_.row_product({.input = RowsOf(state).data,
-                              .weights = RowsOf(hidden_weights_.get() + first * hidden_).data,
-                              .words = hidden_,
-                              .sums = gates + first});
-      }
+      MultiplyState(state, step % 2 == 1, gates);
       kernels_.lstm_cell(own, gates, hidden_, cell, state);
       kernels_.map(RowsOf(state), out.AlongTime(start + frame, 0, reverse_ ? hidden_ : 0), 1, hidden_, {});
     }

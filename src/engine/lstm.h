@@ -16,6 +16,7 @@ class LstmDirection {
  private:
   // Rearranges weight [gates, depth] as [panel][depth][width], starting on a cache line.
   std::shared_ptr<const float> Pack(const Tensor& weight, int64_t width) const;
+  void MultiplyState(const float* state, bool backwards, float* gates) const;
 
   const Kernels& kernels_;
   bool reverse_;

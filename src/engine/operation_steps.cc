@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/vectorize.h"
 #include "engine/fusion.h"
 #include "engine/lstm.h"
 #include "engine/over_time.h"
@@ -167,6 +168,20 @@ void Compute(const StepCall& call, const op::Average& average) {
   });
 }
 
+// The output of a Mix is in fp32.
+void MixPosition(const StepCall& call, const Matrix& scales, int64_t time, int64_t frequency) {
+  const std::span out(reinterpret_cast<float*>(call.Out().At(time, frequency)), scales.Cols());
+  for (int64_t i = 0; i < scales.Rows(); ++i) {
+    const Rows in = call.In(i).AlongTime(time, frequency);
+    auto* values = reinterpret_cast<float*>(in.data);
+    if (in.type != Type::kF32)
+      call.kernels.map(in, RowsOf(values = call.space.scratch.Floats(scales.Cols())), 1, scales.Cols(), {});
+    Vectorized([out, values, scale = scales.Row(i), adds = i > 0] {
+      for (size_t c = 0; c < out.size(); ++c) out[c] = adds ? out[c] + scale[c] * values[c] : scale[c] * values[c];
+    });
+  }
+}
+
 struct StepFactory {
   const Kernels& kernels;
   const Model& model;
@@ -278,17 +293,13 @@ struct StepFactory {
     Vector shares(weight.values.size());
     SoftmaxOverTime(kernels, RowsOf(weight.values.data(), columns), RowsOf(shares.data(), columns), weight.shape[0],
                     columns, Vector(3 * columns).data());
-    std::vector<Formula> terms;
-    for (int64_t i = 0; i < weight.shape[0]; ++i) {
-      terms.push_back({.scale = Vector(channels), .shift = Vector(channels), .addend = i > 0 ? stage.output : -1});
-      for (int64_t c = 0; c < channels; ++c) terms.back().scale[c] = shares[i * columns + c % columns];
+    Matrix scales(weight.shape[0], channels);
+    for (int64_t i = 0; i < scales.Rows(); ++i) {
+      for (int64_t c = 0; c < channels; ++c) scales(i, c) = shares[i * columns + c % columns];
     }
-    return With([terms](const StepCall& call) {
-      constexpr int64_t kFramesInCache = 6;
-      for (int64_t time = call.begin; time < call.end; time += kFramesInCache) {
-        for (size_t i = 0; i < terms.size(); ++i)
-          terms[i].Apply(call.kernels, call.space, call.In(i), call.Out(), time,
-                         std::min(time + kFramesInCache, call.end));
+    return With([scales](const StepCall& call) {
+      for (int64_t time = call.begin; time < call.end; ++time) {
+        for (int64_t f = 0; f < call.Out().frequencies; ++f) MixPosition(call, scales, time, f);
       }
     });
   }

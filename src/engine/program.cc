@@ -17,7 +17,7 @@ namespace timbre::engine {
 namespace {
 
 // In a larger network, a few percent of the time are not worth gigabytes of memory.
-constexpr int64_t kMostWeightsForStrassen = 100'000'000;
+constexpr int64_t kMostWeightsForStrassen = 128'000'000;
 
 // bf16 and int8 are faster only for long dot products over many frames. Pooled values need full precision.
 bool SuitsLowPrecision(const op::Conv& conv, const Shape& input) {

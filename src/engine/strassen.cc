@@ -102,16 +102,28 @@ class StrassenConvolution {
     }
   }
 
+  // The input of whole pairs of frames: where it lies, if it needs no padding or change, and otherwise staged.
+  Rows Frames(Workspace& space, int64_t time, int64_t frames) const {
+    const View in = convolution_.Input(space);
+    if (frames % 2 == 0 && conv_.pad_time == 0 && conv_.stride_time == convolution_.StagedStride() &&
+        in.type == Type::kF32 && !convolution_.ChangesInput())
+      return in.AlongTime(time * conv_.stride_time);
+    const int64_t pitch = OddCacheLines(convolution_.StagedFrameBytes());
+    const int64_t filled = convolution_.StagedFrames(frames) * pitch;
+    const int64_t needed = convolution_.StagedFrames(RoundUp(frames, 2)) * pitch;
+    std::byte* const staged = space.staged.AtLeast(needed);
+    convolution_.StageTile(space, time, frames, staged, pitch);
+    std::memset(staged + filled, 0, needed - filled);
+    return {staged, pitch};
+  }
+
   void RunTile(Workspace& space, int64_t time, int64_t frames) const {
     const int64_t pairs = DivideUp(frames, 2);
-    const int64_t pitch = OddCacheLines(convolution_.StagedFrameBytes());
-    std::byte* const staged = space.staged.AtLeast(convolution_.StagedFrames(2 * pairs) * pitch);
-    const int64_t filled = convolution_.StagedFrames(frames) * pitch;
-    convolution_.StageTile(space, time, frames, staged, pitch);
-    std::memset(staged + filled, 0, convolution_.StagedFrames(2 * pairs) * pitch - filled);
-    const int64_t step = convolution_.StagedStride() * pitch;
+    const Rows input = Frames(space, time, frames);
+    const int64_t step = convolution_.StagedStride() * input.stride;
     const auto a = [&](int64_t row, int64_t column) {
-      return Operand{{staged + (row - 1) * step + (column - 1) * 4 * half_in_, 2 * step}, conv_.dilation_time * pitch};
+      return Operand{{input.data + (row - 1) * step + (column - 1) * 4 * half_in_, 2 * step},
+                     conv_.dilation_time * input.stride};
     };
 
     const int64_t sum_pitch = OddCacheLines(4 * depth_);

@@ -109,12 +109,16 @@ std::vector<Vector> Extractor::Embed(const std::vector<Matrix>& pieces, int num_
   std::vector<Vector> embeddings(pieces.size());
   // The engine can share one piece among the threads, which is best while there are too few pieces for all.
   const bool shares_pieces = Engine() != nullptr && std::ssize(pieces) < 2L * num_threads;
-  OrderedPool pool(executor_->OnGpu() || shares_pieces ? 0 : PoolThreads(num_threads));
+  // A few threads pad batches faster than a GPU takes them, and each holds several in pinned memory.
+  constexpr int kMostFeeders = 4;
+  OrderedPool pool(shares_pieces ? 0
+                                 : PoolThreads(executor_->OnGpu() ? std::min(num_threads, kMostFeeders) : num_threads));
   for (std::span<const Matrix* const> rest = longest_first; !rest.empty();) {
     const auto batch = rest.first(BatchSize(rest, options_.batch_size, max_frames));
     rest = rest.subspan(batch.size());
     pool.Submit([&, batch] {
-      return [&, batch, rows = executor_->Run(batch, shares_pieces ? num_threads : 1)] {
+      return [&, batch, finish = executor_->Start(batch, shares_pieces ? num_threads : 1)] {
+        const Matrix rows = finish();
         for (int64_t row = 0; row < rows.Rows(); ++row)
           embeddings[batch[row] - pieces.data()].assign(rows.Row(row).begin(), rows.Row(row).end());
       };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/vectorize.h"
+
 namespace timbre {
 
 namespace {
@@ -68,9 +70,11 @@ void Normalize(Matrix& features, Normalization normalization) {
     features = SlidingCmvn(features, {.window = 300, .center = true});
     return;
   }
-  WindowSums sums(features);
-  sums.MoveTo(0, features.Rows());
-  for (int64_t row = 0; row < features.Rows(); ++row) sums.Apply(features.Row(row), normalization);
+  Vectorized([&] {
+    WindowSums sums(features);
+    sums.MoveTo(0, features.Rows());
+    for (int64_t row = 0; row < features.Rows(); ++row) sums.Apply(features.Row(row), normalization);
+  });
 }
 
 void SlidingCmvnOptions::Register(Options& options) {

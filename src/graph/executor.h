@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -33,6 +34,10 @@ class Executor {
   // Several threads may call it at once. The CPU engine shares each utterance among `num_threads`, with the same
   // result.
   virtual Matrix Run(std::span<const Matrix* const> features, int num_threads) const = 0;
+  // Run in two halves: the part that any thread may do, and then a function to call on the thread that drives a GPU.
+  virtual std::function<Matrix()> Start(std::span<const Matrix* const> features, int num_threads) const {
+    return [rows = Run(features, num_threads)] { return rows; };
+  }
 
   virtual bool OnGpu() const = 0;
   // The device and precision, for the log: "cpu, fp32".

@@ -75,7 +75,7 @@ bool Accelerator::IsBuiltForGpus() { return TIMBRE_HAS_CUDA; }
 
 Accelerator& Accelerator::For(c10::Device device) {
   static HostAccelerator host;
-  if (device.is_cpu()) return host;
+  if (!device.is_cuda()) return host;
   if (!IsBuiltForGpus()) throw Error("TIMBRE_GPU_PARTS needs a build with CUDA=1. See INSTALL");
   static Accelerator* const gpu =
       reinterpret_cast<Accelerator* (*)()>(LoadModuleEntry("libtimbre-cuda.so", "TimbreNewGpu", "the CUDA library"))();

@@ -20,6 +20,9 @@ struct Placement {
   at::Tensor ToDevice(std::span<const float> values, at::IntArrayRef shape) const;
   at::Tensor ToDevice(const std::vector<int64_t>& values) const;
   at::Tensor BytesToDevice(std::span<const std::byte> bytes) const;
+  // Host memory to fill, which HostToDevice then sends without a further copy.
+  at::Tensor NewHostTensor(at::IntArrayRef shape) const;
+  at::Tensor HostToDevice(const at::Tensor& host) const;
 
   std::string Describe() const;
 
@@ -29,8 +32,9 @@ struct Placement {
 };
 
 // Selects this process's GPU: the ranks of a host are assigned round robin to `gpus`, or if that is empty to all
-// visible GPUs. Does nothing if the options resolve to the CPU.
-void ChooseGpu(const ComputeOptions& options, const std::vector<int>& gpus, int rank_on_host);
+// visible GPUs. Returns false if the options resolve to the CPU. A build for GPUs does that under a launcher only if
+// it was told to, and otherwise throws.
+bool ChooseGpu(const ComputeOptions& options, const std::vector<int>& gpus, int rank_on_host);
 
 Tensor ToHost(const at::Tensor& tensor);
 

@@ -20,19 +20,45 @@ class TorchExecutor : public Executor {
     at::set_num_threads(1);
   }
 
-  Matrix Run(std::span<const Matrix* const> features, int /*num_threads*/) const override {
-    const int64_t longest = std::ranges::max(features, {}, &Matrix::Rows)->Rows();
+  Matrix Run(std::span<const Matrix* const> features, int num_threads) const override {
+    return Start(features, num_threads)();
+  }
+
+  // cuDNN keeps its plans for each thread, so only padding is done here, and the rest on the thread that drives the
+  // GPU.
+  std::function<Matrix()> Start(std::span<const Matrix* const> features, int /*num_threads*/) const override {
+    std::vector<int64_t> lengths(features.size());
+    std::ranges::transform(features, lengths.begin(), &Matrix::Rows);
+    const auto [shortest, longest] = std::ranges::minmax(lengths);
     // Items of equal length are sliding windows. Their length will recur, and without padding they need no masks.
-    const bool alike = features.size() > 1 && std::ranges::min(features, {}, &Matrix::Rows)->Rows() == longest;
-    const int64_t frames = OnGpu() && !alike ? BucketLength(longest) : longest;
+    const int64_t frames = OnGpu() && (lengths.size() == 1 || shortest < longest) ? BucketLength(longest) : longest;
+    const int64_t size = frames * features[0]->Cols();
+    const at::Tensor padded =
+        WithTorchErrors([&] { return placement_.NewHostTensor({std::ssize(lengths), frames, features[0]->Cols()}); });
+    for (float* row = padded.data_ptr<float>(); const Matrix* item : features) {
+      std::fill(std::ranges::copy(item->Values(), row).out, row + size, 0);
+      row += size;
+    }
+    if (OnGpu()) return [this, padded, lengths] { return RunPadded(padded, lengths); };
+    return [rows = RunPadded(padded, lengths)] { return rows; };
+  }
+
+  bool OnGpu() const override { return !placement_.device.is_cpu(); }
+  std::string Describe() const override { return placement_.Describe(); }
+
+ private:
+  Matrix RunPadded(const at::Tensor& padded, const std::vector<int64_t>& lengths) const {
     Vector values;
     WithTorchErrors([&] {
       at::init_num_threads();
       const c10::InferenceMode inference;
-      limit_.InParts<c10::OutOfMemoryError>(std::ssize(features), frames, [&](int64_t first, int64_t count) {
-        const Tensor rows = RunPadded(features.subspan(first, count), frames);
+      limit_.InParts<c10::OutOfMemoryError>(padded.size(0), padded.size(1), [&](int64_t first, int64_t count) {
+        std::vector own(lengths.begin() + first, lengths.begin() + first + count);
+        if (std::ranges::min(own) == padded.size(1)) own.clear();
+        const Tensor rows =
+            ToHost(network_.Forward(placement_.HostToDevice(padded.narrow(0, first, count)), own, output_));
         for (int64_t i = 0; i < count; ++i) {
-          const int64_t own_frames = shape_.has_time ? shape_.time.Length(features[first + i]->Rows()) : 1;
+          const int64_t own_frames = shape_.has_time ? shape_.time.Length(lengths[first + i]) : 1;
           std::copy_n(&rows.values[i * std::ssize(rows.values) / count], own_frames * shape_.channels,
                       std::back_inserter(values));
         }
@@ -40,21 +66,6 @@ class TorchExecutor : public Executor {
     });
     const int64_t rows = std::ssize(values) / shape_.channels;
     return {rows, shape_.channels, std::move(values)};
-  }
-
-  bool OnGpu() const override { return placement_.device.is_cuda(); }
-  std::string Describe() const override { return placement_.Describe(); }
-
- private:
-  Tensor RunPadded(std::span<const Matrix* const> features, int64_t frames) const {
-    std::vector<int64_t> lengths(features.size());
-    std::ranges::transform(features, lengths.begin(), &Matrix::Rows);
-    const int64_t batch = std::ssize(features);
-    const int64_t dim = features[0]->Cols();
-    Matrix padded(batch, frames * dim);
-    for (int64_t i = 0; i < batch; ++i) std::ranges::copy(features[i]->Values(), padded.Row(i).begin());
-    if (std::ranges::min(lengths) == frames) lengths.clear();
-    return ToHost(network_.Forward(placement_.ToDevice(padded.Values(), {batch, frames, dim}), lengths, output_));
   }
 
   Placement placement_;

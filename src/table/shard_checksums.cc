@@ -85,6 +85,21 @@ void ShardChecksums::WriteBeside(const std::string& archive) const {
   WriteWholeFile(PathBeside(archive), text);
 }
 
+void WriteBlockChecksums(const std::string& archive) {
+  Input input = Input::OpenFile(archive);
+  Output output(std::filesystem::path(archive).replace_extension(".blocks"));
+  for (int64_t left = input.Size(); left > 0; left -= kShardBlockBytes)
+    output.WriteValue<uint64_t>(ChecksumOfNext(input, std::min(left, kShardBlockBytes)));
+  output.Commit();
+}
+
+std::vector<uint64_t> ReadBlockChecksums(const std::string& archive) {
+  const std::string path = std::filesystem::path(archive).replace_extension(".blocks");
+  if (!std::filesystem::exists(path)) return {};
+  Input input = Input::OpenFile(path);
+  return input.ReadValues<uint64_t>(input.Size() / sizeof(uint64_t));
+}
+
 void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes) {
   if (!std::string_view(archive).substr(archive.rfind('/') + 1).starts_with("shard-")) return;
   CachedShard* shard = FindShard(archive);

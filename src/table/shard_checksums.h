@@ -21,6 +21,12 @@ struct ShardChecksums {
   void WriteBeside(const std::string& archive) const;
 };
 
+// shard-N.blocks has a checksum for each block of the archive, so that a part of an item can be checked alone.
+inline constexpr int64_t kShardBlockBytes = 8192;
+void WriteBlockChecksums(const std::string& archive);
+// Empty if the archive has none.
+std::vector<uint64_t> ReadBlockChecksums(const std::string& archive);
+
 // Throws if `archive` is a shard with checksums and the item at `offset` is damaged. `bytes` run from `offset` to the
 // next object. If they are empty, the item is read from disk, on its first check only. Thread-safe.
 void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes = {});

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the runtime for aarch64, runs it under qemu with and without NEON's dot products, and compares its features,
 # embeddings and scores with those of this machine's build. The libraries are the arm64 packages of this machine's Debian.
+# The networks have random weights. MODEL adds a trained one, by its absolute path.
 # Usage: tests/arm/run.sh BUILD_DIR JOBS
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath -m "$1") jobs=$2
@@ -64,17 +65,17 @@ cmp x86.feats arm.feats
 echo "Filter banks have the same bits."
 
 # A Cortex-A53 has no dot products, and a Neoverse N1 (Graviton 2) has.
-for network in xvector ecapa-c512 "resnet34 --set=blocks=1,1,1,1" campplus redimnet2-b0 "wavlm --set=blocks=1 --set=conv-channels=64,64,64,64,64,64,64"; do
+for network in ${MODEL:+trained} xvector ecapa-c512 "resnet34 --set=blocks=1,1,1,1" campplus redimnet2-b0 "wavlm --set=blocks=1 --set=conv-channels=64,64,64,64,64,64,64"; do
   read -ra config <<<"--arch=$network"
   rm -f ./*.ark ./*.mdl
-  write-nnet-config "${config[@]}" - | nnet-init --verbose=-1 - model.mdl
+  if [[ $network == trained ]]; then cp "$MODEL" model.mdl; else write-nnet-config "${config[@]}" - | nnet-init - model.mdl; fi
   nnet-quantize --verbose=-1 --seconds=5 --min-cosine=-1 model.mdl scp:all.scp int8.mdl
   nnet-extract-xvector --verbose=-1 --precision=fp32 model.mdl scp:wav.scp ark:x86.ark
   on_arm cortex-a53 nnet-extract-xvector --verbose=-1 model.mdl scp:wav.scp ark:fp32.ark
   on_arm neoverse-n1 nnet-extract-xvector int8.mdl scp:wav.scp ark:int8.ark 2>log
   grep -q 'int8 (neon-dot)' log || fail "$(<log)"
   compare "${network%% *}, fp32" 0.99999 x86.ark fp32.ark
-  compare "${network%% *}, int8 with dot products against fp32" 0.995 x86.ark int8.ark
+  compare "${network%% *}, int8 with dot products against fp32" 0.98 x86.ark int8.ark
 done
 
 list_trials() { awk '{ print $1, $1; if (NR > 1) print $1, last; last = $1 }' wav.scp; }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "audio/resample.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
 
@@ -30,6 +31,18 @@ TEST(Effects, ReverberationIsTheConvolutionFromTheDirectSound) {
     SetPower(expected, Power(samples));
     Reverberate(samples, response);
     EXPECT_LT(MaxDifference(samples, expected), 1e-4) << length << " samples, " << taps << " taps";
+  }
+}
+
+TEST(Effects, AChangeOfSpeedIsSoxrs) {
+  for (const double speed : {0.9, 1.1, 0.95, 0.8, 1.25, 0.5}) {
+    for (const int length : {1, 300, 32'250, 100'000}) {
+      const Vector samples = Noise(length, 1);
+      const Vector changed = Resample({samples, 16000}, 16000, speed).samples;
+      const Vector expected = ConvertRate(samples, 16000 * speed, 16000);
+      ASSERT_EQ(changed.size(), expected.size()) << speed << ", " << length << " samples";
+      EXPECT_LT(MaxDifference(changed, expected), 1e-5 * Peak(samples)) << speed << ", " << length << " samples";
+    }
   }
 }
 

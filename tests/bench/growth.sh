@@ -20,8 +20,6 @@ done
 paste size1 size10 | awk '
   BEGIN { printf "%-22s %8s %8s %6s %8s %8s %6s\n", "tool", "s", "s at 10", "times", "MB", "MB at 10", "times" }
   { small = $2 + $3; large = $6 + $7; time = large / (small > 0.05 ? small : 0.05); memory = $8 / $4
-    # This one holds each utterance against each speaker, and both are ten times as many.
-    job = $1 == "find-label-errors" ? 100 : 10
-    steep = time > 1.5 * job || memory > 15; failed += steep
+    steep = time > 15 || memory > 15; failed += steep
     printf "%-22s %8.2f %8.2f %6.1f %8.0f %8.0f %6.1f%s\n", $1, small, large, time, $4 / 1024, $8 / 1024, memory, steep ? "  STEEP" : "" }
   END { exit failed > 0 }'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Times the loader alone and training beside PyTorch, on speechocean762 in ../shared/data or else on synthetic voices.
+# Usage: training.sh [loader]       EARLIER names the dump-batches of another build, to time its loader too
 source "$(dirname "$0")/scratch.sh"
 
 if [[ -d $speech ]]; then
@@ -13,11 +14,17 @@ nnet-get-egs --verbose=-1 data/train egs
 augmentation="--noise=synthetic --babble=egs --rirs=simulated --dither=1"
 
 write-nnet-config --arch=xvector - | nnet-init - init.mdl
-for probability in 0.6 1; do
-  read -ra options <<<"$augmentation --augment-probability=$probability"
-  speed=$(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" dump-batches --num-threads=1 --max-steps=100 "${options[@]}" init.mdl egs time)
-  echo "The loader on one core, with three speeds, dither, and noise, babble or a room on $probability of chunks: $speed chunks a second"
-done
+read -ra options <<<"$augmentation --max-steps=300 --batch-size=32"
+read -ra cores < <("$root/tools/pytorch/bin/python" -c 'import os; print(*sorted(os.sched_getaffinity(0)))')
+# loader TITLE CORES THREADS PROGRAM: the median of three runs.
+loader() {
+  for _ in 1 2 3; do MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000 taskset -c "$2" "$4" "--num-loader-threads=$3" "${options[@]}" init.mdl egs time; done |
+    sort -n | awk -v title="$1" 'NR == 2 { print "The loader alone, " title ": " $1 " chunks a second" }'
+}
+[[ -z ${EARLIER-} ]] || loader "one core, $EARLIER" "${cores[0]}" 1 "$EARLIER"
+loader "one core" "${cores[0]}" 1 dump-batches
+loader "two cores" "${cores[0]},${cores[1]}" 2 dump-batches
+[[ ${1-} != loader ]] || exit 0
 
 precisions=(fp32)
 [[ $(time-network) == *" 0 "* ]] || precisions+=(bf16)

@@ -149,6 +149,15 @@ TEST_F(Sandbox, TheClassifierNamesNewUtterancesOfItsLabels) {
   EXPECT_THAT(Fails("sed 's/ .*/ one/' few/utt2spk | train-classifier ark:few/x.ark - c"), HasSubstr("at least two"));
 }
 
+// With so many speakers, only some utterances are held against all of them.
+TEST_F(Sandbox, PlantedLabelErrorsAreFoundAmongManySpeakers) {
+  Population{.speakers = 700, .utterances = 8, .dim = 128, .between = 2, .skewed = false}.Write("d");
+  Ok(R"(sed -i 's/^s3-0 .*/s3-0 s650/; s/^\(s7-[0-3]\) .*/\1 twin/' d/utt2spk)");
+  EXPECT_THAT(
+      Ok("find-label-errors ark:d/x.ark d/utt2spk -"),
+      testing::MatchesRegex("duplicate (twin s7|s7 twin) [0-9. ]+\nmislabelled s3-0 s650 [-0-9.]+ s3 [0-9.]+\n"));
+}
+
 TEST_F(Sandbox, PlantedLabelErrorsAreFoundAndNoOthers) {
   Population{.speakers = 30, .utterances = 10, .dim = 96, .between = 1.5}.Write("d");
   EXPECT_EQ(Ok("find-label-errors ark:d/x.ark d/utt2spk -"), "");

@@ -115,7 +115,7 @@ TEST_F(Slips, AFlippedBitInAShardIsRefusedByEveryReader) {
                                 "cd egs; decode-audio scp:shard-00000.scp ark:/dev/null"})
       EXPECT_THAT(Fails(command), testing::AnyOf(HasSubstr("checksum"), HasSubstr("written again")));
   }
-  EXPECT_THAT(Fails("nnet-train --device=cpu --batch-size=2 --chunk-frames=20 m.mdl egs exp"), HasSubstr("checksum"));
+  EXPECT_THAT(Fails("nnet-train --device=cpu --batch-size=2 --chunk-frames=300 m.mdl egs exp"), HasSubstr("checksum"));
   EXPECT_THAT(Fails("rm egs/*.sums; nnet-train m.mdl egs other-exp"), HasSubstr("shard-00000.sums"));
 }
 

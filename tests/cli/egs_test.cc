@@ -1,4 +1,7 @@
+#include "audio/decoder.h"
+#include "corpus/shard_reader.h"
 #include "support/training.h"
+#include "table/reader.h"
 
 namespace timbre {
 namespace {
@@ -32,6 +35,38 @@ TEST_F(Egs, GoOnAfterAFailureWithTheFinishedShards) {
   EXPECT_THAT(Log("nnet-get-egs --shard-size=5 train egs"), HasSubstr("after 4 finished shards"));
   Ok("diff -r whole egs; truncate -s 1000 egs/shard-00001.ark");
   EXPECT_THAT(Fails(Train("", "exp", "init.mdl egs")), HasSubstr("shard-00001.ark\" is cut short"));
+}
+
+TEST_F(Egs, FromAnArrayOfJobsAreThoseOfOneRun) {
+  const std::string pack = "nnet-get-egs --shard-size=5 train ";
+  EXPECT_THAT(Fails(pack + "egs --num-jobs=2 --job=1"), HasSubstr("Run --job=0 first"));
+  Ok(pack + "whole");
+  // The second round replaces finished egs, and has more jobs than shards.
+  for (const int jobs : {2, 7}) {
+    EXPECT_THAT(Log(Format(R"("$ROOT/utils/run_shards.sh" run_local.sh pack {} {} egs)", jobs, pack)),
+                HasSubstr("after 5 finished shards"));
+    Ok("diff -r whole egs");
+  }
+}
+
+TEST_F(Egs, GiveTheChunksOfTheirFilesWithOrWithoutBlockChecksums) {
+  Ok("nnet-get-egs train egs");
+  const DataDir egs = DataDir::Read("egs", InputKind::kAudio);
+  const auto expect_files = [&] {
+    const ShardReader reader;
+    for (const Utterance& utterance : egs.utterances) {
+      EXPECT_EQ(reader.Open(egs, utterance)->read(4001, 5000),
+                Decoder(ReadObject<AudioSource>("train/" + utterance.key + ".wav"), {}).Read(4001, 5000).samples);
+    }
+  };
+  expect_files();
+  Ok("mv egs/shard-00000.blocks blocks");
+  expect_files();
+
+  const Utterance& damaged = egs.utterances[3];
+  Ok(Format("mv blocks egs/shard-00000.blocks; printf damage | dd of=egs/shard-00000.ark bs=1 seek={} conv=notrunc",
+            damaged.offset + 17'000));
+  EXPECT_THAT(ErrorOf([&] { ShardReader().Open(egs, damaged)->read(4001, 5000); }), HasSubstr("checksum"));
 }
 
 TEST_F(Egs, TakeM4aAndLeaveOutBadAudioOnRequest) {

@@ -95,6 +95,17 @@ TEST_F(Extraction, ALongRecordingReadInBlocksGivesWhatItsWholeFeaturesGive) {
   for (const auto& [key, values] : whole) EXPECT_LT(MaxDifference(ReadVectors("ark:blocks.ark")[key], values), 1e-5);
 }
 
+TEST_F(Extraction, ThreadsThatShareOneRecordingChangeNothing) {
+  WriteFreshModel("m");
+  WriteWav("a.wav", SynthesizeVoice(1, 1, 1, 90));
+  for (const char* options : {"", "--max-seconds=10 --piece-seconds=10", "--window-seconds=1.5"}) {
+    Ok(
+        Format("for n in 1 3; do echo a a.wav | nnet-extract-xvector --num-threads=$n {} m scp:- ark:$n.ark; done; cmp "
+               "1.ark 3.ark",
+               options));
+  }
+}
+
 TEST_F(Extraction, DitherDoesNotHideDigitalSilence) {
   WriteFreshModel("m", std::string(kTinyNetwork) + " --set=dither=1");
   Wave wave = SynthesizeVoice(1, 1, 1, 3.015);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside a Slurm of one node, which has a network namespace of its own and keeps its files in ./slurm.
+# It has eight GPUs in name, $SLURM_TEST_CPUS cores and $SLURM_TEST_MB of memory.
 # Jobs of the partition "urgent" pre-empt those of "usual". Exits with 77 if Slurm cannot be run.
 # Usage: with_slurm.sh <command>...
 set -euo pipefail
@@ -39,10 +40,16 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
-NodeName=localhost CPUs=4 RealMemory=8000
+MaxArraySize=10
+GresTypes=gpu
+NodeName=localhost CPUs=${SLURM_TEST_CPUS:-4} RealMemory=${SLURM_TEST_MB:-8000} Gres=gpu:8
 PartitionName=usual Nodes=ALL Default=YES PriorityTier=1
 PartitionName=urgent Nodes=ALL PriorityTier=2
 END
+
+# Slurm only counts these and names them to jobs.
+for gpu in {0..7}; do mknod "$home/gpu$gpu" c 1 3; done
+echo "Name=gpu File=$home/gpu[0-7]" >"$home/gres.conf"
 
 daemons=()
 trap 'scancel --me || true; kill "${daemons[@]}"; wait' EXIT

@@ -1,5 +1,6 @@
 // Our GPU kernels, on the host's threads, against LibTorch's operators and the CPU's front end.
 #include <ATen/TensorOperators.h>
+#include <dlfcn.h>
 
 #include "nnet/custom_operators.h"
 #include "nnet/gpu_batches.h"
@@ -144,6 +145,21 @@ TEST(GpuBatches, ABatchThatDoesNotFitIsHalvedAndSoAreLaterOnes) {
   EXPECT_THAT(done, ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 0, 1, 2));
   EXPECT_EQ(failures, 2);
   EXPECT_THROW(run(2, 400), std::bad_alloc);
+}
+
+// The stand-in would show nothing if it let these pass.
+TEST(StandInDeviceDeathTest, RefusesTensorsOfTheHostAndReadsByIt) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto on_device = [] {
+    EXPECT_NE(dlopen(TIMBRE_STAND_IN_DEVICE, RTLD_NOW), nullptr);
+    return Placement({Device::kCuda, Precision::kFp32}).ToDevice(Vector(3), {3});
+  };
+  const auto mix_devices = [&] {
+    std::cerr << ErrorOf([&] { WithTorchErrors([&] { return on_device() + Cpu().ToDevice(Vector(3), {3}); }); });
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(mix_devices(), testing::ExitedWithCode(0), "was given a tensor on the CPU");
+  EXPECT_EXIT(std::cerr << *on_device().const_data_ptr<float>(), testing::KilledBySignal(SIGSEGV), "");
 }
 
 }  // namespace

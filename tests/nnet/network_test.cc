@@ -165,7 +165,10 @@ Model Narrow(const std::string& arch, const Settings& settings) {
 TEST(Training, FusedKernelsAgreeWithLibTorchsOwnOperations) {
   for (const Model& model : {Narrow("xvector", {{"channels", "19"}, {"pooled-channels", "530"}}),
                              Narrow("ecapa-c512", {{"channels", "24"}, {"pooled-channels", "35"}}),
-                             Narrow("resnet34", {{"channels", "5"}, {"blocks", "2,1"}})}) {
+                             Narrow("resnet34", {{"channels", "5"}, {"blocks", "2,1"}}),
+                             // These are wide enough for Winograd's method.
+                             Narrow("xvector", {{"channels", "70"}, {"pooled-channels", "30"}}),
+                             Narrow("resnet34", {{"channels", "34"}, {"blocks", "1"}})}) {
     const auto plain = TrainingResults(model, Precision::kFp32, {.fuse = false});
     for (const auto& [name, values] : TrainingResults(model, Precision::kFp32, {})) {
       EXPECT_LT(MaxDifference(values, plain.at(name)), 1e-3 * std::ranges::max(values)) << model.architecture << name;

@@ -1,3 +1,4 @@
+#include "base/cpu.h"
 #include "base/output.h"
 #include "base/progress.h"
 #include "base/tool.h"
@@ -42,6 +43,7 @@ int main(int argc, char** argv) {
     const auto [model_in, data_dir, out_dir] = line.Parse<3>();
     const TrainOptions options = LayerOptions(line, out_dir);
     const int64_t steps = options.call.max_steps;
+    KeepFreedMemory();
     const Model model = Model::Read(model_in);
     TrainingData data(data_dir, model, options);
     const std::unique_ptr<Loader> loader = data.Load(0, steps);

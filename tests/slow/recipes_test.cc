@@ -50,7 +50,9 @@ TEST_F(Recipe, AHundredRandomKillsEndInTheSameBytes) {
   }
 }
 
-TEST_F(Recipe, TheGpuChecksPassOnTheCpu) { Ok(R"("$ROOT/tests/gpu/run.sh" cpu)"); }
+TEST_F(Recipe, TheGpuChecksPassOnTheCpu) {
+  Ok(R"("$ROOT/tests/gpu/run.sh" cpu plain features pooling loss graphs nccl)");
+}
 
 TEST_F(Speechocean, ReachesItsErrorRatesAndGainsFromFineTuningOnCalls) {
   Train("");

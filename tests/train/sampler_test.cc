@@ -84,7 +84,7 @@ TEST_F(Sampling, BalancesSpeakersAndVariesTheLength) {
   EXPECT_THAT(lengths, ElementsAre(40, 50, 60));
 }
 
-TEST_F(Sampling, ShardsGiveTheRightBytesFromAnyStep) {
+TEST_F(Sampling, ShardsGiveTheSameUtterancesFromAnyStep) {
   const DataDir data = Lopsided();
   for (const SamplerType type : {SamplerType::kUniform, SamplerType::kBalanced}) {
     const ChunkOptions options{.batch_size = 7, .chunks_per_utterance = 2, .sampler = type, .shuffle_buffer = 8};
@@ -92,27 +92,22 @@ TEST_F(Sampling, ShardsGiveTheRightBytesFromAnyStep) {
     for (int step = 0; step < 40; ++step) {
       const BatchPlan plan = unbroken.Plan(step);
       const BatchPlan resumed = Sampler(data, options).Plan(step);
-      for (int i = 0; i < 7; ++i) {
-        ASSERT_EQ(*plan.chunks[i].bytes, plan.chunks[i].utterance->key);
-        ASSERT_EQ(*resumed.chunks[i].bytes, plan.chunks[i].utterance->key);
-      }
+      for (int i = 0; i < 7; ++i) ASSERT_EQ(plan.chunks[i].utterance, resumed.chunks[i].utterance);
     }
   }
 }
 
-TEST_F(Sampling, TheShuffleBufferMixesShardsAndHoldsNoMoreThanItsSize) {
+TEST_F(Sampling, TheShuffleBufferMixesShardsAndTakesEachUtteranceOnce) {
   const DataDir data = Lopsided();
-  ShardBuffer buffer(data, 8);
-  std::vector<int32_t> items(60);
-  std::iota(items.begin(), items.end(), 0);
-  buffer.StartPass(items, Random(1));
-  EXPECT_EQ(std::set(items.begin(), items.end()).size(), 60);
+  const BatchPlan plan = Sampler(data, {.batch_size = 60, .chunks_per_utterance = 1, .shuffle_buffer = 8}).Plan(0);
+  std::set<const Utterance*> utterances;
   int changes_of_shard = 0;
-  for (int place = 0; place < 60; ++place) {
-    buffer.Take(items[place], place);
-    EXPECT_LT(buffer.NumHeld(), 8);
-    changes_of_shard += static_cast<int>(place > 0 && items[place] % 6 != items[place - 1] % 6);
+  for (size_t i = 0; i < plan.chunks.size(); ++i) {
+    utterances.insert(plan.chunks[i].utterance);
+    changes_of_shard +=
+        static_cast<int>(i > 0 && plan.chunks[i].utterance->shard != plan.chunks[i - 1].utterance->shard);
   }
+  EXPECT_EQ(utterances.size(), 60);
   EXPECT_GT(changes_of_shard, 15) << "unshuffled, there would be 5";
 }
 

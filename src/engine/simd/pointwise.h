@@ -114,6 +114,19 @@ void MapRows(const Rows& in, const Rows& out, int64_t row, int64_t channels, con
 HWY_NOINLINE HWY_FLATTEN void Map(const Rows& in, const Rows& out, int64_t rows, int64_t channels,
                                   const Pointwise& function) {
   int64_t row = 0;
+  if (IsPlain(in) && IsPlain(Epilogue{out, channels, function})) {
+    // Copies, since the compiler takes a vector's store to change any memory.
+    const Rows from = in;
+    const Epilogue own{out, channels, function};
+    for (; row + kBlockRows <= rows; row += kBlockRows) {
+      for (int64_t channel = 0; channel < channels; channel += kLanes) {
+        const Block<kBlockRows, AllLanes, true> block{row, channel};
+        Floats x[kBlockRows];
+        block.Load(from, x);
+        block.Finish(own.function, x, own.out);
+      }
+    }
+  }
   for (; row + kBlockRows <= rows; row += kBlockRows) MapRows<kBlockRows>(in, out, row, channels, function);
   for (; row < rows; ++row) MapRows<1>(in, out, row, channels, function);
 }

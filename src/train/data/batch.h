@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,10 +18,9 @@ struct ChunkPlan {
   const Utterance* utterance = nullptr;
   int64_t label = -1;  // -1 for a speaker that the classifier does not have.
   double speed = 1;
-  double position = 0.5;                     // 0 is the utterance's first chunk, and 1 its last.
-  uint64_t seed = 0;                         // Seeds dither and augmentation.
-  std::shared_ptr<const std::string> bytes;  // The utterance's bytes, if already read from its shard.
-  double start_seconds = 0;                  // The chunk's start in the utterance, set when it is cut.
+  double position = 0.5;     // 0 is the utterance's first chunk, and 1 its last.
+  uint64_t seed = 0;         // Seeds dither and augmentation.
+  double start_seconds = 0;  // The chunk's start in the utterance, set when it is cut.
 };
 
 // A chunk's audio and all its random draws, from which a GPU makes the features.

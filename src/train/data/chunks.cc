@@ -22,21 +22,6 @@ FeatureOptions WithDither(FeatureOptions features, double dither) {
   return features;
 }
 
-AudioSource ReadAudio(const ChunkPlan& plan) {
-  const Utterance& utterance = *plan.utterance;
-  AudioSource source =
-      plan.bytes ? AudioSource{.name = utterance.location, .size = std::ssize(*plan.bytes), .bytes = plan.bytes}
-                 : ReadObject<AudioSource>(utterance.location);
-  source.excerpt = utterance.excerpt;
-  return source;
-}
-
-Matrix ReadFeatures(const ChunkPlan& plan) {
-  if (!plan.bytes) return ReadObject<Matrix>(plan.utterance->location);
-  Input input = Input::FromBytes(plan.utterance->location, *plan.bytes);
-  return Codec<Matrix>::Finish(Codec<Matrix>::Read(input), {});
-}
-
 }  // namespace
 
 ChunkMaker::ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, ChunkOptions options)
@@ -55,17 +40,31 @@ ChunkMaker::ChunkMaker(const DataDir& data, const FrontEndOptions& front_end, Ch
   CheckStoredFeatures({true, data.path + "/feats.scp"}, front_end.features);
 }
 
+void ChunkMaker::Prefetch(const BatchPlan& plan) const {
+  if (data_.shards.empty() || data_.holds_features) return;
+  const int64_t samples = front_end_options_.features.SamplesFor(plan.frames);
+  for (const ChunkPlan& chunk : plan.chunks)
+    shards_.Prefetch(data_, *chunk.utterance, chunk.position, static_cast<int64_t>(samples * chunk.speed));
+}
+
 // Decodes only what the chunk needs.
 std::pair<Wave, bool> ChunkMaker::ReadWave(ChunkPlan& plan, int64_t frames) const {
+  const Utterance& utterance = *plan.utterance;
+  std::optional<Decoder> decoder;
+  std::optional<AudioView> audio;
+  if (utterance.shard >= 0 && options_.channels.channel <= 0) audio = shards_.Open(data_, utterance);
+  if (!audio) {
+    auto source = ReadObject<AudioSource>(utterance.location);
+    source.excerpt = utterance.excerpt;
+    audio = decoder.emplace(source, options_.channels).View();
+  }
   const FeatureOptions& features = front_end_options_.features;
-  Decoder decoder(ReadAudio(plan), options_.channels);
-  const double needed =
-      std::ceil(features.SamplesFor(frames) * plan.speed * decoder.Rate() / features.sample_frequency);
-  const int64_t count = std::min(static_cast<int64_t>(needed), decoder.NumSamples());
-  const int64_t first = Start(plan.position, count, decoder.NumSamples());
-  plan.start_seconds = static_cast<double>(first) / decoder.Rate();
-  Wave wave = Resample(decoder.Read(first, count), features.sample_frequency, plan.speed);
-  return {std::move(wave), count == decoder.NumSamples()};
+  const double needed = std::ceil(features.SamplesFor(frames) * plan.speed * audio->rate / features.sample_frequency);
+  const int64_t count = std::min(static_cast<int64_t>(needed), audio->num_samples);
+  const int64_t first = Start(plan.position, count, audio->num_samples);
+  plan.start_seconds = static_cast<double>(first) / audio->rate;
+  Wave wave = Resample({audio->read(first, count), audio->rate}, features.sample_frequency, plan.speed);
+  return {std::move(wave), count == audio->num_samples};
 }
 
 std::string ChunkMaker::Describe(const ChunkPlan& plan) const {
@@ -79,7 +78,7 @@ std::pair<Matrix, bool> ChunkMaker::FromAudio(ChunkPlan& plan, int64_t frames) c
 }
 
 std::pair<Matrix, bool> ChunkMaker::FromFeatures(ChunkPlan& plan, int64_t frames) const {
-  const Matrix features = ReadFeatures(plan);
+  const Matrix features = ReadObject<Matrix>(plan.utterance->location);
   CheckFeatureShape(features, front_end_options_.features);
   const int64_t count = std::min(frames, features.Rows());
   const int64_t first = Start(plan.position, count, features.Rows());
@@ -89,19 +88,23 @@ std::pair<Matrix, bool> ChunkMaker::FromFeatures(ChunkPlan& plan, int64_t frames
 
 Batch ChunkMaker::MakeBatch(BatchPlan plan) const {
   const int64_t frames = plan.frames;
+  const int64_t dim = front_end_options_.features.Dim();
+  Prefetch(plan);
   Batch batch{std::move(plan)};
-  batch.features = Matrix(std::ssize(batch.chunks) * frames, front_end_options_.features.Dim());
-  for (int64_t row = 0; ChunkPlan& item : batch.chunks) {
+  Vector values;
+  values.reserve(batch.chunks.size() * frames * dim);
+  for (ChunkPlan& item : batch.chunks) {
     auto [chunk, is_whole] = WithContext(
         Describe(item), [&] { return data_.holds_features ? FromFeatures(item, frames) : FromAudio(item, frames); });
-    item.bytes.reset();
     if (chunk.Rows() > frames) chunk = chunk.RowRange(0, frames);
     Normalize(chunk, front_end_options_.normalization);
     SpecAugment(chunk, options_.spec_augment, Random(item.seed, "masks"));
     batch.whole_frames.push_back(is_whole ? chunk.Rows() : 0);
-    for (int64_t frame = 0; frame < frames; ++frame)
-      std::ranges::copy(chunk.Row(frame % chunk.Rows()), batch.features.Row(row++).begin());
+    for (int64_t done = 0; done < frames; done += chunk.Rows())
+      values.insert(values.end(), chunk.Values().begin(),
+                    chunk.Values().begin() + std::min(chunk.Rows(), frames - done) * dim);
   }
+  batch.features = {std::ssize(batch.chunks) * frames, dim, std::move(values)};
   return batch;
 }
 
@@ -133,6 +136,7 @@ RawChunk ChunkMaker::Prepare(Wave wave, const ChunkPlan& plan, int64_t frames) c
 }
 
 Batch ChunkMaker::MakeRawBatch(BatchPlan plan) const {
+  Prefetch(plan);
   Batch batch{std::move(plan)};
   for (ChunkPlan& item : batch.chunks) {
     WithContext(Describe(item), [&] {
@@ -140,7 +144,6 @@ Batch ChunkMaker::MakeRawBatch(BatchPlan plan) const {
       batch.raw.push_back(Prepare(std::move(wave), item, batch.frames));
       batch.whole_frames.push_back(is_whole ? batch.raw.back().frames : 0);
     });
-    item.bytes.reset();
   }
   return batch;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "corpus/shard_reader.h"
 #include "feat/front_end.h"
 #include "train/data/batch.h"
 #include "train/options/train_options.h"
@@ -24,6 +25,7 @@ class ChunkMaker {
   const Augmenter& Augmentation() const { return augmenter_; }
 
  private:
+  void Prefetch(const BatchPlan& plan) const;
   // In the pairs below, the bool is true if the chunk is the whole utterance.
   std::pair<Wave, bool> ReadWave(ChunkPlan& plan, int64_t frames) const;
   RawChunk Prepare(Wave wave, const ChunkPlan& plan, int64_t frames) const;
@@ -36,6 +38,7 @@ class ChunkMaker {
   FrontEnd front_end_;
   ChunkOptions options_;
   Augmenter augmenter_;
+  ShardReader shards_;
 };
 
 }  // namespace timbre

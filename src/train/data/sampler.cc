@@ -8,10 +8,7 @@
 namespace timbre {
 
 Sampler::Sampler(const DataDir& data, ChunkOptions options, BatchShare share)
-    : data_(data),
-      options_(std::move(options)),
-      owned_(share.Owned(options_.batch_size)),
-      buffer_(data, options_.shuffle_buffer) {
+    : data_(data), options_(std::move(options)), owned_(share.Owned(options_.batch_size)) {
   std::vector<double>& speeds = options_.speed_factors;
   if (speeds.empty()) speeds = data.holds_features ? std::vector{1.0} : std::vector{0.9, 1.0, 1.1};
   if (data.holds_features && speeds != std::vector{1.0}) {
@@ -67,6 +64,19 @@ std::vector<int32_t> Sampler::BalancedItems(Random random) const {
   return items;
 }
 
+// The order that a shuffle buffer gives on shards that are read in a random order. Reads then stay within a few files.
+void Sampler::ShuffleNearShardOrder(Random random) {
+  std::vector<int> turn_of_shard(data_.shards.size());
+  std::iota(turn_of_shard.begin(), turn_of_shard.end(), 0);
+  random.Shuffle(turn_of_shard);
+  std::ranges::sort(order_, {}, [&](int32_t item) {
+    return std::pair(turn_of_shard[data_.utterances[item].shard], data_.utterances[item].offset);
+  });
+  for (int64_t place = 0; place < std::ssize(order_); ++place)
+    std::swap(order_[place],
+              order_[place + random.Below(std::min<int64_t>(options_.shuffle_buffer, std::ssize(order_) - place))]);
+}
+
 void Sampler::StartPass(int64_t epoch, int64_t pass) {
   if (options_.sampler == SamplerType::kBalanced) {
     order_ = BalancedItems(Random(options_.seed, "balance", epoch, pass));
@@ -80,9 +90,7 @@ void Sampler::StartPass(int64_t epoch, int64_t pass) {
   if (data_.shards.empty()) {
     random.Shuffle(order_);
   } else {
-    buffer_.StartPass(order_, random, [&](int64_t place) -> bool {
-      return owned_[(pass * std::ssize(order_) + place) % options_.batch_size];
-    });
+    ShuffleNearShardOrder(random);
   }
 }
 
@@ -108,8 +116,7 @@ BatchPlan Sampler::Plan(int64_t step) {
       plan.other_labels.push_back(label);
       continue;
     }
-    plan.chunks.push_back({&utterance, label, options_.speed_factors[speed], random.Uniform(), random.Next(),
-                           data_.shards.empty() ? nullptr : buffer_.Take(order_[place], place)});
+    plan.chunks.push_back({&utterance, label, options_.speed_factors[speed], random.Uniform(), random.Next()});
   }
   next_step_ = step + 1;
   return plan;

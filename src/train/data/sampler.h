@@ -6,7 +6,6 @@
 
 #include "train/data/batch.h"
 #include "train/data/batch_share.h"
-#include "train/data/shard_buffer.h"
 #include "train/options/train_options.h"
 
 namespace timbre {
@@ -25,13 +24,14 @@ class Sampler {
   const std::vector<std::string>& Labels() const { return labels_; }
   int64_t StepsPerEpoch() const;
 
-  // Plans this rank's chunks. With shards it also reads the utterances, which is fast only if steps come in order.
+  // Plans this rank's chunks. It is fast only if steps come in order.
   BatchPlan Plan(int64_t step);
 
  private:
   void StartPass(int64_t epoch, int64_t pass);
   std::vector<std::vector<int32_t>> ItemsBySpeaker() const;
   std::vector<int32_t> BalancedItems(Random random) const;
+  void ShuffleNearShardOrder(Random random);
   int64_t Frames(int64_t step) const;
 
   const DataDir& data_;
@@ -41,7 +41,6 @@ class Sampler {
   std::vector<std::vector<int64_t>> label_by_speed_and_speaker_;
   std::vector<int32_t> substitutes_;  // After KeepToHalf, the utterance that is drawn in place of each one.
   std::vector<int32_t> order_;
-  ShardBuffer buffer_;
   int64_t next_step_ = -1;
 };
 

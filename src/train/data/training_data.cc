@@ -11,7 +11,7 @@ TrainingData::TrainingData(const std::string& dir, const Model& model, const Tra
       sampler_(data_, options.chunks, {options.objective.accumulate, ranks.Rank(), ranks.Size()}),
       maker_(data_, model.front_end, options.chunks),
       heads_(data_, model, options.objective),
-      num_threads_(options.call.num_loader_threads),
+      num_threads_(options.call.LoaderThreads()),
       raw_(GpuParts::FromEnvironment().features && maker_.SuitsDevice()) {
   if (GpuParts::FromEnvironment().features && !raw_)
     Warn("the device makes only plain log filter banks from audio, so the CPU makes these features");

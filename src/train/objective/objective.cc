@@ -55,7 +55,7 @@ Objective::Objective(const Model& model, const TrainOptions& options, const Mode
       placement_(options.compute),
       network_(model, placement_),
       tensors_(network_.Tensors()) {
-  at::set_num_threads(options.call.num_threads);
+  at::set_num_threads(options.call.ComputeThreads());
   for (const auto& [name, tensor] : model.tensors) {
     if (!tensors_.contains(name)) tensors_[name] = placement_.ToDevice(tensor);
   }

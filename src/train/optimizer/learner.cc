@@ -226,8 +226,9 @@ Evaluator MakeEvaluator(const Model& model, const TrainOptions& options) {
   };
 }
 
-void ChooseDevice(const TrainOptions& options, const Ranks& ranks) {
-  WithTorchErrors([&] { ChooseGpu(options.compute, options.call.gpus, ranks.RankOnHost()); });
+void ChooseDevice(TrainOptions& options, const Ranks& ranks) {
+  options.call.on_gpu =
+      WithTorchErrors([&] { return ChooseGpu(options.compute, options.call.gpus, ranks.RankOnHost()); });
 }
 
 }  // namespace timbre

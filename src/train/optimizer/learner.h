@@ -51,7 +51,8 @@ class Learner {
 };
 
 // Call this before making a Learner or a Validator. Throws if the requested device is not available.
-void ChooseDevice(const TrainOptions& options, const Ranks& ranks = {});
+// It sets options.call.on_gpu.
+void ChooseDevice(TrainOptions& options, const Ranks& ranks = {});
 
 // Computes a validation batch's loss and embeddings: Objective::Evaluate, for files that do not include LibTorch.
 using Evaluator = std::function<Tally(const Batch& batch, Matrix& embeddings)>;

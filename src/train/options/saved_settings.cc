@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/cpu.h"
 #include "base/line_reader.h"
 #include "base/log.h"
 #include "base/output.h"
@@ -83,6 +84,7 @@ TrainOptions MergeSettings(const std::vector<Assignment>& saved, Settings line, 
 TrainOptions LayerOptions(const Options& given, const std::string& exp_dir, const Ranks& ranks) {
   Settings line = given.Values();
   std::erase_if(line, [&](const auto& setting) { return !given.WasSet(setting.first); });
+  if (!line.contains("num-threads") || ParseNumber<int>(line.at("num-threads")) > AvailableCores()) UnbindFromOneCore();
   line.emplace("num-threads", std::to_string(ranks.ShareOfCores()));
   const std::vector<Assignment> saved = given.Values().at("saved-settings") == "true"
                                             ? BroadcastSaved(PathIn(exp_dir), ranks)

@@ -155,8 +155,8 @@ void CallOptions::Register(Options& options) {
               "Only exit: 0 if it can go on in <exp-dir>, 3 if not, 4 if it is complete but has no checkpoint");
   options.Add("saved-settings", &saved_settings, "Take what is not given from <exp-dir>/train.conf");
   AddThreadsOption(options, &num_threads);
-  options.Add("num-loader-threads", &num_loader_threads, "Threads that make chunks; 0 for half of --num-threads",
-              {0, 1024});
+  options.Add("num-loader-threads", &num_loader_threads,
+              "Threads that make chunks; 0 for half of --num-threads, or with a GPU all but one", {0, 1024});
   options.Add("gpus", &gpus, "GPUs for a host's ranks to take in turn, as in 2,3; by default all that are visible",
               {0});
   ranks.Register(options);
@@ -183,7 +183,6 @@ void TrainOptions::Register(Options& options) {
 void TrainOptions::Resolve(const Options& given) {
   SetOptimizerDefaults(given, *this);
   if (objective.loss.type == LossType::kSoftmax) objective.margin.margin = objective.margin.initial = 0;
-  if (call.num_loader_threads == 0) call.num_loader_threads = std::max(1, call.num_threads / 2);
   const TeacherOptions& teacher = objective.teacher;
   if ((!teacher.model.empty() || objective.frame_weight > 0) && !given.WasSet("label-weight"))
     objective.label_weight = 0;

@@ -156,8 +156,14 @@ struct CallOptions {
   int num_loader_threads = 0;
   std::vector<int> gpus;
   RankOptions ranks;
+  bool on_gpu = false;  // Set once the device is chosen.
 
   void Register(Options& options);
+  // With a GPU, one thread drives it and the others feed it. Idle threads of LibTorch's would spin against them.
+  int ComputeThreads() const { return on_gpu ? 1 : num_threads; }
+  int LoaderThreads() const {
+    return num_loader_threads > 0 ? num_loader_threads : std::max(on_gpu ? num_threads - 1 : num_threads / 2, 1);
+  }
 };
 
 struct TrainOptions : TaskSettings, UpdateSettings {

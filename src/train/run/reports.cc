@@ -11,7 +11,7 @@
 
 namespace timbre {
 
-std::string DryRun(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+std::string DryRun(TrainOptions options, const std::string& model_in, const std::string& data_dir,
                    const std::string& exp_dir) {
   constexpr int64_t kUntimedSteps = 2;
   constexpr int64_t kMostSteps = 22;
@@ -54,7 +54,7 @@ int CheckResume(const TrainOptions& options, const std::string& model_in, const 
   return static_cast<int>(CheckResumption(model, TrainingData(data_dir, model, options), options, experiment));
 }
 
-std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir) {
+std::string ValidateOnly(TrainOptions options, const std::string& model_in, const std::string& exp_dir) {
   ChooseDevice(options);
   Experiment experiment(exp_dir);
   std::optional<Checkpoint> checkpoint = experiment.ReadCheckpoint();

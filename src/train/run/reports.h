@@ -8,11 +8,11 @@
 namespace timbre {
 
 // Describes the model, and the memory and time that a few steps of training take.
-std::string DryRun(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
+std::string DryRun(TrainOptions options, const std::string& model_in, const std::string& data_dir,
                    const std::string& exp_dir);
 
 // Validates the experiment's checkpoint, or else the model, and returns the result as text.
-std::string ValidateOnly(const TrainOptions& options, const std::string& model_in, const std::string& exp_dir);
+std::string ValidateOnly(TrainOptions options, const std::string& model_in, const std::string& exp_dir);
 
 // Returns the exit status that says whether Train could resume from `exp_dir`.
 int CheckResume(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,

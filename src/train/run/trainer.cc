@@ -5,6 +5,7 @@
 #include "convert/import/import.h"
 #include "train/options/saved_settings.h"
 #include "train/run/agreement.h"
+#include "train/run/data_wait.h"
 #include "train/run/monitor.h"
 #include "train/run/start.h"
 #include "train/run/stop_signal.h"
@@ -32,6 +33,8 @@ class Trainer {
     ranks.Broadcast(state_.plateau);
     Log("training on {}: {}; {} epochs of {} steps", learner_.Describe(), data.Describe(), options.num_epochs,
         data.StepsPerEpoch());
+    Log("a rank has {} cores, with {} threads that compute and {} that make chunks", AvailableCores(),
+        options.call.ComputeThreads(), options.call.LoaderThreads());
   }
 
   void Run() {
@@ -92,7 +95,19 @@ class Trainer {
     Batch batch;
     BetweenSteps([&] { batch = loader.Next(); });
     if (monitor_) monitor_->AddDataWait(clock.Seconds());
+    if (const auto share = data_wait_.Add(clock.Seconds(), since_start_.Seconds()); share && ranks_.IsLeader())
+      WarnOfWaiting(*share);
     return batch;
+  }
+
+  void WarnOfWaiting(double share) const {
+    Warn(
+        "{:.0f}% of the time goes to waiting for data. A rank has {} threads that make chunks, and may use {} cores. "
+        "Give "
+        "it more with --num-threads or --num-loader-threads, srun --cpus-per-task, or a recipe's --threads-per-rank{}",
+        100 * share, options_.call.LoaderThreads(), AvailableCores(),
+        data_.Dir().shards.empty() ? ". Compressed audio and files on a network are faster packed by nnet-get-egs"
+                                   : ". If the cores are idle, copy the shards to a faster disk");
   }
 
   void RunMonitor() {
@@ -141,12 +156,14 @@ class Trainer {
   Learner learner_;
   std::optional<Monitor> monitor_;  // Only rank 0 has a monitor.
   SuspectUtterances suspects_;
+  Stopwatch since_start_;
+  DataWait data_wait_;
 };
 
 }  // namespace
 
-void Train(const TrainOptions& options, const std::string& model_in, const std::string& data_dir,
-           const std::string& exp_dir, const Ranks& ranks) {
+void Train(TrainOptions options, const std::string& model_in, const std::string& data_dir, const std::string& exp_dir,
+           const Ranks& ranks) {
   KeepFreedMemory();
   Model model;
   std::optional<TrainingData> data;

@@ -110,7 +110,7 @@ Validation Validator::Run(const Model& model) const {
   };
   Loader loader(
       plan, [&](BatchPlan chunks) { return maker_.MakeBatch(std::move(chunks)); }, 0, num_batches,
-      options_.call.num_loader_threads);
+      options_.call.LoaderThreads());
   const Evaluator evaluate = MakeEvaluator(model, options_);
   Validation validation{.top_k = options_.monitor.top_k};
   std::vector<LabelledEmbedding> unknown;

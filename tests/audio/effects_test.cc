@@ -37,7 +37,9 @@ TEST(Effects, ReverberationIsTheConvolutionFromTheDirectSound) {
 TEST(Effects, AChangeOfSpeedIsSoxrs) {
   for (const double speed : {0.9, 1.1, 0.95, 0.8, 1.25, 0.5}) {
     for (const int length : {1, 300, 32'250, 100'000}) {
-      const Vector samples = Noise(length, 1);
+      // soxr's first stage drops what rings before the first sample, so the audio starts with silence.
+      Vector samples = Noise(length, 1);
+      samples.insert(samples.begin(), 120, 0);
       const Vector changed = Resample({samples, 16000}, 16000, speed).samples;
       const Vector expected = ConvertRate(samples, 16000 * speed, 16000);
       ASSERT_EQ(changed.size(), expected.size()) << speed << ", " << length << " samples";

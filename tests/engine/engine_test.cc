@@ -26,7 +26,7 @@ double Gap(const Vector& got, const Vector& wanted) {
   return AllFinite<float>(got) ? MaxDifference(got, wanted) / MaxDifference(wanted, Vector(wanted.size())) : INFINITY;
 }
 
-void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& lengths, bool with_onednn) {
+void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& lengths, bool with_onednn, double int8_limit = 0.05) {
   const auto torch = NewExecutor(model, {Device::kCpu, Precision::kFp32}, ExecutorKind::kLibTorch, 1);
   std::vector<Matrix> inputs;
   std::vector<Vector> wanted;
@@ -38,7 +38,7 @@ void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& leng
   folded.calibration = engine::Calibrate(folded, inputs, engine::ChosenKernels());
   const auto check = [&](const engine::Kernels& kernels, bool use_onednn) {
     for (const auto& [precision, limit] :
-         {std::pair(Precision::kFp32, 3e-5), {Precision::kBf16, 0.03}, {Precision::kInt8, 0.05}}) {
+         {std::pair(Precision::kFp32, 3e-5), {Precision::kBf16, 0.03}, {Precision::kInt8, int8_limit}}) {
       const CpuExecutor executor(folded, precision, use_onednn, kernels, 3);
       for (size_t i = 0; i < inputs.size(); ++i) {
         SCOPED_TRACE(Format("{}, {} frames", executor.Describe(), inputs[i].Rows()));
@@ -108,10 +108,11 @@ TEST(Engine, GivesLibTorchsResultForAnyConvolution) {
 }
 
 TEST(Engine, GivesLibTorchsResultForProductsThatAreLargeEnoughForStrassen) {
+  constexpr double kInt8LimitOfOneFrame = 0.1;  // No pooling averages its rounding away.
   for (const char* conv :
        {"linear channels=531", "conv channels=512 kernel-time=2 stride-time=2 dilation-time=3 pad-time=1"}) {
     ExpectLibTorchsResults(FromLayers({"linear channels=514", conv, "activation function=gelu", "pool pooling=mean"}),
-                           {151, 1, 14}, false);
+                           {151, 1, 14}, false, kInt8LimitOfOneFrame);
   }
 }
 

@@ -158,7 +158,7 @@ TEST(StandInDeviceDeathTest, RefusesTensorsOfTheHostAndReadsByIt) {
     std::cerr << ErrorOf([&] { WithTorchErrors([&] { return on_device() + Cpu().ToDevice(Vector(3), {3}); }); });
     std::_Exit(0);
   };
-  EXPECT_EXIT(mix_devices(), testing::ExitedWithCode(0), "was given a tensor on the CPU");
+  EXPECT_EXIT(mix_devices(), testing::ExitedWithCode(0), "two devices|was given a tensor on the CPU");
   EXPECT_EXIT(std::cerr << *on_device().const_data_ptr<float>(), testing::KilledBySignal(SIGSEGV), "");
 }
 

@@ -39,7 +39,7 @@ Outcome Shell(const std::string& command) {
 
 std::string Ok(const std::string& command) {
   const Outcome outcome = Shell(command);
-  EXPECT_EQ(outcome.status, 0) << command << "\n" << outcome.err;
+  EXPECT_EQ(outcome.status, 0) << command << "\n" << outcome.out << outcome.err;
   return outcome.out;
 }
 

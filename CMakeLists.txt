@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Timbre VERSION 0.1.0 LANGUAGES CXX)
+project(Timbre VERSION 0.2.0 LANGUAGES CXX)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   message(FATAL_ERROR "Timbre needs GCC 13 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
                       "Remove ${CMAKE_BINARY_DIR}, and name another with CXX=")

@@ -10,6 +10,7 @@ Usage: diarize [options] [<model>] <audio-or-wav-rspecifier> <turns-out>
  e.g.: diarize meeting.mp4 -
        diarize final.mdl scp:wav.scp found.rttm
        diarize --num-speakers=2 --gallery=staff.gallery deploy.mdl call.wav -
+       diarize --exclusive=true --report=timeline.html meeting.mp4 turns.json
        diarize --live=true final.mdl 'arecord -q -t raw -f S16_LE -r 16000 |' -
 )";
 

@@ -4,7 +4,7 @@
 #include "report/score_report.h"
 
 constexpr std::string_view kUsage = R"(
-Write an HTML page that needs no other file: error rates, DET curves and histograms of each score file, the worst errors
+Write an HTML page of results: error rates, DET curves and histograms of each score file, the worst errors
 of the last, and if asked for, training curves and a map of embeddings.
 
 Usage: write-report [options] <trials> <scores>... <html-out>
@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
     ReportOptions options;
     options.Register(line);
     const std::vector<std::string> files = line.Parse(3, SIZE_MAX);
-    WriteWholeFile(files.back(), MakeScoreReport(options, files[0], {files.begin() + 1, files.end() - 1}), PageFile());
+    WriteWholeFile(files.back(), MakeScoreReport(options, files[0], {files.begin() + 1, files.end() - 1}, files.back()),
+                   PageFile());
   });
 }

@@ -52,6 +52,7 @@ install(CODE "set(tools [[${tool_names}]])
               set(source [[${PROJECT_SOURCE_DIR}]])")
 install(CODE [[
   file(CREATE_LINK ../share/timbre/utils/copy_recipe.sh "${root}/bin/copy-recipe" SYMBOLIC)
+  file(CREATE_LINK ../share/timbre/utils/list_tools.sh "${root}/bin/timbre" SYMBOLIC)
   execute_process(COMMAND "${source}/tools/carry_libraries.sh" "${built}" "${root}" COMMAND_ERROR_IS_FATAL ANY)
   file(MAKE_DIRECTORY "${root}/share/man/man1" "${root}/share/bash-completion/completions")
   foreach(tool IN LISTS tools)

@@ -62,6 +62,7 @@ remark() { remarks+=${remarks:+$'\n'}$1; }
 # A false-accept rate that the config asks for must be met.
 try() {
   local name=${1#exp/} reason
+  [[ $1 != */deploy.mdl ]] || deploy_command="$* "
   [[ " $*" != *" --false-accept-rate="* ]] || { step "$@" && return; }
   step "$1" --allow-status=3 "${@:2}" --too-few-status=3 && return
   reason=$(grep -v '^# ' "log/${name//\//.}.log" | tail -n 1)
@@ -126,6 +127,11 @@ write_report() {
   local embeddings=$chosen/xvectors/$set durations=data/${set/valid/train}/utt2dur
   [[ ! -f $1/deploy.mdl || ${held_out##*/} != "${set_dir##*/}" ]] ||
     remark "optimistic: deploy.mdl was fitted on the speakers that are scored. calibration-speakers holds others out"
+  if [[ -f $1/deploy.mdl && ${deploy_command-} =~ --matched[-_]audio(=[Tt1Yy][a-zA-Z]*)?\  ]]; then
+    remark "the threshold holds only for audio just like that of $held_out, since it was set with --matched-audio"
+  elif [[ -f $1/deploy.mdl ]]; then
+    remark "the threshold was set on $held_out, and on copies of it by telephone, as MP3, in a room and under noise. For other audio, check it with evaluate-decisions"
+  fi
   # deploy.mdl takes embeddings as the network gives them.
   if [[ $scales_embeddings == true ]]; then
     embeddings+=-as-is
@@ -133,7 +139,7 @@ write_report() {
       --normalize-length=false $(segments "$set_dir") "$chosen_model" "scp:$set_dir/wav.scp" "ark,scp,abs:$embeddings/xvector.ark,$embeddings/xvector.scp"
   fi
   step "$1/report" "--out=$1/report/" -- "$utils/steps/report.sh" "$threads" "$title" "$notes"$'\n'"$remarks" "$1/deploy.mdl" "$held_out" \
-    "$embeddings/xvector.ark" "$set_dir/utt2spk" "$durations" "${lists[@]}" -- "${scores[@]}"
+    "$embeddings/xvector.ark" "$set_dir" "$durations" "${lists[@]}" -- "${scores[@]}"
   [[ $dry_run == true || ${step_options[0]} == --earlier ]] || { cat "$1/report/RESULTS" >&2 && say "the report is $work/$1/report/index.html"; }
   scores=() remarks=''
 }

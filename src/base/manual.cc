@@ -1,5 +1,8 @@
 #include "base/manual.h"
 
+#include <algorithm>
+#include <array>
+
 namespace timbre {
 
 namespace {
@@ -8,6 +11,26 @@ namespace {
 std::string WithDefault(const Options::Option& option, bool for_this_machine) {
   if (option.name == "help") return "--help";
   return Format("--{}={}", option.name, for_this_machine || option.name != "num-threads" ? option.get() : "CORES");
+}
+
+// Whether an option means the same in many tools, and is not what this one is about.
+bool IsCommon(std::string_view name, const Options& options) {
+  constexpr std::array kCommon = {"device",           "precision",   "position",       "executor",    "max-seconds",
+                                  "piece-seconds",    "channel",     "mix-channels",   "num-threads", "skip-bad",
+                                  "max-bad-fraction", "bad-list",    "too-few-status", "config",      "verbose",
+                                  "print-args",       "allow-pipes", "overwrite",      "help",        "version"};
+  if (std::ranges::find(kCommon, name) != kCommon.end()) return true;
+  return name.starts_with("vad") && std::ranges::count(options.All(), "vad", &Options::Option::name) > 0;
+}
+
+// The options that the usage text shows, then the tool's other ones, then the common ones.
+std::array<std::vector<Options::Option>, 3> InGroups(std::string_view usage, const Options& options) {
+  std::array<std::vector<Options::Option>, 3> groups;
+  for (const Options::Option& option : options.All()) {
+    const bool is_shown = usage.find(Format("--{}=", option.name)) != std::string_view::npos;
+    groups.at(is_shown ? 0 : IsCommon(option.name, options) ? 2 : 1).push_back(option);
+  }
+  return groups;
 }
 
 // Escapes `text` as one line, so that roff reads no request or escape sequence in it.
@@ -27,10 +50,16 @@ std::string RoffLine(std::string_view text) {
 }  // namespace
 
 std::string HelpText(std::string_view usage, const Options& options) {
-  std::string text = Format("{}\n\nOptions, with their defaults:\n", Trim(usage));
-  for (const Options::Option& option : options.All())
-    text += Format("  {:<32} {}\n", WithDefault(option, true), option.help);
-  return text;
+  const auto list = [](const std::vector<Options::Option>& group) {
+    std::string lines;
+    for (const Options::Option& option : group)
+      lines += Format("  {:<32} {}\n", WithDefault(option, true), option.help);
+    return lines;
+  };
+  const auto [shown, others, common] = InGroups(usage, options);
+  const std::string own = list(shown) + list(others);
+  return Format("{}\n\n{}Options that many tools share:\n{}", Trim(usage),
+                own.empty() ? "" : Format("Options, with their defaults:\n{}\n", own), list(common));
 }
 
 std::string ManPage(std::string_view tool, std::string_view version, std::string_view usage, const Options& options) {
@@ -43,8 +72,10 @@ std::string ManPage(std::string_view tool, std::string_view version, std::string
   page += ".SH SYNOPSIS\n.nf\n";
   for (const std::string_view line : Split(usage.substr(synopsis), "\n")) page += RoffLine(line);
   page += ".fi\n.SH DESCRIPTION\n" + RoffLine(Trim(description)) + ".SH OPTIONS\nEach is shown with its default.\n";
-  for (const Options::Option& option : options.All())
-    page += ".TP\n.B " + RoffLine(WithDefault(option, false)) + RoffLine(option.help);
+  for (const std::vector<Options::Option>& group : InGroups(usage, options)) {
+    for (const Options::Option& option : group)
+      page += ".TP\n.B " + RoffLine(WithDefault(option, false)) + RoffLine(option.help);
+  }
   return page + ".SH EXIT STATUS\n0 if every item was done, 1 on failure, and 2 on wrong usage.\n";
 }
 

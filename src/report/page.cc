@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/format.h"
+#include "base/text.h"
 
 namespace timbre {
 
@@ -22,6 +23,7 @@ h2 { font-size: 1.15em; margin-top: 1.8em; border-bottom: 1px solid #ddd; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: 1em; }
 th, td { padding: .25em 1.4em .25em 0; text-align: left; border-bottom: 1px solid #eee; white-space: nowrap; }
+td audio { display: block; width: 220px; height: 2em; }
 figure { display: inline-block; vertical-align: top; width: 520px; max-width: 100%; margin: 0 1em 1em 0; }
 figcaption { font-weight: 600; overflow-wrap: anywhere; }
 svg { font-size: 12px; }
@@ -58,15 +60,17 @@ std::string Colour(size_t number) {
   return number < kFirst.size() ? kFirst[number] : Format("hsl({} 65% {}%)", number * 137 % 360, 28 + number % 3 * 16);
 }
 
+std::string TableOfHtml(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& cells) {
+  std::string html = "<div class=table><table><tr>";
+  for (const std::string& title : header) html += Format("<th>{}</th>", Escape(title));
+  for (const std::vector<std::string>& row : cells) html += Format("</tr>\n<tr><td>{}</td>", Join(row, "</td><td>"));
+  return html + "</tr>\n</table></div>\n";
+}
+
 std::string Table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows) {
-  const auto line = [](const std::vector<std::string>& cells, const char* tag) {
-    std::string html = "<tr>";
-    for (const std::string& cell : cells) html += Format("<{0}>{1}</{0}>", tag, Escape(cell));
-    return html + "</tr>\n";
-  };
-  std::string html = "<div class=table><table>" + line(header, "th");
-  for (const std::vector<std::string>& row : rows) html += line(row, "td");
-  return html + "</table></div>\n";
+  std::vector<std::vector<std::string>> cells = rows;
+  for (std::vector<std::string>& row : cells) std::ranges::transform(row, row.begin(), Escape);
+  return TableOfHtml(header, cells);
 }
 
 std::string Paragraph(std::string_view text) { return Format("<p>{}</p>\n", Escape(text)); }

@@ -20,7 +20,8 @@ std::string Colour(size_t number);
 std::string Table(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& rows);
 std::string Paragraph(std::string_view text);
 std::string Legend(const std::vector<std::string>& names);
-// `body` is HTML.
+// `body` and `cells` are HTML.
+std::string TableOfHtml(const std::vector<std::string>& header, const std::vector<std::vector<std::string>>& cells);
 std::string Section(std::string_view heading, const std::string& body);
 std::string Page(std::string_view title, const std::string& body);
 

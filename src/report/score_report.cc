@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backend/evaluation/scores.h"
+#include "report/audio_links.h"
 #include "report/embedding_map.h"
 #include "report/page.h"
 #include "report/training_curves.h"
@@ -65,7 +66,8 @@ std::string DrawHistograms(const std::string& name, const std::vector<LabelledSc
 }
 
 // A table of the worst errors. No utterance appears twice, since one bad recording would fill the table.
-std::string ListWorst(const TrialList& list, const std::vector<LabelledScore>& scores, bool of_targets) {
+std::string ListWorst(const TrialList& list, const std::vector<LabelledScore>& scores, bool of_targets,
+                      const UtterancePlayers& players) {
   constexpr size_t kShown = 12;
   std::vector<size_t> order;
   for (size_t i = 0; i < scores.size(); ++i) {
@@ -79,19 +81,31 @@ std::string ListWorst(const TrialList& list, const std::vector<LabelledScore>& s
     const std::string& test = list.test_keys.Keys()[list.trials[i].test];
     if (seen.contains(enroll) || seen.contains(test)) continue;
     seen.insert({enroll, test});
-    rows.push_back({enroll, test, Format("{:.4f}", scores[i].score)});
+    rows.push_back(
+        {Escape(enroll) + players.Of(enroll), Escape(test) + players.Of(test), Format("{:.4f}", scores[i].score)});
     if (rows.size() == kShown) break;
   }
   return Format("<figure><figcaption>{}</figcaption>{}</figure>",
-                of_targets ? "Targets with the lowest scores" : "Non-targets with the highest scores",
-                Table({"Enrolment", "Test", "Score"}, rows));
+                of_targets ? "One speaker, with the lowest scores" : "Different speakers, with the highest scores",
+                TableOfHtml({"Enrolment", "Test", "Score"}, rows));
+}
+
+std::string ParagraphsIn(const std::string& rxfilename) {
+  std::string html;
+  if (rxfilename.empty()) return html;
+  for (LineReader lines(rxfilename); lines.Next();) html += Paragraph(lines.Line());
+  return html;
 }
 
 }  // namespace
 
 void ReportOptions::Register(Options& options) {
   options.Add("title", &title, "Of the page");
-  options.Add("notes", &notes, "Text file whose lines stand below the title");
+  options.AddRepeated("name", &names, "What to call a score file, once for each; by default the file's name");
+  options.Add("summary", &summary, "Text file whose lines are added to the summary at the top");
+  options.Add("notes", &notes, "Text file whose lines stand at the end");
+  options.Add("wav-scp", &wav_scp, "The trials' audio, so that the worst errors can be listened to");
+  options.Add("segments", &segments, "Its segments, if the trials name those");
   options.Add("train-log", &train_log, "An experiment's log/train.csv, for training curves");
   options.Add("vectors", &vectors, "Rspecifier of embeddings, for a map of them");
   options.Add("utt2spk", &utt2spk, "Their speakers");
@@ -100,44 +114,52 @@ void ReportOptions::Register(Options& options) {
 }
 
 std::string MakeScoreReport(const ReportOptions& options, const std::string& trials_rxfilename,
-                            const std::vector<std::string>& score_rxfilenames) {
+                            const std::vector<std::string>& score_rxfilenames, const std::string& page) {
+  if (!options.names.empty() && options.names.size() != score_rxfilenames.size())
+    throw UsageError("give --name once for each of the {} score files, or not at all", score_rxfilenames.size());
   if (options.vectors.empty() != options.utt2spk.empty()) throw UsageError("--vectors and --utt2spk need each other");
   const TrialList list = TrialList::Read(trials_rxfilename);
   Plot det(ProbitAxis("false accepts (%)", 0.01), ProbitAxis("misses (%)", 0.1));
   std::vector<std::string> names;
   std::vector<std::vector<std::string>> rows;
-  std::string counts;
+  const UtterancePlayers players(page, options.wav_scp, options.segments);
+  double lowest_eer = INFINITY;
+  std::string best;
+  std::string at_threshold;
   std::string histograms;
   std::string worst;
   for (const std::string& file : score_rxfilenames) {
     const bool is_last = &file == &score_rxfilenames.back();
     std::vector<LabelledScore> scores = ReadLabelledScores(file, list);
-    if (is_last) worst = ListWorst(list, scores, true) + ListWorst(list, scores, false);
+    if (is_last) worst = ListWorst(list, scores, true, players) + ListWorst(list, scores, false, players);
     SortScores(scores);
     const Metrics metrics = MetricsOfSorted(scores, options.costs);
     det.Line(DetCurve(scores, metrics), Colour(names.size()));
     det.Dot({metrics.eer_percent, metrics.eer_percent}, Colour(names.size()),
             Format("EER {:.3f}%", metrics.eer_percent));
-    names.push_back(std::filesystem::path(file).filename());
+    names.push_back(options.names.empty() ? std::filesystem::path(file).filename().string()
+                                          : options.names[names.size()]);
     rows.push_back({names.back(), Format("{:.3f}%", metrics.eer_percent), Format("{:.4f}", metrics.min_dcf),
                     Format("{:.4f}", metrics.min_cllr)});
     histograms += DrawHistograms(names.back(), scores, metrics, is_last ? options.threshold : std::nullopt);
-    counts = Paragraph(Format("{} target and {} non-target trials.", metrics.num_targets, metrics.num_nontargets));
+    if (metrics.eer_percent < lowest_eer) {
+      lowest_eer = metrics.eer_percent;
+      best =
+          Paragraph(Format("The lowest equal error rate (EER) is {:.2f}%, by {}. It is measured on {} pairs of one "
+                           "speaker and {} pairs of different speakers.",
+                           lowest_eer, names.back(), metrics.num_targets, metrics.num_nontargets));
+    }
     if (!is_last || !options.threshold) continue;
     const OperatingPoint point = PointAtThreshold(scores, *options.threshold);
-    counts += Paragraph(
+    at_threshold = Paragraph(
         Format("At its threshold of {:.4g}, {} lets in {:.2f}% of impostors and turns away {:.2f}% of true speakers. "
                "Cllr is {:.4f}.",
                point.threshold, names.back(), 100 * point.false_accept_rate, 100 * point.miss_rate, metrics.cllr));
   }
 
-  std::string body;
-  if (!options.notes.empty()) {
-    for (LineReader lines(options.notes); lines.Next();) body += Paragraph(lines.Line());
-  }
-  body += Section(
-      "Results",
-      Table({"Scores", "EER", Format("minDCF (p-target {})", options.costs.p_target), "minCllr"}, rows) + counts);
+  std::string body = Section("Summary", best + at_threshold + ParagraphsIn(options.summary));
+  body += Section("Error rates",
+                  Table({"Scores", "EER", Format("minDCF (p-target {})", options.costs.p_target), "minCllr"}, rows));
   body += Section("DET curves", det.Figure("Lower and further left is better; a dot is the EER", Legend(names)));
   body += Section("Score histograms", histograms);
   if (!options.train_log.empty()) body += Section("Training curves", DrawTrainingCurves(options.train_log));
@@ -146,7 +168,9 @@ std::string MakeScoreReport(const ReportOptions& options, const std::string& tri
     body +=
         Section("Embedding map", DrawEmbeddingMap(table, Groups::FromUtt2Spk(ReadList(options.utt2spk), table.keys)));
   }
-  return Page(options.title, body + Section("Worst errors of " + names.back(), worst));
+  body += Section("Worst errors of " + names.back(), worst);
+  if (const std::string notes = ParagraphsIn(options.notes); !notes.empty()) body += Section("Notes", notes);
+  return Page(options.title, body);
 }
 
 }  // namespace timbre

@@ -182,5 +182,21 @@ TEST_F(BackEndTools, TheReportNeedsNoOtherFileAndKeepsNamesAsText) {
     EXPECT_EQ(page.find(absent), std::string::npos) << absent;
 }
 
+TEST_F(Sandbox, TheReportOpensWithTheBestScoresAndPlaysTheWorstErrors) {
+  Put("trials", "a b target\nc d nontarget\n");
+  Put("right", "a b 1\nc d 0\n");
+  Put("wrong", "a b 0\nc d 1\n");
+  Put("segments", "a r 1 2.5\nb r 3 -1\nc piped 0 1\nd gone 0 1\n");
+  Put("wav.scp", "r it's #1.wav\npiped touch ran |\ngone gone.wav\n");
+  Ok(R"(touch "it's #1.wav"; mkdir out; echo Last. >notes; echo First. >summary
+        write-report --name=good --name=bad --notes=notes --summary=summary --wav-scp=wav.scp --segments=segments trials right wrong out/page.html)");
+  EXPECT_THAT(Get("out/page.html"),
+              testing::ContainsRegex("is 0.00%, by good.*First.*DET curves.*Worst errors of bad.*Last"));
+  EXPECT_EQ(Ok("grep -o \"src='[^']*\" out/page.html"),
+            "src='../it%27s%20%231.wav#t=1.000,2.500\nsrc='../it%27s%20%231.wav#t=3.000\n");
+  EXPECT_FALSE(Exists("ran"));
+  EXPECT_THAT(Fails("write-report --name=good trials right wrong -", 2), HasSubstr("once for each"));
+}
+
 }  // namespace
 }  // namespace timbre

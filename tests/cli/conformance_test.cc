@@ -53,8 +53,16 @@ TEST_F(Sandbox, EveryToolExplainsItselfAndRefusesWrongUsage) {
     EXPECT_THAT(Ok(tool + " --version"), HasSubstr("Timbre "));
     EXPECT_THAT(Fails(tool + " --no-such-option", 2), HasSubstr("unknown option"));
     EXPECT_THAT(Fails(tool, 2), HasSubstr("Usage: "));
-    EXPECT_THAT(Get(Source("docs/tools.md")), HasSubstr("`" + tool));
   }
+  std::ranges::sort(tools);
+  EXPECT_EQ(Ok("timbre | awk '/^  / { print $1 }' | LC_ALL=C sort"), Join(tools, "\n") + "\n");
+  EXPECT_THAT(Fails("timbre diarize", 2), HasSubstr("a command of its own"));
+}
+
+TEST_F(Sandbox, HelpPutsTheToolsOwnOptionsFirst) {
+  EXPECT_THAT(Ok("verify-speaker --help"), testing::ContainsRegex("--threshold=.*many tools share.*--device=.*--vad="));
+  EXPECT_THAT(Ok("compute-vad --help"), testing::ContainsRegex("--vad-energy-threshold=.*many tools share"));
+  EXPECT_THAT(Ok("diarize --help"), testing::ContainsRegex("their defaults.*--gallery=.*--speech-level="));
 }
 
 TEST_F(Sandbox, AValueApartFromItsSwitchIsNamed) {

@@ -26,7 +26,8 @@ double Gap(const Vector& got, const Vector& wanted) {
   return AllFinite<float>(got) ? MaxDifference(got, wanted) / MaxDifference(wanted, Vector(wanted.size())) : INFINITY;
 }
 
-void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& lengths, bool with_onednn, double int8_limit = 0.05) {
+void ExpectLibTorchsResults(const Model& model, const std::vector<int64_t>& lengths, bool with_onednn,
+                            double int8_limit = 0.05) {
   const auto torch = NewExecutor(model, {Device::kCpu, Precision::kFp32}, ExecutorKind::kLibTorch, 1);
   std::vector<Matrix> inputs;
   std::vector<Vector> wanted;

@@ -4,7 +4,7 @@
 set -euo pipefail
 TIMBRE_ROOT=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath "$1") seconds=$3 names=("${@:4}")
-((${#names[@]} > 0)) || names=(tables specifiers configs models checkpoints lists rttm)
+((${#names[@]} > 0)) || names=(tables specifiers configs models checkpoints nnet3 lists rttm transcripts containers steps)
 export TIMBRE_ROOT build seconds
 
 fuzz_one() {

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "arch/network_config.h"
+#include "audio/container.h"
 #include "backend/evaluation/scores.h"
 #include "backend/scoring/plda.h"
 #include "base/csv.h"
@@ -18,6 +19,8 @@
 #include "corpus/rttm.h"
 #include "corpus/segments.h"
 #include "corpus/trials.h"
+#include "diarize/output/transcript.h"
+#include "recipe/step_record.h"
 #include "search/space.h"
 #include "table/reader.h"
 
@@ -238,6 +241,49 @@ Seeds RttmSeeds(const std::string&) {
           "r 1 0 10\nr 1 5 20\n"};
 }
 
+void Transcripts(std::string_view bytes) {
+  AttachSpeakers(Saved("SPEAKER r 1 0 2 <NA> <NA> a <NA> <NA>\nSPEAKER r 1 1 3 <NA> <NA> b <NA> <NA>\n", "turns.rttm"),
+                 "", Saved(bytes), "/dev/null");
+}
+
+Seeds TranscriptSeeds(const std::string&) {
+  return {"1\r\n00:00:00,500 --> 00:00:01,000\r\nhello\r\n\r\n2\r\n00:00:02,000 --> 00:00:03,000\r\nthere\r\n",
+          "WEBVTT\n\nNOTE a\n\nid\n00:01.000 --> 00:02.000 align:start\n<v x>hello\n",
+          "r 1 0.5 0.2 hello 0.9\n",
+          R"({"segments": [{"start": 0, "end": 1, "text": "a", "words": [{"word": "a", "start": 0.5, "end": 1}]}]})",
+          R"({"transcription": [{"offsets": {"from": 0, "to": 900}, "text": "a"}]})",
+          R"({"text": "a", "chunks": [{"timestamp": [1.5, null], "text": "a"}]})"};
+}
+
+// Walks the streams of a file, as the decoder does before a library sees them.
+void Containers(std::string_view bytes) {
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const SourceBytes source(
+        {.name = "input", .size = std::ssize(rest), .bytes = std::make_shared<const std::string>(rest)});
+    const int64_t size = ContainerStream::FirstIn(source).size;
+    if (size <= 0 || HasNoAudioFrom(source, size)) return;
+    rest.remove_prefix(std::min<size_t>(size, rest.size()));
+  }
+}
+
+Seeds ContainerSeeds(const std::string& root) {
+  const std::string wav = Bytes(root + "/tests/stored/v1/data/a.wav");
+  const auto page = [](char flags, char number) {
+    return "OggS\0"s + flags + std::string(8, '\0') + "\1\0\0\0"s + number + std::string(7, '\0') + "\1\10OpusHead";
+  };
+  return {wav, "ID3\3\0\0\0\0\0\4abcd"s + wav, page(2, 0) + page(0, 1) + page(4, 2),
+          "FORM\0\0\0\x18"
+          "AIFFSSND\0\0\0\x0c"s +
+              std::string(12, '\0'),
+          ".snd\0\0\0\x18\0\0\0\4\0\0\0\3\0\0\x1f\x40\0\0\0\1abcd"s};
+}
+
+void Steps(std::string_view bytes) {
+  if (!recipe::StepRecord::Read(Saved(bytes))) throw Error("damaged");
+}
+
+Seeds StepSeeds(const std::string& root) { return {Bytes(root + "/tests/stored/step/copy.step")}; }
+
 }  // namespace
 
 void ConfineFuzzing() {
@@ -254,7 +300,10 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
                                                             {"checkpoints", {Checkpoints, CheckpointSeeds}},
                                                             {"nnet3", {KaldiNetworks, KaldiNetworkSeeds}},
                                                             {"lists", {Lists, ListSeeds}},
-                                                            {"rttm", {Rttm, RttmSeeds}}};
+                                                            {"rttm", {Rttm, RttmSeeds}},
+                                                            {"transcripts", {Transcripts, TranscriptSeeds}},
+                                                            {"containers", {Containers, ContainerSeeds}},
+                                                            {"steps", {Steps, StepSeeds}}};
   return targets;
 }
 

@@ -71,7 +71,9 @@ TEST_F(ManySpeakers, TheBetterOfTheGivenAndTheFineTunedNetworkIsDeployed) {
   };
   Ok("cp few.conf base.conf; sed -i 's/epochs = 1/epochs = 20/' few.conf; echo train.learning-rate = 0.01 >>few.conf");
   Run("--model start.mdl");
-  EXPECT_THAT(Get("work/exp/default/report/index.html"), HasSubstr("the fine-tuned network is the one to deploy"));
+  EXPECT_THAT(
+      Get("work/exp/default/report/index.html"),
+      testing::ContainsRegex("The fine-tuned network is the one to deploy.*The threshold .*DET curves.*<audio "));
   EXPECT_EQ(Ok("nnet-info work/exp/default/deploy.mdl | grep fingerprint"), fingerprint("work/exp/default/final.mdl"));
 
   // So high a learning rate spoils the trained network.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "diarize/output/readable_json.h"
+#include "report/audio_links.h"
 #include "report/page.h"
 
 namespace timbre {
@@ -39,15 +40,6 @@ std::vector<std::pair<std::string, double>> TalkTimes(const std::vector<Turn>& t
     (own == times.end() ? times.emplace_back(speaker, 0) : *own).second += time.Seconds();
   }
   return times;
-}
-
-// A relative URL, so that the page and the audio can move together.
-std::string UrlFrom(const std::string& page, const std::string& file) {
-  std::string url;
-  for (const unsigned char byte : fs::proximate(file, fs::absolute(page).parent_path()).string())
-    url += std::isalnum(byte) != 0 || byte == '/' || byte == '.' ? std::string(1, static_cast<char>(byte))
-                                                                 : Format("%{:02X}", byte);
-  return url;
 }
 
 std::string RecordingSection(const std::string& recording, const std::vector<Turn>& turns,

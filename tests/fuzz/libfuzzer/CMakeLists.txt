@@ -1,6 +1,7 @@
 # Links only the layers that hold parsers, which halves the build.
 set(parts search/space.cc backend/vectors/algebra.cc backend/scoring/plda.cc
-          backend/vectors/products.cc backend/evaluation/scores.cc)
+          backend/vectors/products.cc backend/evaluation/scores.cc diarize/output/transcript.cc
+          diarize/output/readable_json.cc recipe/step_record.cc)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(fuzz main.cc ../targets.cc ${parts})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)

@@ -20,6 +20,7 @@ read_settings() {
   [[ $allow_pipes != false ]] || export TIMBRE_ALLOW_PIPES=false
   corpus_pipes=${TIMBRE_ALLOW_PIPES:-${allow_pipes:-false}} channel=${channel_options[0]}
   read_launchers
+  say "the config is $config_files"
 }
 
 read_launchers() {

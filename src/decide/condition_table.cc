@@ -51,6 +51,12 @@ std::string MakeConditionTable(const Model& model, const ConditionTableOptions& 
   const TrialPairs pairs = sample.AllPairs();
   const int64_t targets = std::ranges::count(pairs, true, &TrialPair::is_target);
   Log("{} target and {} non-target trials in each condition", targets, std::ssize(pairs) - targets);
+  if (constexpr int64_t kFewSpeakers = 15; sample.AsIs().speakers.Size() < kFewSpeakers) {
+    Warn(
+        "these are of only {} speakers, so one pair of like voices can move a rate by many points. Measuring 1% takes "
+        "{}: give more, or raise --utterances",
+        sample.AsIs().speakers.Size(), kFewSpeakers);
+  }
 
   const SampleScorer scorer(chain, sample, options.job.num_threads);
   const auto row = [&](std::string_view name, Condition first, Condition second) {

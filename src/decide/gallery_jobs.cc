@@ -76,6 +76,11 @@ void Identify(const Model& model, const IdentificationOptions& options, const st
   const Verifier verifier(model, options.verifier, options.job.num_threads);
   const auto identifier = SpeakerIdentifier::Read(verifier, gallery_rxfilename, options.job.num_threads);
   const std::vector<std::string>& names = identifier.Speakers();
+  if (!options.threshold && verifier.HasChain()) {
+    Log("a name takes a score of {:.2f}: the model's threshold of {:.2f}, raised for {} speakers. --threshold sets "
+        "another",
+        identifier.Threshold({}), *verifier.Chain().threshold, names.size());
+  }
   // With no scores, a line looks like one of utt2spk.
   Output output(wxfilename, {"a list of identified speakers",
                              options.top == 0 ? R"([^\x00- ]+ [^\x00- /]+( \S+ -?\d+\.\d{4})*\n)"

@@ -92,7 +92,8 @@ std::vector<std::string> SessionsOf(const SpeakerSample& sample) {
       return std::ranges::any_of(rows, [&](int64_t row) { return kinds[kind][row] != kinds[kind][rows[0]]; });
     };
     if (2 * std::ranges::count_if(speakers.members, has_several) < speakers.Size()) continue;
-    Log("target trials cross {}", std::array{"sessions", "folders", "files, but no session is known"}[kind]);
+    Log("target trials cross {}",
+        std::array{"sessions", "folders", "files. No sessions are known, so the miss rate may be optimistic"}[kind]);
     return kinds[kind];
   }
   Warn("most held-out speakers have one recording, so the share of misses is optimistic");

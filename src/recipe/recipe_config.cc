@@ -46,13 +46,17 @@ std::vector<Assignment> RecipeConfig::ReadKeys(const std::string& file) const {
   return keys;
 }
 
-void RecipeConfig::Read(const std::string& file, const std::string& defaults) {
+std::vector<std::string> RecipeConfig::Read(const std::string& file, const std::string& defaults) {
+  std::vector<std::string> taken;
   const std::vector<Assignment> keys = file.empty() ? std::vector<Assignment>() : ReadKeys(file);
   if (std::ranges::none_of(keys,
                            [](const Assignment& key) { return key.name == "arch" || key.name == "net.include"; })) {
     for (const Assignment& key : ReadKeys(defaults)) Set(key);
+    taken.push_back(defaults);
   }
   for (const Assignment& key : keys) Set(key);
+  if (!file.empty()) taken.push_back(file);
+  return taken;
 }
 
 void RecipeConfig::Set(const Assignment& key) {

@@ -17,7 +17,8 @@ class RecipeConfig {
   void AddKeys(const std::string& keys_file);
 
   // `file` overrides keys of `defaults`, or replaces it wholly if `file` names a network. `file` may be empty.
-  void Read(const std::string& file, const std::string& defaults);
+  // Returns the files that it took.
+  std::vector<std::string> Read(const std::string& file, const std::string& defaults);
   void Set(const Assignment& key);
 
   bool Has(const std::string& key) const { return values_.contains(key); }

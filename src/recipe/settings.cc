@@ -85,7 +85,7 @@ std::string DescribeSettings(const RecipeTraits& traits, const std::string& reci
   if (run.corpus.empty() && !traits.defaults_without_corpus.empty()) defaults = traits.defaults_without_corpus;
   RecipeConfig config(run.work_dir);
   for (const std::string& file : traits.keys) config.AddKeys(dir / file);
-  config.Read(run.config, dir / defaults);
+  const std::vector<std::string> config_files = config.Read(run.config, dir / defaults);
   for (const auto& [key, value] : run.keys) {
     if (!value.empty()) config.Set({key, value, "--" + key});
   }
@@ -93,6 +93,7 @@ std::string DescribeSettings(const RecipeTraits& traits, const std::string& reci
   const auto tools =
       WithContext(run.config.empty() ? defaults : run.config, [&] { return ToolOptions(config, run, start.Path()); });
   std::string text = DescribeRun(config, run, start) + Format("corpus_is_given={}\n", corpus_is_given);
+  text += Format("config_files={}\n", ShellQuote(Join(config_files, ", changed by ")));
   for (const auto& [group, options] : tools) {
     std::string name = group;
     std::ranges::replace(name, '-', '_');

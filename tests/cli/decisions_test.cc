@@ -149,6 +149,7 @@ TEST_F(Deployed, TheRateHoldsForNewSpeakersInEveryCondition) {
   EXPECT_THAT(Ok("evaluate-decisions loose.mdl few | tr -d ' '"),
               HasSubstr(Format("|asitis|{:.2f}%|{:.2f}%|0.00%|", 100 * count("nontarget accept") / 12,
                                100 * count("target reject") / 3)));
+  EXPECT_THAT(Ok("evaluate-decisions --utterances=8 loose.mdl few 2>&1"), HasSubstr("raise --utterances"));
   EXPECT_THAT(Fails("evaluate-decisions final.mdl few"), HasSubstr("no threshold"));
 }
 

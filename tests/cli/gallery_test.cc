@@ -20,6 +20,7 @@ TEST_F(Deployed, AGalleryNamesItsSpeakersAndTakesOnlyItsModelOrAStudent) {
   EXPECT_NEAR(NumberAfter(Ok(identify + "--threshold=1000"), ".wav unknown s101"),
               std::stod(Ok("verify-speaker deploy.mdl dev/s101-0.wav dev/s101-0.wav")), 1e-3);
   const double raised = NumberAfter(Ok("nnet-info deploy.mdl"), "chain.threshold:") + std::log(3);
+  EXPECT_NEAR(NumberAfter(Ok(identify + "2>&1"), "takes a score of "), raised, 0.0051);
   EXPECT_EQ(Ok("identify-speaker deploy.mdl gallery dev"),
             Ok(Format("identify-speaker --threshold={} deploy.mdl gallery dev", raised)));
 

@@ -30,8 +30,8 @@ def train_ours(parts):
     """Chunks a second, and the share of the time that was spent waiting for data."""
     shell(
         f"rm -rf exp; TIMBRE_GPU_PARTS={parts} nnet-train {OPTIONS} --optimizer=sgd --learning-rate=0.001 "
-        f"--noise=synthetic --rirs=simulated --dither=1 --chunks-per-utterance=10000 --log-every={min(UNTIMED, 4)}steps "
-        f"--max-steps={UNTIMED + STEPS + PREFETCHED} init.mdl {DATA} exp"
+        f"--noise=synthetic --rirs=simulated --dither=1 --chunks-per-utterance=10000 "
+        f"--log-every={min(UNTIMED, 4)}steps --max-steps={UNTIMED + STEPS + PREFETCHED} init.mdl {DATA} exp"
     )
     rows = [row for row in read_log("exp") if UNTIMED <= row["step"] <= UNTIMED + STEPS]
     waiting = statistics.mean(row["data_wait"] for row in rows[1:])

@@ -95,10 +95,12 @@ TEST_F(KaldiXvector, GivesKaldisScoresWithItsPldaAndDeploysThat) {
     $centred | transform-vec transform.mat ark:- ark:- | ivector-normalize-length ark:- ark:ready.ark
     ivector-compute-plda ark:data/spk2utt ark:ready.ark plda
     cut -d ' ' -f 1,2 trials | ivector-plda-scoring plda ark:ready.ark ark:ready.ark - theirs
-    nnet-extract-xvector --precision=fp32 exp/nnet scp:data/wav.scp ark:- |
-      transform-vectors --mean=mean.vec --transform=transform.mat --length=root-of-dim ark:- ark:ours.ark
-    score-plda plda trials ark:ours.ark ark:ours.ark ours)");
-  EXPECT_LT(LargestScoreError("ours", "theirs"), 1e-2);
+    mkdir -p exp/xvector_nnet_1a/xvectors_train data/test; cp exp/nnet/* exp/xvector_nnet_1a
+    cp mean.vec transform.mat plda exp/xvector_nnet_1a/xvectors_train; cp data/wav.scp trials data/test)");
+  Put("page.sh", CommandsIn("docs/moving.md"));
+  Ok("sed -i 's|data/dev deploy.mdl|data page.mdl --false-accept-rate=0.05|' page.sh; bash -e page.sh; test -s "
+     "page.mdl");
+  EXPECT_LT(LargestScoreError("scores", "theirs"), 1e-2);
 
   const std::string deploy =
       "nnet-deploy --precision=fp32 --matched-audio --false-accept-rate=0.05 --plda=plda --mean=mean.vec ";

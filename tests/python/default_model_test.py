@@ -78,13 +78,37 @@ class DefaultModel(Sandbox):
             "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199",
         )
 
-    def test_the_readme_runs_in_both_forms(self):
+    def test_the_pages_print_what_they_show(self):
+        def without_decimals(text):
+            return re.sub(r"\d+\.\d+", "N", text).strip()
+
+        Path("meeting.srt").write_text(
+            "1\n00:00:01,000 --> 00:00:04,000\nShall we begin?\n\n2\n00:00:07,000 --> 00:00:11,000\nYes, go ahead.\n"
+        )
+        for page in ["README.md", "docs/verification.md", "docs/diarization.md"]:
+            shell("rm -f staff.gallery")
+            session = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+            steps = re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]
+            self.assertTrue(steps, page)
+            for command, shown in (step.split("\n", 1) for step in steps):
+                self.assertEqual(without_decimals(shell(command)), without_decimals(shown), f"{page}: {command}")
+        shell("rm -f staff.gallery")
+
+    def test_the_other_commands_on_diarization_run(self):
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/diarization.md").read_text(), re.DOTALL)
+        shell(
+            """nnet-import campplus-zh-en final.mdl; echo meeting meeting.mp4 >wav.scp; diarize meeting.mp4 ref.rttm
+                 arecord() { ffmpeg -v error -i meeting.mp4 -f s16le -ar 16000 -; }
+                 """
+            + "".join(blocks)
+        )
+        self.assertEqual({turn[2] for turn in turns_of(Path("found.rttm").read_text())}, {"speaker1", "speaker2"})
+
+    def test_files_are_grouped_by_speaker(self):
+        self.assertEqual(shell("cluster-speakers recordings/ -"), "one-b speaker1\ntwo-d speaker2\n")
+
+    def test_the_readmes_program_runs(self):
         readme = (ROOT / "README.md").read_text()
-        commands = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)[1]
-        printed = shell(commands.replace("source egs/", 'source "$ROOT"/egs/'))
-        self.assertRegex(printed, r"^\S+ accept\n")
-        self.assertEqual({turn[2] for turn in turns_of(printed.split("\n", 1)[1])}, {"speaker1", "speaker2"})
-        self.assertEqual(Path("utt2spk").read_text(), "one-b speaker1\ntwo-d speaker2\n")
         Path("readme.py").write_text(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])
         self.assertRegex(shell("python readme.py"), r"(?s)True\n.*speaker1\n.*speaker2\n.*speaker1\n$")
 

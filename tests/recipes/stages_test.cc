@@ -9,7 +9,8 @@ using testing::AllOf;
 
 TEST_F(Recipe, GoesOnFromAnyStageWithWhatItRemembers) {
   EXPECT_THAT(FirstRun("--stage 3 --stop-stage 3"),
-              AllOf(HasSubstr("corpus: it has not run yet"), HasSubstr("\n  nnet-train --seed=0")));
+              AllOf(testing::ContainsRegex("the config is [^ ]*/tiny.conf\n"), HasSubstr("corpus: it has not run yet"),
+                    HasSubstr("\n  nnet-train --seed=0")));
   EXPECT_FALSE(Exists("work/RESULTS"));
   EXPECT_THAT(Log("--stage 3"), AllOf(HasSubstr("default.train is up to date"), Not(HasSubstr("stage 0")),
                                       HasSubstr("vox1-O  cosine  EER")));

@@ -8,37 +8,58 @@ namespace {
 
 using testing::AllOf;
 
-// The commands in a page's blocks of shell.
-std::string CommandsIn(const std::string& page) {
-  return Ok(Format(R"(sed -n '/^```sh$/,/^```$/{{/^```/!p}}' "$ROOT/{}")", page));
-}
-
-// A network that is trained on other synthetic voices stands in for the pretrained one.
-TEST_F(Sandbox, TheTutorialEndsInAVerifiedSpeaker) {
-  WriteVoices("others", 60, 6, 500);
+// A network that is trained on the same synthetic voices, under other names, stands in for the default model.
+TEST_F(Sandbox, ThePageOnVerificationEndsInAVerifiedSpeaker) {
+  WriteVoices("others", 60, 6, 1);
   WriteFreshModel("fresh.mdl",
                   std::string(kTinyNetwork) + " --set=channels=8 --set=embedding-norm=true --set=normalization=none");
-  Ok("nnet-train --num-epochs=12 --batch-size=32 --chunk-frames=80 --learning-rate=0.01 fresh.mdl others pretrained");
-  Put("tutorial.sh", CommandsIn("docs/tutorial.md"));
-  EXPECT_THAT(Ok("sed -i 's|hf:[^ ]*|pretrained/final.mdl|' tutorial.sh; bash -e tutorial.sh"),
+  Ok("nnet-train --num-epochs=30 --batch-size=32 --chunk-frames=80 --learning-rate=0.01 --speed-factors=1 fresh.mdl "
+     "others pretrained");
+  Put("page.sh", CommandsIn("docs/verification.md"));
+  EXPECT_THAT(Ok("sed -i 's|campplus-zh-en|pretrained/final.mdl|' page.sh; bash -e page.sh"),
               AllOf(HasSubstr("EER"), HasSubstr(" accept\n"), HasSubstr(" reject\n"), HasSubstr("| GSM ")));
 }
 
-// In a tree whose configs are tiny. CI itself runs make, and the slow tests run Slurm, speechocean762 and languages.
-// The tests of the Python package run the first commands with the real default model.
+// In a tree whose configs are tiny. CI itself runs make, and the tests of the Python package run the console blocks.
 TEST_F(Recipe, TheCommandsOfTheReadmeRun) {
   Ok(R"sh(mkdir egs; for name in voxceleb custom compress; do copy-recipe $name egs/$name; done
      cp tiny.conf egs/voxceleb/conf/resnet34.conf; grep ^train tiny.conf >egs/custom/conf/fine-tune.conf
      { echo prune.multiple = 1; grep ^train tiny.conf; } >egs/compress/conf/default.conf
-     cp "$ROOT/tests/stored/decisions/guarded.mdl" deploy.mdl
      write-nnet-config --arch=resnet34 --set=channels=32 --set=blocks=1,1 --set=num-mel-bins=24 - | nnet-init - final.mdl
-     cp -r corpus/vox2/dev/aac recordings; make-data-dir recordings .; make-trials . trials
-     for name in a.m4a b.m4a meeting.mp4; do cp recordings/id00011/v-0/00001.wav $name; done)sh");
+     cp -r corpus/vox2/dev/aac recordings)sh");
   Put("readme.sh", CommandsIn("README.md"));
-  Ok("sed -i -E '/^make |run_slurm|speechocean762|egs.language/d; s|/data/voxceleb|corpus|; s/ utt2spk / groups /' "
-     "readme.sh; "
-     "TIMBRE_MODEL=deploy.mdl bash -e readme.sh");
-  Ok("test -s scores -a -s meeting.rttm -a -s groups -a -s egs/compress/RESULTS");
+  Ok("sed -i -E '/^make /d; s|/data/voxceleb|corpus|' readme.sh; bash -e readme.sh; test -s egs/compress/RESULTS");
+}
+
+TEST_F(Recipe, TheCommandsOfThePageOnVoxCelebRun) {
+  Ok(R"sh(copy-recipe voxceleb egs/voxceleb; mkdir -p musan/{noise,music,speech} RIRS_NOISES/simulated_rirs
+     for dir in musan/* RIRS_NOISES/*; do cp corpus/vox2/dev/aac/id00011/v-0/00001.wav $dir; done
+     printf 'large-margin.%s\n' batch-size=4 chunk-frames=60 num-epochs=1 >>tiny.conf
+     for name in resnet34 redimnet2; do cp tiny.conf egs/voxceleb/conf/$name.conf; done)sh");
+  Put("page.sh", CommandsIn("egs/voxceleb/README.md"));
+  Ok(R"(sed -i -E 's|/data/voxceleb|corpus|; s|/data/||g; s|/scratch/|scratch/|; /^copy-recipe/a cp tiny.conf mine/conf/resnet34.conf' page.sh
+        bash -e page.sh; test -s mine/exp/default.old-1/final.mdl -a -s scratch/voxceleb/exp/redimnet2/final.mdl)");
+  EXPECT_THAT(Get("mine/log/default.train.log"), HasSubstr("--loss=am "));
+}
+
+// The page's last block repeats a measurement, which takes a trained model and minutes.
+TEST_F(Recipe, TheCommandsOfThePageOnAdaptingRun) {
+  WriteFreshModel("trained.mdl");
+  Ok(R"sh(copy-recipe custom egs/custom; grep ^train tiny.conf | tee egs/custom/conf/{adapt,fine-tune}.conf
+     grep -E '^(arch|net|train)' tiny.conf >egs/custom/conf/scratch.conf; cp -r corpus/vox2/dev/aac recordings; cp -r recordings calls
+     { echo path,speaker; cd calls; printf '%s\n' id*/*/*.wav | sed -E 's|^([^/]*).*|&,\1|'; cd ..; } >list.csv; mv list.csv calls)sh");
+  Put("page.sh", CommandsIn("egs/custom/README.md"));
+  Ok("sed -i '/make-calls/,$d' page.sh; bash -e page.sh; test -s work/RESULTS -a -s work2/RESULTS");
+}
+
+TEST_F(Sandbox, EveryLinkOfTheManualLeadsSomewhere) {
+  EXPECT_EQ(Ok(R"sh(cd "$ROOT"; for page in *.md docs/*.md egs/*/README.md; do
+      for link in $(grep -oP '\]\(\K(?!https?:)[^)]+' "$page"); do
+        file=$(dirname "$page")/${link%#*}; [[ $link != \#* ]] || file=$page
+        [[ -e $file ]] && [[ $link != *\#* || $(sed -n 's/^#\+ //p' "$file" | tr -d '`,.:()'\' | tr 'A-Z ' 'a-z-' | grep -cxF -- "${link#*#}") != 0 ]] ||
+          echo "$page: $link"
+      done; done)sh"),
+            "");
 }
 
 TEST_F(Sandbox, ManPagesAndCompletionHaveEachOption) {

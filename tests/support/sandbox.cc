@@ -43,6 +43,10 @@ std::string Ok(const std::string& command) {
   return outcome.out;
 }
 
+std::string CommandsIn(const std::string& page) {
+  return Ok(Format(R"(sed -n '/^```sh$/,/^```$/{{/^```/!p}}' "$ROOT/{}")", page));
+}
+
 std::string Fails(const std::string& command, int status) {
   const Outcome outcome = Shell(command);
   EXPECT_EQ(outcome.status, status) << command << "\n" << outcome.err;

@@ -36,6 +36,8 @@ Outcome Shell(const std::string& command);
 std::string Ok(const std::string& command);
 // The messages of a command that must exit with `status`.
 std::string Fails(const std::string& command, int status = 1);
+// The commands in the blocks of shell on a page of the manual.
+std::string CommandsIn(const std::string& page);
 
 // The message of the Error that `action` must throw.
 std::string ErrorOf(const std::function<void()>& action);

@@ -71,7 +71,7 @@ void LstmDirection::Run(const View& in, const View& out, Memory& scratch) const 
       Epilogue epilogue{.out = RowsOf(projected + first, pitch),
                         .channels = width_,
                         .function = {.addend = RowsOf(&bias_[first])},
-                        .out_step = 4 * kBlockRows * pitch};
+                        .out_step = pitch * 4 * kBlockRows};
       const float* const panel = input_weights_.get() + first * in.channels;
       MultiplyRows(kernels_,
                    {.input = RowsOf(rows).data,

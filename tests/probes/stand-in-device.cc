@@ -21,7 +21,7 @@
 namespace {
 
 constexpr auto kType = c10::DeviceType::PrivateUse1;
-const c10::Device kDevice(kType, 0);
+c10::Device TheDevice() { return {kType, 0}; }
 
 // Turns a host address into one that faults, and back. The emulation of our own GPU kernels needs real addresses.
 void* Toggled(const void* address) {
@@ -33,7 +33,7 @@ void* Toggled(const void* address) {
 struct DeviceAllocator final : c10::Allocator {
   c10::DataPtr allocate(size_t bytes) override {
     void* const memory = std::memset(c10::alloc_cpu(bytes + 1), 0xff, bytes);
-    return {Toggled(memory), memory, c10::free_cpu, kDevice};
+    return {Toggled(memory), memory, c10::free_cpu, TheDevice()};
   }
   void copy_data(void* to, const void* from, size_t bytes) const override {
     std::memcpy(Toggled(to), Toggled(from), bytes);
@@ -43,12 +43,12 @@ struct DeviceAllocator final : c10::Allocator {
 // All work is done at once, so there is one stream and events are always over.
 struct Guard final : c10::impl::DeviceGuardImplInterface {
   c10::DeviceType type() const override { return kType; }
-  c10::Device exchangeDevice(c10::Device) const override { return kDevice; }
-  c10::Device getDevice() const override { return kDevice; }
+  c10::Device exchangeDevice(c10::Device) const override { return TheDevice(); }
+  c10::Device getDevice() const override { return TheDevice(); }
   void setDevice(c10::Device) const override {}
   void uncheckedSetDevice(c10::Device) const noexcept override {}
   c10::DeviceIndex deviceCount() const noexcept override { return 1; }
-  c10::Stream getStream(c10::Device) const override { return c10::Stream(c10::Stream::DEFAULT, kDevice); }
+  c10::Stream getStream(c10::Device) const override { return c10::Stream(c10::Stream::DEFAULT, TheDevice()); }
   c10::Stream getDefaultStream(c10::Device device) const override { return getStream(device); }
   c10::Stream getStreamFromGlobalPool(c10::Device device, bool) const override { return getStream(device); }
   c10::Stream exchangeStream(c10::Stream stream) const override { return stream; }
@@ -88,6 +88,7 @@ at::Tensor EmptyStrided(c10::IntArrayRef sizes, c10::IntArrayRef strides, std::o
 }
 
 // Operators resize only their outputs, so the content need not be kept.
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the signature is LibTorch's.
 const at::Tensor& Resize(const at::Tensor& x, c10::IntArrayRef sizes, std::optional<at::MemoryFormat> format) {
   if (x.sizes() == sizes && !format) return x;
   const at::Tensor fresh = Empty(sizes, x.scalar_type(), {}, {}, {}, format);
@@ -95,6 +96,7 @@ const at::Tensor& Resize(const at::Tensor& x, c10::IntArrayRef sizes, std::optio
   x.unsafeGetTensorImpl()->set_sizes_and_strides(fresh.sizes(), fresh.strides(), 0);
   return x;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 at::Tensor Copy(const at::Tensor& from, const at::Tensor& to, bool /*non_blocking*/) {
   OnHost(to).copy_(OnHost(from));
@@ -124,7 +126,7 @@ at::Tensor ToHost(const at::Tensor& x) {
   RequireOnDevice("a convolution", x);
   return x.defined() ? x.cpu() : x;
 }
-at::Tensor ToDevice(const at::Tensor& x) { return x.defined() ? x.to(kDevice) : x; }
+at::Tensor ToDevice(const at::Tensor& x) { return x.defined() ? x.to(TheDevice()) : x; }
 
 at::Tensor Convolve(const at::Tensor& x, const at::Tensor& weight, const std::optional<at::Tensor>& bias,
                     c10::IntArrayRef stride, c10::IntArrayRef padding, c10::IntArrayRef dilation, bool transposed,

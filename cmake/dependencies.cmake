@@ -56,6 +56,9 @@ if(TIMBRE_MPI AND open_mpi_headers AND mpirun)
   file(CREATE_LINK ${mpirun} ${launcher_link} SYMBOLIC)
 endif()
 
+# A library finds those that it needs when it is loaded, in places that the linker does not search.
+add_link_options(LINKER:--allow-shlib-undefined)
+
 if(NOT TIMBRE_TORCH)
   return()
 endif()
@@ -72,5 +75,3 @@ if(EXISTS ${torch_cuda_library})
   # Nothing calls it by name: it registers its kernels when it is loaded.
   target_link_libraries(deps::torch INTERFACE -Wl,--push-state,--no-as-needed ${torch_cuda_library} -Wl,--pop-state)
 endif()
-# A wheel finds its own libraries when it is loaded, in places that the linker does not search.
-add_link_options(LINKER:--allow-shlib-undefined)

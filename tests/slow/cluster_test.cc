@@ -64,12 +64,12 @@ std::string Documented(const std::string& start) {
   return lines;
 }
 
-// Stands in for nnet-train, and says what its rank was given.
+// Stands in for nnet-train, and says what its rank was given. Without CUDA_VISIBLE_DEVICES, it sees every GPU.
 constexpr const char* kProbe =
     R"sh(mkdir -p probe/bin; ln -s "$TIMBRE_BIN"/../lib probe/lib; cat >probe/bin/nnet-train <<'END'
 #!/bin/bash
 [[ $* != *--check-resume* && $* != *--version* && $* != *--help* ]] || exec "$TIMBRE_BIN/nnet-train" "$@"
-echo "rank: $SLURM_CPUS_PER_TASK cores, GPUs $CUDA_VISIBLE_DEVICES, $(grep -o -e '--num-threads=[0-9]*' <<<"$*")."
+echo "rank: $SLURM_CPUS_PER_TASK cores, $SLURM_GPUS_ON_NODE GPUs, sees ${CUDA_VISIBLE_DEVICES-0,1,2,3,4,5,6,7}, $(grep -o -e '--num-threads=[0-9]*' <<<"$*")."
 END
 chmod +x probe/bin/nnet-train
 )sh";
@@ -86,7 +86,7 @@ TEST_F(Cluster, TheDocumentedSrunGivesEachRankItsCoresAndTheGpus) {
   const Outcome outcome =
       Shell(R"(SLURM_TEST_CPUS=64 SLURM_TEST_MB=999000 "$ROOT/tests/cluster/with_slurm.sh" bash -e script.sh)");
   if (outcome.status == kCannotRun) GTEST_SKIP() << outcome.err;
-  EXPECT_EQ(Count(outcome.out, "rank: 8 cores, GPUs 0,1,2,3,4,5,6,7,"), 8) << outcome.out << outcome.err;
+  EXPECT_EQ(Count(outcome.out, "rank: 8 cores, 8 GPUs, sees 0,1,2,3,4,5,6,7,"), 8) << outcome.out << outcome.err;
 }
 
 // It runs inside an allocation of its own, whose memory for each core would make srun fail in the jobs.
@@ -102,7 +102,7 @@ TEST_F(Cluster, TheDocumentedRecipeGivesEachRankItsCoresAndTheGpus) {
   if (outcome.status == kCannotRun) GTEST_SKIP() << outcome.err;
   ASSERT_TRUE(Exists("work/log/default.train.1.log")) << outcome.err;
   const std::string log = Get("work/log/default.train.1.log");
-  EXPECT_EQ(Count(log, "rank: 8 cores, GPUs 0,1,2,3,4,5,6,7, --num-threads=8."), 8) << log;
+  EXPECT_EQ(Count(log, "rank: 8 cores, 8 GPUs, sees 0,1,2,3,4,5,6,7, --num-threads=8."), 8) << log;
   EXPECT_TRUE(Exists("work/log/energy-train.12.log")) << "an array of more jobs than MaxArraySize";
 }
 

@@ -330,14 +330,14 @@ class Schedules(unittest.TestCase):
 def damp_residual_branches(path):
     """A fresh ResNet34 is chaotic: within 20 steps, PyTorch's own losses in fp32 and in fp64 are some percent apart."""
     with safe_open(path, "pt") as file:
-        metadata = file.metadata()
+        metadata = {key: value for key, value in file.metadata().items() if key != "checksum"}
     tensors = load_file(path)
     save_file({n: t * (0.1 if fnmatch(n, "layer?.*.bn2.weight") else 1) for n, t in tensors.items()}, path, metadata)
 
 
 class Networks(unittest.TestCase):
     def compare(self, arch, rate, frames=64, steps=20):
-        shell(f"write-nnet-config --arch={arch} - | nnet-init - big.mdl")
+        shell(f"rm -f big.mdl; write-nnet-config --arch={arch} - | nnet-init - big.mdl")
         damp_residual_branches("big.mdl")
         options = f"--optimizer=sgd --learning-rate={rate} --batch-size=16 --chunk-frames={frames}"
         log = train(options, steps, "big.mdl")

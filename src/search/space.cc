@@ -1,5 +1,6 @@
 #include "search/space.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace timbre::search {

@@ -1,5 +1,6 @@
 #include "diarize/output/transcript.h"
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/system/system_error.hpp>
 #include <cmath>

@@ -5,7 +5,7 @@ set(parts search/space.cc backend/vectors/algebra.cc backend/scoring/plda.cc
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(fuzz main.cc ../targets.cc ${parts})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-foreach(layer IN ITEMS base table audio corpus feat graph arch convert-import)
+foreach(layer IN ITEMS base table audio corpus feat graph arch convert-import convert-transforms)
   target_link_libraries(fuzz PRIVATE layer-${layer})
 endforeach()
 target_link_libraries(fuzz PRIVATE deps::boost deps::eigen deps::zip)

@@ -145,7 +145,7 @@ FUZZ_SECONDS ?= 600
 fuzz: configure
 	@tools/install.sh fuzz fuzz
 	@$(cmake) -S . -B "$(BUILD)-fuzz" $(toolchain) --log-level=WARNING "-DCMAKE_PREFIX_PATH=$(prefix)" \
-	  "-DCMAKE_CXX_COMPILER=$(CURDIR)/tools/fuzz/bin/clang++" -DTIMBRE_FFMPEG=OFF -DTIMBRE_TOOLS=OFF -DTIMBRE_FUZZ=ON >/dev/null
+	  "-DCMAKE_CXX_COMPILER=$(CURDIR)/tools/fuzz/bin/clang++" -DTIMBRE_FFMPEG=OFF -DTIMBRE_TOOLS=OFF -DTIMBRE_ONNX=ON -DTIMBRE_FUZZ=ON >/dev/null
 	@$(cmake) --build "$(BUILD)-fuzz" -j $(JOBS) --target fuzz
 	tests/fuzz/run.sh "$(BUILD)-fuzz" $(JOBS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 

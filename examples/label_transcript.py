@@ -13,12 +13,14 @@ import timbre
 
 
 def speaker_of(start: float, end: float, turns: list[timbre.Turn]) -> str:
-    """Returns whoever talks longest from start to end."""
+    """Returns whoever talks longest from start to end, or else whoever talks nearest to that time."""
     seconds: dict[str, float] = defaultdict(float)
     for turn in turns:
         if turn.start < end and start < turn.end:
             seconds[turn.speaker] += min(end, turn.end) - max(start, turn.start)
-    return max(seconds, key=seconds.__getitem__, default="unknown")
+    if seconds:
+        return max(seconds, key=seconds.__getitem__)
+    return min(turns, key=lambda turn: max(turn.start - end, start - turn.end)).speaker if turns else "unknown"
 
 
 if len(sys.argv) != 3:

@@ -62,7 +62,6 @@ remark() { remarks+=${remarks:+$'\n'}$1; }
 # A false-accept rate that the config asks for must be met.
 try() {
   local name=${1#exp/} reason
-  [[ $1 != */deploy.mdl ]] || deploy_command="$* "
   [[ " $*" != *" --false-accept-rate="* ]] || { step "$@" && return; }
   step "$1" --allow-status=3 "${@:2}" --too-few-status=3 && return
   reason=$(grep -v '^# ' "log/${name//\//.}.log" | tail -n 1)
@@ -127,7 +126,7 @@ write_report() {
   local embeddings=$chosen/xvectors/$set durations=data/${set/valid/train}/utt2dur
   [[ ! -f $1/deploy.mdl || ${held_out##*/} != "${set_dir##*/}" ]] ||
     remark "optimistic: deploy.mdl was fitted on the speakers that are scored. calibration-speakers holds others out"
-  if [[ -f $1/deploy.mdl && ${deploy_command-} =~ --matched[-_]audio(=[Tt1Yy][a-zA-Z]*)?\  ]]; then
+  if [[ -f $1/deploy.mdl && $(nnet-info --json "$1/deploy.mdl") == *'"matched_audio":true'* ]]; then
     remark "the threshold holds only for audio just like that of $held_out, since it was set with --matched-audio"
   elif [[ -f $1/deploy.mdl ]]; then
     remark "the threshold was set on $held_out, and on copies of it by telephone, as MP3, in a room and under noise. For other audio, check it with evaluate-decisions"

@@ -52,8 +52,9 @@ void RequireReplaceable(const std::string& path, const FileKind& kind) {
   struct stat file{};
   const bool in_library = LibraryCall::IsActive();
   if (!(is_guarding || in_library) || kind.start.empty() || stat(path.c_str(), &file) != 0 || file.st_size == 0) return;
-  const char* const advice = in_library ? "Check the name. To replace it all the same, delete it first"
-                                        : "Check the arguments. To replace it all the same, add --overwrite=true";
+  const char* const advice =
+      in_library ? "Check the name. To replace it all the same, delete it first"
+                 : "Check the arguments: this one names an output. To replace it all the same, add --overwrite=true";
   if (IsInput(file)) throw Error("it is also an input. {}", advice);
   if (!IsOfKind(path, kind)) throw Error("it exists, and is not {}. {}", kind.name, advice);
 }

@@ -229,7 +229,7 @@ Model Deploy(Model model, const DeploymentOptions& options, const std::string& t
   chain.origin = verifier.EmbeddingOrigin();
   LogErrorRates(chain, unseen, pairs, threads);
   model.graph.SetOutputs(chain.origin->extraction.at("position"), model.graph.TrainingPosition());
-  StoredChain{std::move(chain), rate, num_labels}.AttachTo(model);
+  StoredChain{std::move(chain), rate, num_labels, options.matched_audio}.AttachTo(model);
   return model;
 }
 

@@ -2,11 +2,59 @@
 
 #include <ranges>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "decide/enrolment.h"
 #include "decide/identifier.h"
 
 namespace timbre {
+
+namespace {
+
+// Writes identify-speaker's lines.
+class IdentificationWriter {
+ public:
+  IdentificationWriter(const std::string& wxfilename, const IdentificationOptions& options,
+                       const std::vector<std::string>& names)
+      : options_(options),
+        names_(names),
+        output_(wxfilename, {"a list of identified speakers", FirstLinePattern(options)}) {}
+
+  // `best` is empty for an utterance that could not be scored.
+  void Write(const std::string& key, const std::vector<SpeakerIdentifier::Match>& best) {
+    const std::string* speaker = !best.empty() && best[0].is_accepted ? &names_[best[0].speaker] : nullptr;
+    const auto listed = best | std::views::take(options_.top);
+    if (options_.as_json) {
+      json::array matches;
+      for (const auto& match : listed)
+        matches.emplace_back(json::object{{"speaker", names_[match.speaker]}, {"score", match.score}});
+      output_.Write(
+          json::serialize(json::object{{"key", key},
+                                       {"speaker", speaker != nullptr ? json::value(*speaker) : json::value()},
+                                       {"matches", matches}}));
+    } else {
+      output_.Write(Format("{} {}", key, speaker != nullptr ? *speaker : kUnknownSpeaker));
+      for (const auto& match : listed) output_.Write(Format(" {} {:.4f}", names_[match.speaker], match.score));
+    }
+    output_.Write("\n");
+  }
+
+  void Commit() { output_.Commit(); }
+
+ private:
+  static const char* FirstLinePattern(const IdentificationOptions& options) {
+    if (options.as_json) return R"(\{"key":")";
+    // With no scores, a line looks like one of utt2spk.
+    return options.top == 0 ? R"([^\x00- ]+ [^\x00- /]+( \S+ -?\d+\.\d{4})*\n)"
+                            : R"([^\x00- ]+ (unknown|[^\x00- ]+( \S+ -?\d+\.\d{4})+)\n)";
+  }
+
+  const IdentificationOptions& options_;
+  const std::vector<std::string>& names_;
+  Output output_;
+};
+
+}  // namespace
 
 void EnrolmentOptions::Register(Options& options) {
   options.Add("utt2spk", &utt2spk,
@@ -68,6 +116,7 @@ std::string ListSpeakers(const std::string& gallery_rxfilename) {
 void IdentificationOptions::Register(Options& options) {
   options.Add("top", &top, "How many of the best matches to list", {0});
   options.Add("threshold", &threshold, "A best score below this is unknown; by default the model's, plus ln(speakers)");
+  options.Add("json", &as_json, "Print one JSON object on a line for each utterance");
   VoiceprintOptions::Register(options);
 }
 
@@ -81,20 +130,13 @@ void Identify(const Model& model, const IdentificationOptions& options, const st
         "another",
         identifier.Threshold({}), *verifier.Chain().threshold, names.size());
   }
-  // With no scores, a line looks like one of utt2spk.
-  Output output(wxfilename, {"a list of identified speakers",
-                             options.top == 0 ? R"([^\x00- ]+ [^\x00- /]+( \S+ -?\d+\.\d{4})*\n)"
-                                              : R"([^\x00- ]+ (unknown|[^\x00- ]+( \S+ -?\d+\.\d{4})+)\n)"});
+  IdentificationWriter output(wxfilename, options, names);
   const auto identify = [&](const std::string& key, const Voiceprint& print) {
-    const std::vector<SpeakerIdentifier::Match> best = identifier.Best(key, print, options.top, options.threshold);
-    output.Write(Format("{} {}", key, best[0].is_accepted ? names[best[0].speaker] : kUnknownSpeaker));
-    for (const SpeakerIdentifier::Match& match : best | std::views::take(options.top))
-      output.Write(Format(" {} {:.4f}", names[match.speaker], match.score));
-    output.Write("\n");
+    output.Write(key, identifier.Best(key, print, options.top, options.threshold));
   };
   const auto skip = [&](const std::string& key, const std::string& reason) {
     Warn("{}: {}", Quote(key), reason);
-    output.Write(Format("{} {}\n", key, kUnknownSpeaker));
+    output.Write(key, {});
   };
   ForEachVoiceprint(verifier, options, speech, {identify, skip});
   output.Commit();

@@ -26,11 +26,13 @@ std::string ListSpeakers(const std::string& gallery_rxfilename);
 struct IdentificationOptions : VoiceprintOptions {
   int top = 3;
   std::optional<double> threshold;
+  bool as_json = false;
 
   void Register(Options& options);
 };
 
 // Writes a line for each utterance: its key, its speaker or "unknown", and the best names, each with its score.
+// With `as_json` each line is a JSON object, whose "speaker" is null for an unknown voice.
 void Identify(const Model& model, const IdentificationOptions& options, const std::string& gallery_rxfilename,
               const std::string& speech, const std::string& wxfilename);
 

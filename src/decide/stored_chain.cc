@@ -118,7 +118,10 @@ std::optional<StoredChain> StoredChain::Of(const Model& model) {
     stored.false_accept_rate = root.at("false_accept_rate").to_number<double>();
     if (const json::value* count = root.as_object().if_contains("training_speakers"))
       stored.training_speakers = count->to_number<int64_t>();
+    if (const json::value* matched = root.as_object().if_contains("matched_audio"))
+      stored.matched_audio = matched->as_bool();
     if (version > 1) return;
+    stored.matched_audio = true;
     // A version 1 chain was fitted without degraded copies, so it is valid only for its front end's full bandwidth.
     if (model.front_end.features.sample_frequency > 8000) chain.margins[kNarrow].reset();
     chain.margins[kMuffled].reset();
@@ -139,7 +142,8 @@ void StoredChain::AttachTo(Model& model) const {
                        {"extraction", json::value_from(chain.origin->extraction)},
                        {"usual_length", chain.usual_length},
                        {"false_accept_rate", false_accept_rate},
-                       {"training_speakers", training_speakers}};
+                       {"training_speakers", training_speakers},
+                       {"matched_audio", matched_audio}};
   for (const auto& entry : WriteChain(chain, model.chain_tensors, "")) root.insert(entry);
   model.chain = json::serialize(root);
   std::erase_if(model.chain_tensors, [](const auto& entry) { return entry.second.values.empty(); });

@@ -13,6 +13,7 @@ struct StoredChain {
   ScoringChain chain;
   double false_accept_rate = 0;
   int64_t training_speakers = 0;  // The network's number of labels, since a deployed model drops their names.
+  bool matched_audio = false;     // Whether the threshold was set without degraded copies.
 
   // Returns nothing if the model has no chain. Throws if the chain was fitted to other weights.
   static std::optional<StoredChain> Of(const Model& model);

@@ -1,9 +1,10 @@
 #include "engine/quantizer.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
+
+#include "audio/effects.h"
 
 namespace timbre::engine {
 
@@ -74,9 +75,7 @@ float WeightQuantizer::Quantize(int64_t channel, std::span<const float> weights,
   for (int64_t tap = 0; tap < area_; ++tap) {
     for (int64_t in = 0; in < inputs; ++in) whole[in * area_ + tap] = weights[in * area_ + tap] * steps[in];
   }
-  int32_t largest = std::bit_cast<int32_t>(1e-30F);  // Magnitudes order as their bits do.
-  for (const float weight : whole) largest = std::max(largest, std::bit_cast<int32_t>(std::abs(weight)));
-  float unit = std::bit_cast<float>(largest) / INT8_MAX;
+  float unit = std::max(Peak(whole), 1e-30F) / INT8_MAX;
   // Rounding adds up to 2 to the sum of four weights.
   if (short_sums_) unit = std::max(unit, LargestShortSum(whole) / (kLargestShortSum - 1.5F));
 

@@ -91,8 +91,8 @@ bool ChooseGpu(const ComputeOptions& options, const std::vector<int>& gpus, int 
     if (options.device == Device::kAuto && at::Context::hasCUDART() && IsLaunched()) {
       throw Error(
           "this job has no GPU, and would train on the CPU. Ask the launcher for one, as with srun --gpus-per-task=1 "
-          "or "
-          "run_slurm.sh --gpu 1. To train on the CPU, give --device=cpu, or in a recipe's config train.device = cpu");
+          "or run_slurm.sh --gpu 1. To train on the CPU, give --device=cpu, or in a recipe's config train.device = "
+          "cpu");
     }
     return false;
   }

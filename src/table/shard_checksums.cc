@@ -100,7 +100,7 @@ std::vector<uint64_t> ReadBlockChecksums(const std::string& archive) {
   return input.ReadValues<uint64_t>(input.Size() / sizeof(uint64_t));
 }
 
-void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes) {
+void CheckShardItem(const std::string& archive, int64_t offset) {
   if (!std::string_view(archive).substr(archive.rfind('/') + 1).starts_with("shard-")) return;
   CachedShard* shard = FindShard(archive);
   if (shard == nullptr) return;
@@ -108,7 +108,7 @@ void CheckShardItem(const std::string& archive, int64_t offset, std::string_view
   const size_t range = std::ranges::upper_bound(ends, offset) - ends.begin();
   // Range 0 holds only the first key, so it is checked together with the first item.
   if (range > 0 && range < ends.size() && ends[range - 1] == offset && (range > 1 || IsIntact(archive, *shard, 0)) &&
-      (bytes.empty() ? IsIntact(archive, *shard, range) : Checksum(bytes) == shard->checksums.sums[range]))
+      IsIntact(archive, *shard, range))
     return;
   throw Error("{} is damaged: the item at byte {} does not match its checksum. Copy it again, or run nnet-get-egs",
               Quote(archive), offset);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace timbre {
@@ -27,8 +26,8 @@ void WriteBlockChecksums(const std::string& archive);
 // Empty if the archive has none.
 std::vector<uint64_t> ReadBlockChecksums(const std::string& archive);
 
-// Throws if `archive` is a shard with checksums and the item at `offset` is damaged. `bytes` run from `offset` to the
-// next object. If they are empty, the item is read from disk, on its first check only. Thread-safe.
-void CheckShardItem(const std::string& archive, int64_t offset, std::string_view bytes = {});
+// Throws if `archive` is a shard with checksums and the item at `offset` is damaged. The item is read from disk, on
+// its first check only. Thread-safe.
+void CheckShardItem(const std::string& archive, int64_t offset);
 
 }  // namespace timbre

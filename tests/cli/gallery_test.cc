@@ -2,6 +2,7 @@
 #include "decide/gallery.h"
 
 #include "base/format.h"
+#include "base/json.h"
 #include "support/deployed.h"
 #include "support/speakers.h"
 
@@ -36,6 +37,24 @@ TEST_F(Deployed, AGalleryNamesItsSpeakersAndTakesOnlyItsModelOrAStudent) {
   Ok("nnet-deploy --teacher=final.mdl --matched-audio --false-accept-rate=0.125 other.mdl dev student.mdl; "
      "identify-speaker student.mdl gallery dev");
   EXPECT_EQ(Ok("enroll-speakers --remove=s100 --remove=s102 --list gallery | cut -d ' ' -f 1"), "s101\n");
+}
+
+TEST_F(Deployed, IdentificationInJsonSaysWhatItsTextSays) {
+  Ok(R"(enroll-speakers '--speaker=O"Neil' deploy.mdl dev/s100-0.wav g)");
+  const std::string identify = "identify-speaker deploy.mdl g dev/s100-1.wav ";
+  const json::value named = ParseJson(Ok(identify + "--json --threshold=-1000"));
+  EXPECT_EQ(named.at("key"), "dev/s100-1.wav");
+  EXPECT_EQ(named.at("speaker"), "O\"Neil");
+  EXPECT_NEAR(named.at_pointer("/matches/0/score").to_number<double>(),
+              NumberAfter(Ok(identify + "--threshold=1000"), "unknown O\"Neil "), 1e-4);
+  Ok(identify + "--json out.json;" + identify + "--json --top=0 --threshold=1000 out.json");
+  EXPECT_EQ(ParseJson(Get("out.json")), ParseJson(R"({"key": "dev/s100-1.wav", "speaker": null, "matches": []})"));
+}
+
+TEST_F(Deployed, ASecondRecordingIsNotTakenForTheOutput) {
+  Ok("enroll-speakers deploy.mdl dev g; cp dev/s100-1.wav second.wav");
+  EXPECT_THAT(Fails("identify-speaker deploy.mdl g dev/s100-0.wav second.wav"), HasSubstr("this one names an output"));
+  Ok("cmp dev/s100-1.wav second.wav");
 }
 
 TEST_F(Deployed, TheBestFewAreThoseOfScoringEverySpeaker) {

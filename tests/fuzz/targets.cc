@@ -15,14 +15,20 @@
 #include "base/remote.h"
 #include "convert/import/foreign_weights.h"
 #include "convert/import/import.h"
+#include "convert/import/importers.h"
 #include "convert/transforms/fold.h"
 #include "corpus/rttm.h"
 #include "corpus/segments.h"
+#include "corpus/shard_reader.h"
 #include "corpus/trials.h"
+#include "decide/gallery.h"
 #include "diarize/output/transcript.h"
+#include "recipe/recipe_config.h"
+#include "recipe/shell_record.h"
 #include "recipe/step_record.h"
 #include "search/space.h"
 #include "table/reader.h"
+#include "table/shard_checksums.h"
 
 namespace timbre {
 
@@ -37,6 +43,17 @@ std::string Saved(std::string_view bytes, const std::string& path = "input") {
 }
 
 std::string Bytes(const std::string& path) { return Input::OpenFile(path).ReadRest(); }
+
+// One input stands for several files, whose contents this separates.
+constexpr std::string_view kNextFile = "\n--\n";
+
+void SaveEach(std::string_view bytes, std::initializer_list<const char*> paths) {
+  for (const char* path : paths) {
+    const size_t size = std::min(bytes.find(kNextFile), bytes.size());
+    Saved(bytes.substr(0, size), path);
+    bytes.remove_prefix(std::min(size + kNextFile.size(), bytes.size()));
+  }
+}
 
 // Gives the input to each parser of a kind. It is refused only if all refuse it.
 template <class... Parsers>
@@ -200,6 +217,120 @@ Seeds CheckpointSeeds(const std::string& root) {
           "0X\3\0\0\0cpuK\6tQK\0K\2K\3\x86K\3K\1\x86\x89h\0)RtRu."s};
 }
 
+void OnnxWeights(std::string_view bytes) {
+#ifdef TIMBRE_LINKS_ONNX
+  ForeignWeights weights;
+  TimbreReadOnnxWeights(std::string(bytes), weights);
+#else
+  ReadWeights(Saved(bytes));
+#endif
+}
+
+// The numbers of the fields are those of onnx.proto.
+Seeds OnnxSeeds(const std::string&) {
+  const auto number = [](int field, int value) {
+    return std::string{static_cast<char>(field << 3), static_cast<char>(value)};
+  };
+  const auto text = [](int field, const std::string& value) {
+    std::string bytes(1, static_cast<char>(field << 3 | 2));
+    size_t size = value.size();
+    for (; size > 127; size >>= 7) bytes += static_cast<char>(size | 128);
+    return bytes + static_cast<char>(size) + value;
+  };
+  const auto tensor = [&](const std::string& name, std::initializer_list<int> shape) {
+    std::string fields;
+    size_t bytes = sizeof(float);
+    for (const int size : shape) {
+      fields += number(1, size);
+      bytes *= size;
+    }
+    return text(5, fields + number(2, 1) + text(8, name) + text(9, std::string(bytes, '\1')));
+  };
+  const std::string lstm = text(1, "x") + text(1, "w") + text(1, "r") + text(1, "b") + text(4, "LSTM");
+  const std::string linear = text(1, "y") + text(1, "m") + text(3, "/linear.0/MatMul") + text(4, "MatMul");
+  return {number(1, 7) + text(2, "pytorch") +
+          text(7, text(1, lstm) + text(1, linear) + tensor("w", {2, 4, 2}) + tensor("r", {2, 4, 1}) +
+                      tensor("b", {2, 8}) + tensor("m", {2, 3}))};
+}
+
+// The configs of transformers, beside the few tensors that are read before the network is built.
+void Encoders(std::string_view bytes) {
+  SaveEach(bytes, {"config.json", "preprocessor_config.json"});
+  ForeignWeights weights;
+  const auto put = [&](const std::string& name, const std::vector<int64_t>& shape) {
+    weights.tensors[name] = {shape, [shape] { return Vector(NumElements(shape)); }};
+  };
+  put("encoder.layers.0.final_layer_norm.weight", {8});
+  put("encoder.layers.0.attention.rel_attn_embed.weight", {8, 2});
+  put("encoder.pos_conv_embed.conv.weight_v", {8, 4, 4});
+  put("encoder.pos_conv_embed.conv.weight_g", {1, 1, 4});
+  if (bytes.find("XVector") != std::string_view::npos) put("tdnn.0.kernel.weight", {4, 24});
+  const ForeignNetwork network = FromTransformers(Resource::Of(Saved({}, "model.safetensors")), weights).value();
+  NetworkConfig::FromKeys(network.keys, network.toolkit)->BuildWithoutWeights().graph.Parameters();
+}
+
+Seeds EncoderSeeds(const std::string&) {
+  const std::string sizes = R"("conv_dim": [4, 4], "conv_kernel": [10, 3], "conv_stride": [5, 2], "conv_bias": false,
+      "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16, "hidden_act": "gelu",
+      "do_stable_layer_norm": true, "num_conv_pos_embedding_groups": 2, "feat_extract_norm": "layer"})" +
+                            std::string(kNextFile) + R"({"sampling_rate": 16000, "do_normalize": false})";
+  return {R"({"model_type": "hubert", "feat_proj_layer_norm": true, )" + sizes,
+          R"({"model_type": "wavlm", "architectures": ["WavLMForXVector"], "num_buckets": 8, "max_bucket_distance": 80,
+              "tdnn_dim": [4], "tdnn_kernel": [3], "tdnn_dilation": [1], "xvector_output_dim": 4,
+              "use_weighted_layer_sum": true, "transformers_version": "4.40.0", )" +
+              sizes,
+          R"({"model_type": "whisper", "num_mel_bins": 80, "d_model": 8, "encoder_layers": 1, "encoder_ffn_dim": 16,
+              "encoder_attention_heads": 2, "max_source_positions": 1500, "activation_function": "gelu"})"};
+}
+
+// The JSON of a scoring chain or of a gallery. The files are made here, since their checksums would stop any change.
+void Decisions(std::string_view bytes) {
+  Each(
+      [&] {
+        static Model model = Model::Read("guarded.mdl");
+        model.chain = bytes;
+        StoredChain::Of(model);
+      },
+      [&] {
+        Input input = Input::OpenFile("gallery");
+        Safetensors file = Safetensors::Read(input);
+        file.metadata["gallery"] = bytes;
+        file.Write("changed.gallery");
+        Gallery::Read(Input::OpenFile("changed.gallery"));
+      });
+}
+
+Seeds DecisionSeeds(const std::string& root) {
+  for (const char* name : {"guarded.mdl", "gallery"}) Saved(Bytes(root + "/tests/stored/decisions/" + name), name);
+  Input gallery = Input::OpenFile("gallery");
+  return {Model::Read("guarded.mdl").chain, Safetensors::Read(gallery).metadata.at("gallery")};
+}
+
+void Shards(std::string_view bytes) {
+  SaveEach(bytes, {"egs/egs.info", "egs/shard-00000.scp", "egs/shard-00000.sums", "egs/shard-00000.blocks",
+                   "egs/shard-00000.ark"});
+  // Egs of version 1 have no checksums, so any change to their audio reaches the reader.
+  if (fs::is_empty("egs/shard-00000.sums")) fs::remove("egs/shard-00000.sums");
+  const DataDir data = DataDir::Read("egs", InputKind::kAuto);
+  const ShardReader reader;
+  for (const Utterance& utterance : data.utterances) {
+    reader.Prefetch(data, utterance, 0.5, 100);
+    if (const std::optional<AudioView> audio = reader.Open(data, utterance)) audio->read(0, audio->num_samples);
+  }
+}
+
+Seeds ShardSeeds(const std::string& root) {
+  const auto stored = [&](const char* name) { return Bytes(root + "/tests/stored/checksums/egs/" + name); };
+  MakeDirectories("egs");
+  Saved(stored("utt2spk"), "egs/utt2spk");
+  const std::string archive = stored("shard-00000.ark");
+  WriteBlockChecksums(Saved(archive, "egs/shard-00000.ark"));
+  const auto join = [](const std::vector<std::string>& files) { return Join(files, kNextFile); };
+  return {join({stored("egs.info"), stored("shard-00000.scp"), stored("shard-00000.sums"),
+                Bytes("egs/shard-00000.blocks"), archive}),
+          join({"version = 1\nnum-shards = 1\nfinished = true", stored("shard-00000.scp"), "", "", archive})};
+}
+
 void Lists(std::string_view bytes) {
   const std::string path = Saved(bytes);
   Each(
@@ -284,6 +415,30 @@ void Steps(std::string_view bytes) {
 
 Seeds StepSeeds(const std::string& root) { return {Bytes(root + "/tests/stored/step/copy.step")}; }
 
+// A recipe's config, or the step record of release 0.1.
+void Recipes(std::string_view bytes) {
+  Each(
+      [&] {
+        recipe::RecipeConfig config("work");
+        config.AddKeys("training.keys");
+        config.Read(Saved(bytes), Saved({}, "defaults.conf"));
+      },
+      [&] {
+        SaveEach(bytes, {"work/.state/steps/train.begun", "work/.state/steps/train.made"});
+        const recipe::WorkDir work("work");
+        recipe::ShellRecord::Read(work, "train");
+        recipe::OutputsOfShellSteps(work);
+      });
+}
+
+Seeds RecipeSeeds(const std::string& root) {
+  MakeDirectories("work/.state/steps");
+  Saved(Bytes(root + "/utils/training.keys"), "training.keys");
+  return {Bytes(root + "/egs/voxceleb/conf/resnet34.conf"), "net.include = {work-dir}/nnet.config\negs = Audio\n",
+          "input data/train/audio.sha256=783e903644d80190\negs=auto\ntrain.sh\n--seed=0" + std::string(kNextFile) +
+              "exp/default/final.mdl\n"};
+}
+
 }  // namespace
 
 void ConfineFuzzing() {
@@ -303,7 +458,12 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
                                                             {"rttm", {Rttm, RttmSeeds}},
                                                             {"transcripts", {Transcripts, TranscriptSeeds}},
                                                             {"containers", {Containers, ContainerSeeds}},
-                                                            {"steps", {Steps, StepSeeds}}};
+                                                            {"steps", {Steps, StepSeeds}},
+                                                            {"recipes", {Recipes, RecipeSeeds}},
+                                                            {"onnx", {OnnxWeights, OnnxSeeds}},
+                                                            {"encoders", {Encoders, EncoderSeeds}},
+                                                            {"decisions", {Decisions, DecisionSeeds}},
+                                                            {"shards", {Shards, ShardSeeds}}};
   return targets;
 }
 

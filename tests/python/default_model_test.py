@@ -201,12 +201,13 @@ class DefaultModel(Sandbox):
             "a.m4a one\nc.m4a two\nstranger.opus unknown\n",
         )
         segments = [{"id": i, "seek": 0, "start": 6.0 * i, "end": 6.0 * i + 6, "text": f" Line {i}."} for i in range(3)]
+        segments.append({"id": 3, "seek": 0, "start": 900.0, "end": 901.0, "text": " Silence."})
         Path("meeting.json").write_text(
-            json.dumps({"text": " Line 0. Line 1. Line 2.", "segments": segments, "language": "en"})
+            json.dumps({"text": " Line 0. Line 1. Line 2. Silence.", "segments": segments, "language": "en"})
         )
         self.assertEqual(
             shell("python $ROOT/examples/label_transcript.py meeting.mp4 meeting.json"),
-            "speaker1: Line 0.\nspeaker2: Line 1.\nspeaker1: Line 2.\n",
+            "speaker1: Line 0.\nspeaker2: Line 1.\nspeaker1: Line 2.\nspeaker1: Silence.\n",
         )
 
     def test_the_web_service(self):

@@ -58,7 +58,9 @@ TEST_F(ManySpeakers, TheModelIsFittedOnHeldOutSpeakersOrOwnsUp) {
   EXPECT_EQ(Ok("cat work/data/{test,egs/train,egs/calibration}/spk2utt | cut -d ' ' -f 1 | sort | uniq -u | wc -l"),
             "18\n");
   Ok("rm work/exp/default/deploy.mdl");
-  EXPECT_THAT(Run("--stage 6"), HasSubstr("deploy.mdl is missing"));
+  EXPECT_THAT(Run("--stage 6"), AllOf(HasSubstr("deploy.mdl is missing"), HasSubstr("and on copies of it")));
+  Ok("echo deploy.matched-audio = true >>few.conf");
+  EXPECT_THAT(Run("--stage 6"), HasSubstr("holds only for audio just like that of data/egs/calibration"));
 }
 
 TEST_F(ManySpeakers, TheBetterOfTheGivenAndTheFineTunedNetworkIsDeployed) {

@@ -42,7 +42,7 @@ TEST_F(Recipe, TheCommandsOfThePageOnVoxCelebRun) {
   EXPECT_THAT(Get("mine/log/default.train.log"), HasSubstr("--loss=am "));
 }
 
-// The page's last block repeats a measurement, which takes a trained model and minutes.
+// The page's last block repeats a measurement on real speech, which the slow tests run.
 TEST_F(Recipe, TheCommandsOfThePageOnAdaptingRun) {
   WriteFreshModel("trained.mdl");
   Ok(R"sh(copy-recipe custom egs/custom; grep ^train tiny.conf | tee egs/custom/conf/{adapt,fine-tune}.conf

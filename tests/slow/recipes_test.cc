@@ -62,9 +62,10 @@ TEST_F(Speechocean, ReachesItsErrorRatesAndGainsFromFineTuningOnCalls) {
   Ok(R"("$ROOT/egs/diarization/run.sh" --work-dir talks --corpus work/data/test --model work/exp/default/final.mdl)");
   EXPECT_LE(Figure("talks/exp/default", "DER"), 8.0);
 
-  Ok(R"("$TIMBRE_BIN/../tests/make-calls" work/data/test calls)");
-  Ok(R"("$ROOT/egs/custom/run.sh" --work-dir tuned --corpus calls --model work/exp/default/final.mdl)");
-  EXPECT_LT(Eer("tuned/exp/default"), Eer("tuned/exp/default.start"));
+  Put("page.sh", CommandsIn("egs/custom/README.md"));
+  Ok(R"(copy-recipe custom egs/custom; ln -s ../work egs/speechocean762; ln -s "$TIMBRE_BIN/.." build
+        sed -i '/make-calls/,$!d' page.sh; bash -e page.sh)");
+  EXPECT_LT(Eer("egs/custom/exp/default"), Eer("egs/custom/exp/default.start"));
 }
 
 TEST_F(Speechocean, TheLongConfigReachesItsErrorRate) {

@@ -86,8 +86,7 @@ ForeignNetwork Recognize(const Resource& resource, const std::string& path, Fore
   }
   throw Error(
       "it is not a Timbre model, nor one of WeSpeaker, pyannote, SpeechBrain, 3D-Speaker, ReDimNet2 or transformers "
-      "with its config. See "
-      "nnet-import --nnet-config");
+      "with its config. See nnet-import --nnet-config");
 }
 
 Model Import(const Resource& resource, const std::string& path, bool is_listed = false) {

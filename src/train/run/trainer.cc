@@ -103,8 +103,8 @@ class Trainer {
   void WarnOfWaiting(double share) const {
     Warn(
         "{:.0f}% of the time goes to waiting for data. A rank has {} threads that make chunks, and may use {} cores. "
-        "Give "
-        "it more with --num-threads or --num-loader-threads, srun --cpus-per-task, or a recipe's --threads-per-rank{}",
+        "Give it more with --num-threads or --num-loader-threads, srun --cpus-per-task, or a recipe's "
+        "--threads-per-rank{}",
         100 * share, options_.call.LoaderThreads(), AvailableCores(),
         data_.Dir().shards.empty() ? ". Compressed audio and files on a network are faster packed by nnet-get-egs"
                                    : ". If the cores are idle, copy the shards to a faster disk");

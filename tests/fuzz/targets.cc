@@ -415,25 +415,21 @@ void Steps(std::string_view bytes) {
 
 Seeds StepSeeds(const std::string& root) { return {Bytes(root + "/tests/stored/step/copy.step")}; }
 
-// A recipe's config, or the step record of release 0.1.
+// The two files of a step's record in release 0.1, or else a recipe's config.
 void Recipes(std::string_view bytes) {
-  Each(
-      [&] {
-        recipe::RecipeConfig config("work");
-        config.AddKeys("training.keys");
-        config.Read(Saved(bytes), Saved({}, "defaults.conf"));
-      },
-      [&] {
-        SaveEach(bytes, {"work/.state/steps/train.begun", "work/.state/steps/train.made"});
-        const recipe::WorkDir work("work");
-        recipe::ShellRecord::Read(work, "train");
-        recipe::OutputsOfShellSteps(work);
-      });
+  SaveEach(bytes, {"work/.state/steps/train.begun", "work/.state/steps/train.made"});
+  const recipe::WorkDir work("work");
+  recipe::ShellRecord::Read(work, "train");
+  recipe::OutputsOfShellSteps(work);
+  if (bytes.find(kNextFile) != std::string_view::npos) return;
+  recipe::RecipeConfig config("work");
+  config.AddKeys("training.keys");
+  config.Read(Saved(bytes), Saved({}, "defaults.conf"));
 }
 
 Seeds RecipeSeeds(const std::string& root) {
   MakeDirectories("work/.state/steps");
-  Saved(Bytes(root + "/utils/training.keys"), "training.keys");
+  for (const char* keys : {"data.keys", "training.keys"}) Saved(Bytes(root + "/utils/" + keys), keys);
   return {Bytes(root + "/egs/voxceleb/conf/resnet34.conf"), "net.include = {work-dir}/nnet.config\negs = Audio\n",
           "input data/train/audio.sha256=783e903644d80190\negs=auto\ntrain.sh\n--seed=0" + std::string(kNextFile) +
               "exp/default/final.mdl\n"};
@@ -473,6 +469,8 @@ bool Accepts(const FuzzTarget& target, std::string_view bytes) {
     return true;
   } catch (const Error&) {
     return false;
+  } catch (const fs::filesystem_error&) {
+    return false;  // Such as for too long a name. A tool reports it as any other error.
   }
 }
 

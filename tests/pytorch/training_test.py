@@ -17,8 +17,10 @@ from torch import optim
 from torch.nn.functional import cross_entropy, ctc_loss, linear, logsigmoid, normalize, one_hot
 from torch.optim import lr_scheduler
 
+# The threads are fixed because their number changes the rounding. That can switch a ReLU whose input is almost 0, and
+# the two runs then drift apart.
 PLAIN = (
-    "--device=cpu --precision=fp32 --batch-size=8 --chunk-frames=40 --log-every=1steps --keep-last=0 "
+    "--device=cpu --precision=fp32 --num-threads=2 --batch-size=8 --chunk-frames=40 --log-every=1steps --keep-last=0 "
     "--decay=constant --warmup-fraction=0 --margin-start-fraction=0 --margin-end-fraction=0 --dither=1 "
 )
 SGD = "--optimizer=sgd --learning-rate=0.002 --weight-decay=0 --momentum=0 "

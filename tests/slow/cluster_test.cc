@@ -128,10 +128,13 @@ TEST_F(Cluster, SlurmJobsFailTheirArrayAndEndWithTheirLauncher) {
     "$launcher" --num-threads 2 JOB=1:3 'log 50%/JOB.log' echo '$SLURM_CPUS_PER_TASK' cores \; test JOB != 2 && exit 1
     "$launcher" --partition nowhere x.log true && exit 1
     for signal in TERM KILL; do
-      "$launcher" JOB=1:6 JOB.log touch $signal \; sleep 1000 &
+      # The pipe closes when the process that cancels the jobs has ended too.
+      mkfifo $signal.pipe; timeout 120 cat $signal.pipe & reader=$!
+      "$launcher" JOB=1:6 JOB.log touch $signal \; sleep 1000 >$signal.pipe &
       until [[ -f $signal ]]; do sleep 0.1; done
       kill -$signal $!
       timeout 60 bash -c 'while [[ -n $(squeue --noheader) ]]; do sleep 0.2; done'
+      wait $reader
     done)sh");
   if (outcome.status == kCannotRun) GTEST_SKIP() << outcome.err;
   EXPECT_EQ(outcome.status, 0) << outcome.err;

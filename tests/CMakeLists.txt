@@ -28,6 +28,8 @@ endfunction()
 add_tests(library-tests quick 60 base table audio corpus feat backend diarize graph arch engine search api fuzz)
 target_link_libraries(library-tests PRIVATE deps::zip)
 target_compile_definitions(library-tests PRIVATE TIMBRE_HAS_ONEDNN=$<IF:$<BOOL:${TIMBRE_ONEDNN}>,true,false>)
+set_source_files_properties(api/library_test.cc PROPERTIES COMPILE_DEFINITIONS
+                            "TIMBRE_NM=\"${CMAKE_NM}\";TIMBRE_READELF=\"${CMAKE_READELF}\"")
 add_tests(torch-tests quick 60 nnet train)
 target_link_libraries(torch-tests PRIVATE timbre-torch deps::torch ${CMAKE_DL_LIBS})
 add_tests(tool-tests quick 400 cli recipes)

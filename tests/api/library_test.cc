@@ -3,6 +3,7 @@
 
 #include "audio/synthetic_voice.h"
 #include "base/format.h"
+#include "base/text.h"
 #include "support/samples.h"
 #include "support/sandbox.h"
 #include "timbre/diarization.h"
@@ -33,8 +34,9 @@ class Library : public Sandbox {
 
 TEST_F(Library, ExportsOnlyItsInterfaceUnderAVersionedName) {
   EXPECT_EQ(Ok("nnet-info --version"), Format("Timbre {}\n", timbre_version()));
-  EXPECT_THAT(Ok(R"(readelf -d "$TIMBRE_BIN/../lib/libtimbre.so")"), HasSubstr("soname: [libtimbre.so.0]"));
-  const std::string symbols = R"(nm -DCj --defined-only "$TIMBRE_BIN/../lib/libtimbre.so")";
+  EXPECT_THAT(Ok(ShellQuote(TIMBRE_READELF) + R"( -d "$TIMBRE_BIN/../lib/libtimbre.so")"),
+              HasSubstr("soname: [libtimbre.so.0]"));
+  const std::string symbols = ShellQuote(TIMBRE_NM) + R"( -DCj --defined-only "$TIMBRE_BIN/../lib/libtimbre.so")";
   EXPECT_THAT(Ok(symbols), HasSubstr("timbre_load"));
   EXPECT_EQ(
       Ok(symbols +

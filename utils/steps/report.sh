@@ -25,7 +25,7 @@ results() {
   done
   [[ -f $model ]] || return 0
   echo "# deploy.mdl, fitted on $held_out: threshold ${threshold[0]#*=}. The log of its step has its error rates there"
-  echo "# the deploy lines are of whole utterances. evaluate-decisions measures on detected speech, and on degraded copies"
+  echo "# the deploy lines score stored embeddings of whole utterances. Those may be taken for telephone speech, which overstates the misses. evaluate-decisions measures on the audio itself"
   for trials in "${lists[@]}"; do
     file=$out/scores/${trials##*/}/deploy
     mkdir -p "${file%/*}"

@@ -5,7 +5,7 @@ set -euo pipefail
 TIMBRE_ROOT=$(cd "$(dirname "$0")/../.." && pwd)
 build=$(realpath "$1") seconds=$3 names=("${@:4}")
 ((${#names[@]} > 0)) ||
-  names=(tables specifiers configs models checkpoints nnet3 onnx encoders decisions shards lists rttm transcripts containers steps recipes)
+  names=(tables specifiers configs models checkpoints nnet3 onnx encoders redimnet2 decisions shards lists rttm transcripts containers steps recipes)
 export TIMBRE_ROOT build seconds
 
 fuzz_one() {

@@ -283,6 +283,21 @@ Seeds EncoderSeeds(const std::string&) {
               "encoder_attention_heads": 2, "max_source_positions": 1500, "activation_function": "gelu"})"};
 }
 
+// The "model_config" in a checkpoint of ReDimNet2.
+void ReDimNet2Configs(std::string_view bytes) {
+  ForeignWeights weights{.model_config = std::string(bytes)};
+  for (const char* name : {"backbone.fin_wght1d.w", "backbone.head.weight"}) weights.tensors[name] = {};
+  const std::optional<ForeignNetwork> network = FromReDimNet2(Resource::Of(Saved({})), weights);
+  if (!network) throw Error("it has no config");
+  NetworkConfig::FromKeys(network->keys, network->toolkit)->BuildWithoutWeights().graph.Parameters();
+}
+
+Seeds ReDimNet2Seeds(const std::string&) {
+  return {R"({"F": 72, "C": 12, "embed_dim": 16, "out_channels": 32, "feat_type": "tf", "hop_length": 160,
+      "block_2d_type": "basic_resnet", "pooling_func": "ASTP", "spec_params": {"do_preemph": true, "norm_signal": true},
+      "stages_setup": [[[1, 1], 1, 1, [[3, 3]], 12], [[2, 2], 1, 1, [[3, 3]], 12]]})"};
+}
+
 // The JSON of a scoring chain or of a gallery. The files are made here, since their checksums would stop any change.
 void Decisions(std::string_view bytes) {
   Each(
@@ -458,6 +473,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
                                                             {"recipes", {Recipes, RecipeSeeds}},
                                                             {"onnx", {OnnxWeights, OnnxSeeds}},
                                                             {"encoders", {Encoders, EncoderSeeds}},
+                                                            {"redimnet2", {ReDimNet2Configs, ReDimNet2Seeds}},
                                                             {"decisions", {Decisions, DecisionSeeds}},
                                                             {"shards", {Shards, ShardSeeds}}};
   return targets;
